@@ -1,0 +1,45 @@
+add_library(poisson3d_backend STATIC backend.cpp cpu/blas.cpp cpu/cpu_backend.cpp cpu/extremes.cpp
+            cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
+poisson3d_set_options(poisson3d_backend)
+target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# The row loops vectorise only once their tests of optional views have been moved out of them.
+target_compile_options(poisson3d_backend PRIVATE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=max-unswitch-insns=400>")
+
+# Each family of kernels is compiled in a file of its own, for each back end.
+function(add_kernel_family header family)
+  string(MAKE_C_IDENTIFIER "${family}" name)
+  configure_file(cpu/family.cpp.in cpu/${name}.cpp @ONLY)
+  target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp)
+  if(POISSON3D_HAS_CUDA)
+    configure_file(cuda/family.cu.in cuda/${name}.cu @ONLY)
+    target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu)
+  endif()
+endfunction()
+
+add_kernel_family(vectors VectorKernel)
+add_kernel_family(jacobi JacobiKernel)
+add_kernel_family(coarsening CoarseningKernel)
+foreach(real float double)
+  add_kernel_family(krylov KrylovKernel<${real}>)
+  add_kernel_family(cycle CycleKernel<${real}>)
+  add_kernel_family(separable SeparableKernel<${real}>)
+  add_kernel_family(analysis AnalysisKernel<${real}>)
+endforeach()
+
+if(POISSON3D_HAS_CUDA)
+  target_sources(poisson3d_backend PRIVATE cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
+                 cuda/extremes.cu cuda/resident_sweep.cu cuda/sweep.cu)
+  target_compile_definitions(poisson3d_backend PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:POISSON3D_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}">)
+  target_link_libraries(poisson3d_backend PRIVATE CUDA::cudart_static)
+  foreach(real float double)
+    foreach(dense false true)
+      configure_file(cuda/marching.cu.in cuda/marching_${real}_${dense}.cu @ONLY)
+      target_sources(poisson3d_backend PRIVATE
+                     ${CMAKE_CURRENT_BINARY_DIR}/cuda/marching_${real}_${dense}.cu)
+    endforeach()
+  endforeach()
+else()
+  target_sources(poisson3d_backend PRIVATE no_cuda.cpp)
+endif()

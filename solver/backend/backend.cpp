@@ -1,0 +1,68 @@
+#include "solver/backend/backend.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "solver/backend/passes.hpp"
+
+namespace poisson3d {
+namespace {
+
+constexpr std::size_t most_spare_blocks = 256;
+
+}  // namespace
+
+// Fresh memory costs as much as several passes over it, so freed blocks are kept for the next
+// field of their size, as long as that does not raise the peak.
+void* Backend::acquire(std::size_t bytes) {
+  const auto match = std::ranges::find(spare_blocks_, bytes, &Block::bytes);
+  void* memory = nullptr;
+  if (match != spare_blocks_.end()) {
+    memory = match->memory;
+    spare_bytes_ -= bytes;
+    spare_blocks_.erase(match);
+  } else {
+    while (!spare_blocks_.empty() && live_bytes_ + spare_bytes_ + bytes > peak_bytes_) {
+      const auto largest = std::ranges::max_element(spare_blocks_, {}, &Block::bytes);
+      deallocate(largest->memory, largest->bytes);
+      spare_bytes_ -= largest->bytes;
+      spare_blocks_.erase(largest);
+    }
+    spare_blocks_.reserve(most_spare_blocks);  // So that `release` never allocates.
+    memory = allocate(bytes);
+  }
+  live_bytes_ += bytes;
+  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  return memory;
+}
+
+void Backend::release(void* memory, std::size_t bytes) noexcept {
+  live_bytes_ -= bytes;
+  if (spare_blocks_.size() == most_spare_blocks) {
+    deallocate(memory, bytes);
+    return;
+  }
+  spare_blocks_.push_back({memory, bytes});
+  spare_bytes_ += bytes;
+}
+
+void Backend::drop_spare_blocks() noexcept {
+  for (const Block& block : spare_blocks_) deallocate(block.memory, block.bytes);
+  spare_blocks_.clear();
+  spare_bytes_ = 0;
+}
+
+SweepReport Backend::sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
+  const auto sweep_all = [&]<class Real>(Sweeps<Real> batch) {
+    if (batch.from_zero) run(domain, Fill<Real>{batch.u, 0});
+    batch.from_zero = false;
+    return run_passes(batch, 1, [&](const Pass<Real>& pass, bool measure) {
+      const UniformSweep<Real> kernel{pass.steps[0], pass.load, pass.walls, pass.u, pass.next};
+      return measure ? run(domain, kernel).max[0]
+                     : run(domain, Untallied<UniformSweep<Real>>{kernel}).max[0];
+    });
+  };
+  return std::visit(sweep_all, sweeps);
+}
+
+}  // namespace poisson3d

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "solver/backend/operations.hpp"
+#include "solver/kernels/kernel.hpp"
+
+namespace poisson3d {
+
+/// The memory and the loops that kernels run in. Work is done in the order asked; a call that
+/// returns nothing may return before its work is done.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual bool is_gpu() const = 0;
+  std::string name() const { return is_gpu() ? "cuda" : "cpu"; }
+  virtual std::string device_name() const = 0;
+  /// The memory that is free for fields now, and the most that they have taken so far.
+  virtual std::size_t available_bytes() const = 0;
+  std::size_t peak_bytes() const { return peak_bytes_; }
+  virtual void synchronize() {}
+
+  /// Runs a kernel on every node of a domain. Its sums are the same on every run.
+  virtual Totals run(const Domain& domain, const Kernel& kernel) = 0;
+
+  /// Nothing, for an empty box.
+  virtual std::optional<Extremes> extremes(const Box& box, const AnyPrecision<Values>& values) = 0;
+
+  /// The tuned Jacobi loop. It gives the bits of `sweep_generic`.
+  virtual SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) = 0;
+  SweepReport sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
+
+  /// Why `multiply` cannot be used on this machine; empty if it can.
+  virtual std::string multiply_obstacle() { return {}; }
+  virtual void multiply(const AnyPrecision<LineProduct>& product) = 0;
+
+  /// Returns a function that does what `work` does, with less cost for each launch. `work` may
+  /// only run kernels that yield nothing, and always the same ones.
+  virtual std::function<void()> record(std::function<void()> work) { return work; }
+
+ protected:
+  /// A box of elements in memory, with the bytes from one row, and from one plane, to the next.
+  struct Region {
+    void* first = nullptr;
+    std::size_t row_bytes = 0;
+    std::size_t pitch = 0;
+    std::size_t plane = 0;
+    int rows = 0;
+    int planes = 0;
+  };
+
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
+  virtual void clear(void* memory, std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// The host's side is dense.
+  virtual void upload(const Region& to, const void* from) = 0;
+  virtual void download(void* to, const Region& from) = 0;
+
+  /// Each back end's destructor calls this.
+  void drop_spare_blocks() noexcept;
+
+ private:
+  template <class T>
+  friend class Field;
+
+  struct Block {
+    void* memory;
+    std::size_t bytes;
+  };
+
+  void* acquire(std::size_t bytes);
+  void release(void* memory, std::size_t bytes) noexcept;
+
+  std::vector<Block> spare_blocks_;
+  std::size_t live_bytes_ = 0;
+  std::size_t spare_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace poisson3d

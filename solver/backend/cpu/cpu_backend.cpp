@@ -1,0 +1,127 @@
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <string>
+
+#include "solver/backend/cpu/blas.hpp"
+#include "solver/backend/cpu/operations.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// The tuned sweep reads one element past each end of a field.
+constexpr std::size_t guard_bytes = 64;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+/// Calls `work(offset, bytes)` for the pieces of a block, each on the thread that will use it.
+template <class Work>
+void for_each_piece(std::size_t bytes, Work work) {
+  constexpr std::size_t piece = std::size_t{1} << 20;
+#pragma omp parallel for schedule(static) if (bytes > piece)
+  for (std::size_t offset = 0; offset < bytes; offset += piece) {
+    work(offset, std::min(piece, bytes - offset));
+  }
+}
+
+class CpuBackend final : public Backend {
+ public:
+  ~CpuBackend() override { drop_spare_blocks(); }
+
+  bool is_gpu() const override { return false; }
+  std::string device_name() const override {
+    const int threads = thread_count();
+    return "CPU, " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+  }
+  std::size_t available_bytes() const override { return available_host_bytes(); }
+
+  Totals run(const Domain& domain, const Kernel& kernel) override {
+    if (domain.box.empty()) return {};
+    return std::visit([&](const auto& family) { return cpu::run_family(domain, family); }, kernel);
+  }
+
+  std::optional<Extremes> extremes(const Box& box, const AnyPrecision<Values>& values) override {
+    if (box.empty()) return std::nullopt;
+    return cpu::extremes(box, values);
+  }
+
+  SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
+    return domain.box.empty() ? sweep_generic(domain, sweeps) : cpu::sweep(domain, sweeps);
+  }
+
+  std::string multiply_obstacle() override { return cpu::Blas::get().obstacle; }
+  void multiply(const AnyPrecision<LineProduct>& product) override { cpu::multiply(product); }
+
+ private:
+  // Large blocks start at staggered places in their pages. Fields that are walked in step would
+  // otherwise compete for the same few cache sets.
+  void* allocate(std::size_t bytes) override {
+    const bool large = bytes >= 2 * huge_page;
+    const std::size_t lead = guard_bytes + (large ? (allocations_++ % 16) * 4416 : 0);
+    void* block = nullptr;
+    if (posix_memalign(&block, large ? huge_page : guard_bytes, lead + bytes + guard_bytes) != 0) {
+      throw MachineError("out of memory: could not allocate " + std::to_string(bytes) + " bytes");
+    }
+    if (large) madvise(block, lead + bytes, MADV_HUGEPAGE);
+    char* memory = static_cast<char*>(block) + lead;
+    std::memset(memory - guard_bytes, 0, guard_bytes);
+    std::memset(memory + bytes, 0, guard_bytes);
+    std::memcpy(memory - guard_bytes, &block, sizeof block);
+    return memory;
+  }
+
+  void deallocate(void* memory, std::size_t /*bytes*/) noexcept override {
+    void* block = nullptr;
+    std::memcpy(&block, static_cast<char*>(memory) - guard_bytes, sizeof block);
+    std::free(block);
+  }
+
+  void clear(void* memory, std::size_t bytes) override {
+    for_each_piece(bytes, [&](std::size_t offset, std::size_t size) {
+      std::memset(static_cast<char*>(memory) + offset, 0, size);
+    });
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    for_each_piece(bytes, [&](std::size_t offset, std::size_t size) {
+      std::memcpy(static_cast<char*>(to) + offset, static_cast<const char*>(from) + offset, size);
+    });
+  }
+
+  /// Calls `work(row, offset)` for each row of a region, with its offset in the dense copy.
+  template <class Work>
+  static void for_each_row(const Region& region, Work work) {
+    const auto rows = static_cast<std::size_t>(region.rows);
+    const std::size_t count = rows * static_cast<std::size_t>(region.planes);
+#pragma omp parallel for schedule(static) if (count > 256)
+    for (std::size_t row = 0; row < count; ++row) {
+      work(static_cast<char*>(region.first) + row / rows * region.plane + row % rows * region.pitch,
+           row * region.row_bytes);
+    }
+  }
+
+  void upload(const Region& to, const void* from) override {
+    for_each_row(to, [&](char* row, std::size_t offset) {
+      std::memcpy(row, static_cast<const char*>(from) + offset, to.row_bytes);
+    });
+  }
+
+  void download(void* to, const Region& from) override {
+    for_each_row(from, [&](const char* row, std::size_t offset) {
+      std::memcpy(static_cast<char*>(to) + offset, row, from.row_bytes);
+    });
+  }
+
+  std::size_t allocations_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+void set_thread_count(int threads) { omp_set_num_threads(threads); }
+int thread_count() { return omp_get_max_threads(); }
+
+}  // namespace poisson3d

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "solver/backend/operations.hpp"
+
+namespace poisson3d::cpu {
+
+/// Instantiated for each family of kernels in a file of its own.
+template <class Family>
+Totals run_family(const Domain& domain, const Family& family);
+
+SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
+Extremes extremes(const Box& box, const AnyPrecision<Values>& values);
+void multiply(const AnyPrecision<LineProduct>& product);
+
+}  // namespace poisson3d::cpu

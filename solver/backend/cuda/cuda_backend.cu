@@ -1,0 +1,179 @@
+#include <memory>
+#include <string>
+
+#include "solver/backend/cuda/blas.cuh"
+#include "solver/backend/cuda/context.cuh"
+#include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/select.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace gpu {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(int device) : context_(device) {}
+  ~CudaBackend() override { drop_spare_blocks(); }
+
+  bool is_gpu() const override { return true; }
+  std::string device_name() const override { return context_.properties().name; }
+  void synchronize() override { context_.synchronize(); }
+
+  std::size_t available_bytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "reading its free memory");
+    return free;
+  }
+
+  Totals run(const Domain& domain, const Kernel& kernel) override {
+    if (domain.box.empty()) return {};
+    return std::visit([&](const auto& family) { return run_family(context_, domain, family); },
+                      kernel);
+  }
+
+  std::optional<Extremes> extremes(const Box& box, const AnyPrecision<Values>& values) override {
+    if (box.empty()) return std::nullopt;
+    return gpu::extremes(context_, box, values);
+  }
+
+  SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
+    const std::optional<SweepReport> report =
+        std::visit([&](const auto& batch) { return sweep_tuned(context_, domain, batch); }, sweeps);
+    return report ? *report : sweep_generic(domain, sweeps);
+  }
+
+  std::string multiply_obstacle() override { return blas().obstacle(); }
+  void multiply(const AnyPrecision<LineProduct>& product) override { blas().multiply(product); }
+
+  std::function<void()> record(std::function<void()> work) override {
+    const cudaStream_t stream = context_.stream();
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "recording launches");
+    work();
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamEndCapture(stream, &graph), "recording launches");
+    const std::shared_ptr<CUgraph_st> recorded(graph, cudaGraphDestroy);
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiateWithFlags(&executable, graph, 0), "preparing recorded launches");
+    return [stream, kept = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
+      check(cudaGraphLaunch(kept.get(), stream), "replaying launches");
+    };
+  }
+
+ private:
+  Blas& blas() {
+    if (!blas_) blas_.emplace(context_);
+    return *blas_;
+  }
+
+  void* allocate(std::size_t bytes) override { return gpu::allocate(bytes); }
+  void deallocate(void* memory, std::size_t /*bytes*/) noexcept override {
+    gpu::deallocate(memory);
+  }
+
+  void clear(void* memory, std::size_t bytes) override {
+    check(cudaMemsetAsync(memory, 0, bytes, context_.stream()), "clearing memory");
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context_.stream()), "copying");
+  }
+
+  void upload(const Region& to, const void* from) override {
+    void* dense = dense_side(to);
+    copy(dense, from, dense_bytes(to));
+    if (dense != to.first) copy_rows(to, pitched(to), packed(dense, to));
+  }
+
+  void download(void* to, const Region& from) override {
+    void* dense = dense_side(from);
+    if (dense != from.first) copy_rows(from, packed(dense, from), pitched(from));
+    copy(to, dense, dense_bytes(from));
+    context_.synchronize();
+  }
+
+  static std::size_t dense_bytes(const Region& region) {
+    return region.row_bytes * region.rows * region.planes;
+  }
+
+  /// Rows with gaps between them are packed on the device, since the bus is slow with small pieces.
+  void* dense_side(const Region& region) {
+    const bool whole_rows = region.rows == 1 || region.row_bytes == region.pitch;
+    const bool whole_planes = region.planes == 1 || region.row_bytes * region.rows == region.plane;
+    return whole_rows && whole_planes ? region.first : context_.scratch(dense_bytes(region));
+  }
+
+  static cudaPitchedPtr pitched(const Region& region) {
+    return {region.first, region.pitch, region.row_bytes, region.plane / region.pitch};
+  }
+  static cudaPitchedPtr packed(void* memory, const Region& region) {
+    return {memory, region.row_bytes, region.row_bytes, static_cast<std::size_t>(region.rows)};
+  }
+
+  void copy_rows(const Region& shape, cudaPitchedPtr to, cudaPitchedPtr from) {
+    cudaMemcpy3DParms copy{};
+    copy.dstPtr = to;
+    copy.srcPtr = from;
+    copy.extent = {shape.row_bytes, static_cast<std::size_t>(shape.rows),
+                   static_cast<std::size_t>(shape.planes)};
+    copy.kind = cudaMemcpyDeviceToDevice;
+    check(cudaMemcpy3DAsync(&copy, context_.stream()), "copying a box");
+  }
+
+  Context context_;
+  std::optional<Blas> blas_;
+};
+
+/// Does nothing; whether it loads shows whether this program holds code for a GPU.
+__global__ void probe() {}
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+void require_device(int device) {
+  const std::string use_cpu = "use --backend cpu";
+  // With no driver the runtime reports one that is too old, so ask for its version first.
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    throw InputError({}, "no NVIDIA driver is installed", "install one, or " + use_cpu);
+  }
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw InputError({},
+                     "the NVIDIA driver supports CUDA " + version_text(driver) +
+                         ", and this program needs " + version_text(CUDART_VERSION),
+                     "update the driver, or " + use_cpu);
+  }
+  if (status != cudaSuccess) {
+    throw InputError({}, std::string("no GPU can be used: ") + cudaGetErrorString(status),
+                     "check nvidia-smi and CUDA_VISIBLE_DEVICES, or " + use_cpu);
+  }
+  if (device < 0 || device >= count) {
+    throw InputError({}, "there is no GPU number " + std::to_string(device),
+                     "this machine has " + std::to_string(count) + ", numbered from 0");
+  }
+  cudaFuncAttributes attributes{};
+  cudaError_t usable = cudaSetDevice(device);
+  if (usable == cudaSuccess) usable = cudaFuncGetAttributes(&attributes, probe);
+  if (usable != cudaSuccess) {
+    throw InputError({}, std::string("the GPU cannot be used: ") + cudaGetErrorString(usable),
+                     "see with nvidia-smi whether it is busy, build for it with "
+                     "-DCMAKE_CUDA_ARCHITECTURES=native, or " +
+                         use_cpu);
+  }
+}
+
+}  // namespace
+}  // namespace gpu
+
+bool built_with_cuda() { return true; }
+
+std::unique_ptr<Backend> make_cuda_backend(int device) {
+  gpu::require_device(device);
+  return std::make_unique<gpu::CudaBackend>(device);
+}
+
+}  // namespace poisson3d

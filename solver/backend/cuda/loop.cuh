@@ -1,0 +1,86 @@
+#pragma once
+
+// The generic loop. Tallies are reduced in two fixed stages, so sums are the same on every run.
+
+#include <cub/block/block_reduce.cuh>
+
+#include "solver/backend/access.hpp"
+#include "solver/backend/cuda/context.cuh"
+#include "solver/backend/cuda/mapping.hpp"
+#include "solver/kernels/traits.hpp"
+
+namespace poisson3d::gpu {
+
+template <int Threads, class Result>
+__device__ Result merge_block(const Result& mine) {
+  using Reduce = cub::BlockReduce<Result, Threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  return Reduce(storage).Reduce(mine, [](Result a, const Result& b) {
+    a.merge(b);
+    return a;
+  });
+}
+
+template <class K, class Visit>
+__device__ __forceinline__ void for_each_own_node(const Domain& domain, const ColumnMapping& map,
+                                                  Visit&& visit) {
+  const Box column = map.column(blockIdx.x, static_cast<int>(threadIdx.x));
+  for (int plane = 0; plane < column.hi[2] - column.lo[2]; ++plane) {
+    const int k = z_order_of<K> < 0 ? column.hi[2] - 1 - plane : column.lo[2] + plane;
+    visit(BackendAccess::node(domain, {column.lo[0], column.lo[1], k}));
+  }
+}
+
+template <class K>
+__global__ void __launch_bounds__(ColumnMapping::threads)
+    run_columns(const __grid_constant__ Domain domain, const __grid_constant__ ColumnMapping map,
+                const __grid_constant__ K kernel, TallyOf<K>* parts) {
+  if constexpr (tallies<K>) {
+    TallyOf<K> mine;
+    for_each_own_node<K>(domain, map, [&](const Node& n) { mine.merge(kernel(n)); });
+    const TallyOf<K> block = merge_block<ColumnMapping::threads>(mine);
+    if (threadIdx.x == 0) parts[blockIdx.x] = block;
+  } else {
+    for_each_own_node<K>(domain, map, kernel);
+  }
+}
+
+inline constexpr int merge_threads = 1024;
+
+template <class Result>
+__global__ void __launch_bounds__(merge_threads)
+    merge_parts(const Result* __restrict__ parts, unsigned count, Result* total) {
+  Result mine;
+#pragma unroll 4
+  for (unsigned i = threadIdx.x; i < count; i += merge_threads) mine.merge(parts[i]);
+  const Result all = merge_block<merge_threads>(mine);
+  if (threadIdx.x == 0) *total = all;
+}
+
+template <class K>
+Totals run_kernel(Context& context, const Domain& domain, const K& kernel) {
+  using Result = TallyOf<K>;
+  const ColumnMapping map = ColumnMapping::of(domain, z_order_of<K> != 0);
+  const auto blocks = static_cast<unsigned>(map.blocks());
+  Result* parts = nullptr;
+  if constexpr (tallies<K>) parts = static_cast<Result*>(context.scratch(blocks * sizeof(Result)));
+  run_columns<<<blocks, ColumnMapping::threads, 0, context.stream()>>>(domain, map, kernel, parts);
+  check(cudaGetLastError(), "launching a kernel");
+  Totals totals;
+  if constexpr (tallies<K>) {
+    merge_parts<<<1, merge_threads, 0, context.stream()>>>(parts, blocks,
+                                                           context.mailbox<Result>());
+    check(cudaGetLastError(), "launching a reduction");
+    context.synchronize();
+    totals.merge(*context.mailbox<Result>());
+  }
+  return totals;
+}
+
+template <class Family>
+Totals run_family(Context& context, const Domain& domain, const Family& family) {
+  return std::visit([&](const auto& kernel) { return run_kernel(context, domain, kernel); },
+                    family);
+}
+
+}  // namespace poisson3d::gpu

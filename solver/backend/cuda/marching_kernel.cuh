@@ -1,0 +1,337 @@
+#pragma once
+
+// The tuned Jacobi kernel. A block takes a tile of x and y and marches along z with several sweeps
+// in flight, each one plane behind the last, so a pass reads and writes memory once.
+//
+// A thread holds a patch of a few rows of 16 bytes. For each sweep it keeps two planes of its patch
+// in registers. x neighbours come by shuffle, and y neighbours through shared memory, with one
+// barrier a plane. Planes ahead arrive by asynchronous copies into a ring in shared memory.
+
+#include <cuda_pipeline_primitives.h>
+
+#include <cub/block/block_reduce.cuh>
+
+#include "solver/backend/access.hpp"
+#include "solver/backend/cuda/mapping.hpp"
+#include "solver/backend/cuda/sweep.cuh"
+
+namespace poisson3d::gpu {
+
+/// The tuning of one kernel: threads along x and y, a thread's rows, the planes on their way from
+/// memory, and the blocks that should share a multiprocessor.
+template <int Lanes, int Bands, int Rows, int Ahead, int Blocks, int Unroll>
+struct TileShape {
+  static constexpr int lanes = Lanes, bands = Bands, rows = Rows;
+  static constexpr int ahead = Ahead, blocks = Blocks, unroll = Unroll;
+  static constexpr int threads = Lanes * Bands;
+};
+
+template <class Real>
+struct alignas(16) Vector {
+  static constexpr int size = 16 / sizeof(Real);
+  Real at[size];
+};
+
+template <class Real>
+struct March {
+  Pass<Real> pass;
+  Layout layout;
+  HaloTiles x, y;
+  Unfolded z;
+  int planes;  ///< For each block.
+  CheckSlot slot;
+};
+
+/// Where a thread's patch lies, and which of its nodes are special. Bit `row * V + column` of a
+/// mask stands for one node.
+template <class Real, int Rows>
+struct Footprint {
+  static constexpr int V = Vector<Real>::size;
+
+  int i, j;        ///< Of its first node, in the unfolded grid.
+  int row[Rows];   ///< The offsets of the stored rows within a plane.
+  bool is_needed;  ///< False past the last node that matters.
+  bool is_whole;   ///< Its columns are one aligned vector of each stored row.
+  unsigned owned = 0, fixed = 0, on_wall = 0, charged = 0;
+  int first_charge = 1, last_charge = 0;  ///< The planes between which it holds point charges.
+
+  __device__ Footprint(const March<Real>& m, int tile_x, int tile_y, int lane, int band)
+      : i(m.x.start(tile_x) + lane * V), j(m.y.start(tile_y) + band * Rows) {
+    is_needed = m.x.needs(i) && m.y.needs(j);
+    is_whole =
+        m.layout.pitch % V == 0 && i >= 0 && (m.x.axis.fixed_above() || i + V <= m.x.axis.hi);
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) row[r] = stored_row(m, r) * static_cast<int>(m.layout.pitch);
+    if (!is_needed) return;
+#pragma unroll 1
+    for (int node = 0; node < Rows * V; ++node) {
+      const Int3 at{stored_column(m, node % V), stored_row(m, node / V), -1};
+      const unsigned bit = 1U << node;
+      if (m.x.owns(tile_x, i + node % V) && m.y.owns(tile_y, j + node / V)) owned |= bit;
+      if (!m.x.axis.is_free(at[0]) || !m.y.axis.is_free(at[1])) fixed |= bit;
+      if (m.pass.walls.touched(at) != 0) on_wall |= bit;
+    }
+    find_charges(m);
+  }
+
+  __device__ int stored_column(const March<Real>& m, int c) const { return m.x.axis.fold(i + c); }
+  __device__ int stored_row(const March<Real>& m, int r) const { return m.y.axis.fold(j + r); }
+
+  __device__ void find_charges(const March<Real>& m) {
+    int column[V];
+#pragma unroll
+    for (int c = 0; c < V; ++c) column[c] = stored_column(m, c);
+    for (int p = 0; p < m.pass.load.points.size(); ++p) {
+      const Int3 at = m.pass.load.points.entries.item(BackendAccess::any_node(), p).at;
+      unsigned columns = 0;
+#pragma unroll
+      for (int c = 0; c < V; ++c) columns |= column[c] == at[0] ? 1U << c : 0U;
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        if (columns == 0 || row[r] != at[1] * m.layout.pitch) continue;
+        if (charged == 0) first_charge = at[2];  // The list is sorted by plane.
+        last_charge = at[2];
+        charged |= columns << (r * V);
+      }
+    }
+  }
+};
+
+template <class Real, int Depth, bool Dense, class Shape>
+class Marcher {
+ public:
+  static constexpr int V = Vector<Real>::size;
+  static constexpr int R = Shape::rows;
+  static constexpr int threads = Shape::threads;
+  static constexpr int source_slots = Dense ? Shape::ahead + Depth : 0;
+  static constexpr int shared_bytes =
+      16 * threads * ((Shape::ahead + source_slots) * R + 4 * Depth);
+  static constexpr unsigned all_nodes = ~0U >> (32 - R * V);
+
+  struct Patch {
+    Vector<Real> row[R];
+  };
+
+  __device__ Marcher(const March<Real>& m, Vector<Real>* shared)
+      : m_(m),
+        foot_(m, blockIdx.x % m.x.count, blockIdx.x / m.x.count, threadIdx.x % Shape::lanes,
+              threadIdx.x / Shape::lanes),
+        first_(m.z.lo + static_cast<int>(blockIdx.y) * m.planes),
+        end_(smaller(first_ + m.planes, m.z.hi)),
+        ring_(shared + threadIdx.x),
+        sources_(ring_ + Shape::ahead * R * threads),
+        edges_(sources_ + source_slots * R * threads) {}
+
+  /// Returns the largest change that the last sweep made to this thread's nodes, if measured.
+  __device__ Real run() {
+    Patch below[Depth] = {};
+    Patch centre[Depth] = {};
+    const int start = first_ - Depth;
+    for (int step = 0; step < Shape::ahead; ++step) fetch(start + step, step);
+#pragma unroll Shape::unroll
+    for (int step = 0; step < end_ + Depth - start; ++step) {
+      const int front = start + step;
+      __pipeline_wait_prior(Shape::ahead - 1);
+      Patch above = m_.pass.u ? read(ring_, step % Shape::ahead) : Patch{};
+#pragma unroll
+      for (int stage = 0; stage < Depth; ++stage) {
+        const Patch swept =
+            sweep(stage, step, front - stage - 1, below[stage], centre[stage], above);
+        edge(stage, step + 1, 0)[0] = above.row[0];
+        edge(stage, step + 1, 1)[0] = above.row[R - 1];
+        if (stage == 0) fetch(front + Shape::ahead, step + Shape::ahead);
+        below[stage] = centre[stage];
+        centre[stage] = above;
+        above = swept;
+      }
+      if (front - Depth >= first_) store(front - Depth, above, below[Depth - 1]);
+      __syncthreads();
+    }
+    return change_;
+  }
+
+ private:
+  /// The first (0) or last (1) row of this thread's patch, as its y neighbours see it at `step`.
+  __device__ Vector<Real>* edge(int stage, int step, int which) const {
+    return edges_ + ((stage * 2 + (step & 1)) * 2 + which) * threads;
+  }
+
+  static __device__ Patch read(const Vector<Real>* ring, int slot) {
+    Patch patch;
+#pragma unroll
+    for (int r = 0; r < R; ++r) patch.row[r] = ring[(slot * R + r) * threads];
+    return patch;
+  }
+
+  /// Starts the copies that `step` will need: plane k of u, and the source's plane below it.
+  __device__ void fetch(int k, int step) const {
+    if (foot_.is_needed && k < end_ + Depth) {
+      if (m_.pass.u) copy(ring_, step % Shape::ahead, m_.pass.u, k);
+      if constexpr (Dense) copy(sources_, step % source_slots, m_.pass.load.dense, k - 1);
+    }
+    __pipeline_commit();
+  }
+
+  __device__ void copy(Vector<Real>* ring, int slot, const View<const Real>& field, int k) const {
+    const Real* plane = BackendAccess::data(field) + m_.z.fold(k) * m_.layout.plane;
+    Vector<Real>* to = ring + slot * R * threads;
+    if (foot_.is_whole) {
+#pragma unroll
+      for (int r = 0; r < R; ++r) {
+        __pipeline_memcpy_async(to + r * threads, plane + (foot_.row[r] + foot_.i), 16);
+      }
+      return;
+    }
+#pragma unroll 1
+    for (int c = 0; c < V; ++c) {
+      const Real* column = plane + foot_.stored_column(m_, c);
+#pragma unroll
+      for (int r = 0; r < R; ++r) {
+        __pipeline_memcpy_async(to[r * threads].at + c, column + foot_.row[r], sizeof(Real));
+      }
+    }
+  }
+
+  /// One sweep of plane k. A tile's outermost nodes get wrong neighbours, and lie in its halo.
+  __device__ Patch sweep(int stage, int step, int k, const Patch& below, const Patch& centre,
+                         const Patch& above) const {
+    const Relaxation<Real>& relax = m_.pass.steps[stage];
+    const int thread = static_cast<int>(threadIdx.x);
+    const Vector<Real> south = edge(stage, step, 1)[thread >= Shape::lanes ? -Shape::lanes : 0];
+    const Vector<Real> north =
+        edge(stage, step, 0)[thread < threads - Shape::lanes ? Shape::lanes : 0];
+    Patch out;
+#pragma unroll
+    for (int r = 0; r < R; ++r) {
+      const Real* mid = centre.row[r].at;
+      const Real west = __shfl_up_sync(~0U, mid[V - 1], 1);
+      const Real east = __shfl_down_sync(~0U, mid[0], 1);
+      const Real* before = r > 0 ? centre.row[r > 0 ? r - 1 : 0].at : south.at;
+      const Real* after = r < R - 1 ? centre.row[r < R - 1 ? r + 1 : 0].at : north.at;
+      Vector<Real> source{};
+      if constexpr (Dense) {
+        source = sources_[((step + source_slots - stage) % source_slots * R + r) * threads];
+      }
+#pragma unroll
+      for (int c = 0; c < V; ++c) {
+        const Real x_sum = (c > 0 ? mid[c > 0 ? c - 1 : 0] : west) +
+                           (c < V - 1 ? mid[c < V - 1 ? c + 1 : 0] : east);
+        const Real value = relax.blend(mid[c], x_sum, before[c] + after[c],
+                                       below.row[r].at[c] + above.row[r].at[c]);
+        out.row[r].at[c] = Dense ? relax.add_source(value, source.at[c]) : value;
+      }
+    }
+    mend(relax, k, centre, out);
+    return out;
+  }
+
+  /// Holds the fixed nodes, and adds point charges and wall terms.
+  __device__ void mend(const Relaxation<Real>& relax, int k, const Patch& centre,
+                       Patch& out) const {
+    unsigned fixed = foot_.fixed;
+    unsigned irregular = foot_.on_wall;
+    if (k <= m_.z.lo || k >= m_.z.hi - 1) {
+      k = m_.z.fold(k);
+      if (!m_.z.is_free(k)) fixed = all_nodes;
+      if (foot_.is_needed && m_.pass.walls.touched({-1, -1, k}) != 0) irregular = all_nodes;
+    }
+    if (foot_.first_charge <= k && k <= foot_.last_charge) irregular |= foot_.charged;
+    if (fixed != 0) {
+      for_each_node([&](int node, int r, int c) {
+        if ((fixed >> node & 1) != 0) out.row[r].at[c] = centre.row[r].at[c];
+      });
+    }
+    for (irregular &= ~fixed; irregular != 0; irregular &= irregular - 1) {
+      // Registers cannot be indexed, so the node is picked out and put back by comparisons.
+      const int chosen = __ffs(static_cast<int>(irregular)) - 1;
+      Real value = 0;
+      Real old = 0;
+      for_each_node([&](int node, int r, int c) {
+        value = node == chosen ? out.row[r].at[c] : value;
+        old = node == chosen ? centre.row[r].at[c] : old;
+      });
+      value = add_irregular(m_, relax, {foot_.i + chosen % V, foot_.j + chosen / V, k}, value, old);
+      for_each_node([&](int node, int r, int c) {
+        out.row[r].at[c] = node == chosen ? value : out.row[r].at[c];
+      });
+    }
+  }
+
+  static __device__ __noinline__ Real add_irregular(const March<Real>& m,
+                                                    const Relaxation<Real>& relax, Int3 at,
+                                                    Real value, Real old) {
+    return relax.add_irregular(m.pass.load, m.pass.walls, BackendAccess::any_node(),
+                               {m.x.axis.fold(at[0]), m.y.axis.fold(at[1]), at[2]}, value, old);
+  }
+
+  __device__ void store(int k, const Patch& values, const Patch& before) {
+    if (foot_.owned == 0) return;
+    Real* plane = BackendAccess::data(m_.pass.next) + k * m_.layout.plane + foot_.i;
+    if (foot_.is_whole) {
+#pragma unroll
+      for (int r = 0; r < R; ++r) {
+        if ((foot_.owned >> (r * V) & 1) == 0) continue;
+        *reinterpret_cast<Vector<Real>*>(plane + foot_.row[r]) = values.row[r];
+      }
+    } else {
+      for_each_node([&](int node, int r, int c) {
+        if ((foot_.owned >> node & 1) != 0) plane[foot_.row[r] + c] = values.row[r].at[c];
+      });
+    }
+    if (m_.slot.change == nullptr) return;
+    const unsigned counted = foot_.owned & ~foot_.fixed;
+    for_each_node([&](int node, int r, int c) {
+      const Real change = magnitude(values.row[r].at[c] - before.row[r].at[c]);
+      if ((counted >> node & 1) != 0) change_ = larger(change_, change);
+    });
+  }
+
+  template <class Visit>
+  static __device__ __forceinline__ void for_each_node(Visit&& visit) {
+#pragma unroll
+    for (int node = 0; node < R * V; ++node) visit(node, node / V, node % V);
+  }
+
+  const March<Real>& m_;
+  const Footprint<Real, R> foot_;
+  const int first_, end_;
+  Vector<Real>* const ring_;
+  Vector<Real>* const sources_;
+  Vector<Real>* const edges_;
+  Real change_ = 0;
+};
+
+template <class Real, int Depth, bool Dense, class Shape>
+__global__ void __launch_bounds__(Shape::threads, Shape::blocks)
+    sweep_marching(const __grid_constant__ March<Real> march) {
+  if (march.slot.batch_has_ended()) return;
+  extern __shared__ float4 shared[];
+  const Real mine =
+      Marcher<Real, Depth, Dense, Shape>(march, reinterpret_cast<Vector<Real>*>(shared)).run();
+  if (march.slot.change == nullptr) return;
+  using Reduce = cub::BlockReduce<Real, Shape::threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  const Real change = Reduce(storage).Reduce(mine, [](Real a, Real b) { return larger(a, b); });
+  if (threadIdx.x == 0) raise_to(march.slot.change, change);
+}
+
+template <class Real, int Depth, bool Dense, class Shape>
+void launch_march(Context& context, const Domain& domain, const Pass<Real>& pass,
+                  const CheckSlot& slot) {
+  constexpr int V = Vector<Real>::size;
+  constexpr int bytes = Marcher<Real, Depth, Dense, Shape>::shared_bytes;
+  const auto kernel = sweep_marching<Real, Depth, Dense, Shape>;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "reserving shared memory");
+  const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, V));
+  const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth);
+  const int slots = context.properties().multiProcessorCount * Shape::blocks;
+  const int planes =
+      planes_per_block(domain.box.extent(2), Index{x.count} * y.count, slots, 2 * Depth + 3);
+  const dim3 blocks(x.count * y.count, divide_up(domain.box.extent(2), planes));
+  kernel<<<blocks, Shape::threads, bytes, context.stream()>>>(
+      March<Real>{pass, domain.layout, x, y, Unfolded::of(domain, 2), planes, slot});
+  check(cudaGetLastError(), "launching the Jacobi sweep");
+}
+
+}  // namespace poisson3d::gpu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "solver/core/box.hpp"
+
+namespace poisson3d {
+
+/// The nodes that a kernel runs on, and who their neighbours are.
+struct Domain {
+  Layout layout;  ///< Shared by every view that the kernel indexes with `[]` or `beside`.
+  Box box;
+  /// For each side, the index of the node that follows the last one of `box`: a fixed wall's
+  /// node, a mirror image, or the far end of a periodic axis.
+  std::array<int, side_count> beyond{};
+  /// Nodes on these sides of `box`, or inside `irregular_box`, may carry terms of their own: wall
+  /// fluxes, point charges, links to floating electrodes. Other nodes skip the search for them.
+  unsigned irregular_sides = 0;
+  Box irregular_box;
+
+  /// Every axis wraps round.
+  static Domain over(const Layout& layout, const Box& box) {
+    return {layout,
+            box,
+            {box.hi[0] - 1, box.lo[0], box.hi[1] - 1, box.lo[1], box.hi[2] - 1, box.lo[2]},
+            0,
+            {}};
+  }
+  static Domain over(const Layout& layout) { return over(layout, layout.box); }
+  static Domain list(Index count) { return over(Layout::list(count)); }
+
+  /// The sides of `box` that an index touches on one axis.
+  POISSON_HD unsigned sides(int axis, int index) const {
+    return (index == box.lo[axis] ? side_bit(lower_side(axis)) : 0U) |
+           (index == box.hi[axis] - 1 ? side_bit(upper_side(axis)) : 0U);
+  }
+
+  /// The change of index from a node to its neighbour towards `side`.
+  POISSON_HD int step(int side, int index) const {
+    const int axis = axis_of(side);
+    if (is_upper(side)) return index == box.hi[axis] - 1 ? beyond[side] - index : 1;
+    return index == box.lo[axis] ? beyond[side] - index : -1;
+  }
+};
+
+/// One node of a running kernel. Only a back end can make one, and a view yields its elements
+/// only to the holder of one, so host code cannot touch back-end memory.
+class Node {
+ public:
+  POISSON_HD Int3 at() const { return at_; }
+  /// The position in a kernel that runs over a list.
+  POISSON_HD int index() const { return at_[0]; }
+  /// The sides of the domain's box that this node touches.
+  POISSON_HD unsigned sides() const { return sides_; }
+  POISSON_HD bool is_irregular() const { return irregular_; }
+
+ private:
+  friend struct BackendAccess;
+  template <class T>
+  friend class View;
+
+  POISSON_HD Node(Int3 at, Index offset, std::array<Index, side_count> steps, unsigned sides,
+                  bool irregular)
+      : at_(at), offset_(offset), steps_(steps), sides_(sides), irregular_(irregular) {}
+
+  Int3 at_;
+  Index offset_;
+  std::array<Index, side_count> steps_;
+  unsigned sides_;
+  bool irregular_;
+};
+
+}  // namespace poisson3d

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+/// Marks a function that both back ends inline into their loops.
+#ifdef __CUDACC__
+#define POISSON_HD __host__ __device__ __forceinline__
+#else
+#define POISSON_HD inline __attribute__((always_inline))
+#endif
+
+/// Unrolls a short loop whole, so that the arrays that it indexes stay in registers.
+#if defined(__CUDA_ARCH__)
+#define POISSON_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define POISSON_UNROLL
+#else
+#define POISSON_UNROLL _Pragma("GCC unroll 8")
+#endif
+
+namespace poisson3d {
+
+/// Counts and offsets of nodes, which pass 2^31 on large grids.
+using Index = std::int64_t;
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// |value|, with NaN turned into infinity so that a maximum cannot drop it.
+template <class Real>
+POISSON_HD Real magnitude(Real value) {
+  const Real size = std::fabs(value);
+  constexpr Real unbounded = std::numeric_limits<Real>::infinity();
+  return size < unbounded ? size : unbounded;
+}
+
+/// By value, unlike std::max, so that loops vectorise and device code needs no addresses.
+template <class T>
+POISSON_HD T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+POISSON_HD T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+POISSON_HD T divide_up(T count, T divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
+template <class T>
+POISSON_HD T round_up(T count, T multiple) {
+  return divide_up(count, multiple) * multiple;
+}
+
+}  // namespace poisson3d

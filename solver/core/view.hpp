@@ -1,0 +1,66 @@
+#pragma once
+
+#include <type_traits>
+
+#include "solver/core/node.hpp"
+
+namespace poisson3d {
+
+/// A kernel's handle on a `Field`. It shows no pointer, and only a field makes a full one, so a
+/// host pointer cannot reach a kernel.
+///
+/// Nothing may write to the elements of a `View<const T>` while a kernel reads through it: the
+/// GPU then uses its read-only cache, and may move loads ahead of stores.
+template <class T>
+class View {
+ public:
+  using Element = std::conditional_t<std::is_const_v<T>, std::remove_const_t<T>, T&>;
+
+  /// An empty view, for an optional argument.
+  View() = default;
+
+  template <class U>
+  requires std::is_same_v<const U, T> POISSON_HD View(const View<U>& other)
+      : data_(other.data_), layout_(other.layout_) {}
+
+  POISSON_HD explicit operator bool() const { return data_ != nullptr; }
+  POISSON_HD const Box& box() const { return layout_.box; }
+
+  /// The node's own element, and its neighbour's. The field must have the domain's layout.
+  POISSON_HD Element operator[](const Node& n) const { return element(n.offset_); }
+  POISSON_HD Element beside(const Node& n, int side) const {
+    return element(n.offset_ + n.steps_[side]);
+  }
+
+  /// Any element of a field of any layout; the node shows that the caller is a kernel.
+  POISSON_HD Element at(const Node& /*caller*/, Int3 node) const {
+    return element(layout_.offset(node));
+  }
+  POISSON_HD Element item(const Node& /*caller*/, Index index) const { return element(index); }
+
+ private:
+  friend struct BackendAccess;
+  template <class U>
+  friend class View;
+  template <class U>
+  friend class Field;
+
+  View(T* data, const Layout& layout) : data_(data), layout_(layout) {}
+
+  POISSON_HD Element element(Index offset) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_const_v<T> && std::is_arithmetic_v<T>) {
+      return __ldg(data_ + offset);
+    } else {
+      return data_[offset];
+    }
+#else
+    return data_[offset];
+#endif
+  }
+
+  T* data_ = nullptr;
+  Layout layout_;
+};
+
+}  // namespace poisson3d

@@ -1,0 +1,154 @@
+#pragma once
+
+// The passes of a multigrid cycle, besides the Jacobi sweeps that smooth.
+
+#include <variant>
+
+#include "solver/kernels/jacobi.hpp"
+#include "solver/kernels/krylov.hpp"
+
+namespace poisson3d {
+
+/// How a level's nodes merge into those of the next, whose indices start at 0. Along a coarsened
+/// axis nodes pair up, and an odd last one stays single.
+struct Pairing {
+  Box fine;
+  Int3 shift{};  ///< 1 on a coarsened axis, else 0.
+
+  Box coarse() const {
+    const auto count = [&](int axis) { return divide_up(fine.extent(axis), 1 << shift[axis]); };
+    return Box::of({count(0), count(1), count(2)});
+  }
+  POISSON_HD int first_child(int axis, int parent) const {
+    return fine.lo[axis] + (parent << shift[axis]);
+  }
+  POISSON_HD int last_child(int axis, int parent) const {
+    return smaller(first_child(axis, parent) + shift[axis], fine.hi[axis] - 1);
+  }
+  POISSON_HD int parent(int axis, int child) const {
+    return (child - fine.lo[axis]) >> shift[axis];
+  }
+  /// Whether a coarse node has two children along x; away from the row's end this is a constant.
+  template <int Shift>
+  POISSON_HD bool pairs_along_x(const Node& n) const {
+    return Shift == 1 && (!has_side(n.sides(), upper_side(0)) || fine.extent(0) % 2 == 0);
+  }
+};
+
+/// defect = r - A z, in the symmetric scaling.
+template <class Operator, class Real>
+struct Defect {
+  Operator op;
+  View<const Real> r;
+  View<const Real> z;
+  View<Real> defect;
+
+  POISSON_HD void operator()(const Node& n) const {
+    defect[n] = op.template weight<Real>(n) * (r[n] - op.template apply<Real>(z, n));
+  }
+};
+
+/// Over the coarse nodes: sums the children. `ShiftX` is the pairing's shift along x.
+template <class Real, int ShiftX>
+struct Restrict {
+  Pairing pairing;
+  View<const Real> fine;
+  View<Real> coarse;
+
+  POISSON_HD void operator()(const Node& n) const {
+    const Int3 at = n.at();
+    const int i = pairing.fine.lo[0] + at[0] * (1 + ShiftX);
+    const bool paired = pairing.pairs_along_x<ShiftX>(n);
+    const auto row = [&](int j, int k) {
+      return fine.at(n, {i, j, k}) + (paired ? fine.at(n, {i + 1, j, k}) : Real{0});
+    };
+    // A single child is read twice and counted once, which keeps the loop free of branches.
+    const int j0 = pairing.first_child(1, at[1]);
+    const int j1 = pairing.last_child(1, at[1]);
+    const int k0 = pairing.first_child(2, at[2]);
+    const int k1 = pairing.last_child(2, at[2]);
+    const auto second_row = static_cast<Real>(j1 - j0);
+    const auto second_plane = static_cast<Real>(k1 - k0);
+    coarse[n] = (row(j0, k0) + second_row * row(j1, k0)) +
+                second_plane * (row(j0, k1) + second_row * row(j1, k1));
+  }
+};
+
+/// Over coarse columns and fine rows and planes: adds each parent to its children. A child that
+/// is no unknown is linked to nothing, so its value does no harm.
+template <class Real, int ShiftX>
+struct Prolong {
+  Pairing pairing;
+  View<const Real> coarse;
+  View<Real> fine;
+
+  POISSON_HD void operator()(const Node& n) const {
+    const Int3 at = n.at();
+    const Real value = coarse.at(n, {at[0], pairing.parent(1, at[1]), pairing.parent(2, at[2])});
+    const int i = pairing.fine.lo[0] + at[0] * (1 + ShiftX);
+    fine.at(n, {i, at[1], at[2]}) += value;
+    if (pairing.pairs_along_x<ShiftX>(n)) fine.at(n, {i + 1, at[1], at[2]}) += value;
+  }
+};
+
+/// A smoothing sweep on a packed level, which clears the nodes that are no unknowns. Yields r
+/// times the new z, and |z|.
+template <class Real>
+struct Smooth {
+  PackedOperator op;
+  Real weight;
+  View<const Real> r;
+  View<const Real> z;
+  View<Real> next;
+
+  POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    const Real diagonal = op.diagonal<Real>(n);
+    const Real relaxed = z[n] + weight * (r[n] - op.apply<Real>(z, n)) / diagonal;
+    const Real value = diagonal > 0 ? relaxed : Real{0};
+    next[n] = value;
+    return {{static_cast<double>(r[n]) * value}, {magnitude(value)}};
+  }
+};
+
+/// Yields r z and |z| in a uniform medium.
+template <class Real>
+struct Project {
+  UniformOperator op;
+  View<const Real> r;
+  View<const Real> z;
+
+  POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    return {{static_cast<double>(op.weight<Real>(n) * r[n]) * z[n]}, {magnitude(z[n])}};
+  }
+};
+
+/// z = inverse r on the coarsest level.
+template <class Real>
+struct ApplyInverse {
+  Box box;
+  View<const double> inverse;
+  View<const Real> r;
+  View<Real> z;
+
+  POISSON_HD void operator()(const Node& n) const {
+    Index entry = box.rank(n.at());
+    double total = 0;
+    for (int k = box.lo[2]; k < box.hi[2]; ++k) {
+      for (int j = box.lo[1]; j < box.hi[1]; ++j) {
+        for (int i = box.lo[0]; i < box.hi[0]; ++i, entry += box.size()) {
+          total += inverse.item(n, entry) * r.at(n, {i, j, k});
+        }
+      }
+    }
+    z[n] = static_cast<Real>(total);
+  }
+};
+
+template <class Real>
+using CycleKernel =
+    std::variant<Defect<UniformOperator, Real>, Defect<PackedOperator, Real>, Restrict<Real, 0>,
+                 Restrict<Real, 1>, Prolong<Real, 0>, Prolong<Real, 1>, Smooth<Real>,
+                 Untallied<Smooth<Real>>, Untallied<DivideByDiagonal<PackedOperator, Real>>,
+                 Project<Real>, ApplyInverse<Real>>;
+
+}  // namespace poisson3d

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "solver/kernels/operators.hpp"
+
+namespace poisson3d {
+
+/// The slope of the potential at a node, to second order, from points of the node's own medium
+/// alone: a difference never reaches into a conductor or across an interface.
+template <class Operator, class Real>
+struct Gradient {
+  Operator op;
+  unsigned insulating = 0;  ///< The walls that no field crosses.
+  View<const double> electrodes;
+  View<const Real> u;
+
+  /// The next known point from a node towards one side.
+  struct Arm {
+    double length = 0;  ///< In spacings; 0 at a wall.
+    double value = 0;
+    bool ends_on_conductor = false;
+    bool crosses_interface = false;
+
+    /// A very short arm would magnify the rounding of its two ends.
+    POISSON_HD bool is_sound() const { return length > 0.01 && !crosses_interface; }
+  };
+
+  POISSON_HD Arm arm(const Node& n, Int3 at, int side) const {
+    Arm found;
+    op.for_each_contact(n, at, [&](const Contact& contact) {
+      if (contact.side != side) return;
+      found = {contact.length, electrodes.item(n, contact.electrode), true, false};
+    });
+    if (found.ends_on_conductor || op.lattice.on_wall(at, side)) return found;
+    const Int3 next = op.lattice.neighbour(at, side);
+    const Flags flags = op.flags_at(n, is_upper(side) ? at : next);
+    return {1, u.at(n, next), false, (flags & flag::interface(axis_of(side))) != 0};
+  }
+
+  POISSON_HD bool is_covered(const Node& n, Int3 at) const {
+    return (op.flags_at(n, at) & flag::covered) != 0;
+  }
+
+  /// The change of potential over one spacing along `axis`.
+  POISSON_HD double slope(const Node& n, Int3 at, int axis) const {
+    const int lower = lower_side(axis);
+    const int upper = upper_side(axis);
+    if (is_covered(n, at)) {
+      // A sheet has two free sides; the stronger one is reported.
+      const double below = -off_surface(n, at, lower);
+      const double above = off_surface(n, at, upper);
+      return std::fabs(below) > std::fabs(above) ? below : above;
+    }
+    if ((has_side(insulating, lower) && op.lattice.on_wall(at, lower)) ||
+        (has_side(insulating, upper) && op.lattice.on_wall(at, upper))) {
+      return 0;
+    }
+    const double centre = u.at(n, at);
+    const Arm below = arm(n, at, lower);
+    const Arm above = arm(n, at, upper);
+    if (below.is_sound() != above.is_sound()) {
+      return above.is_sound() ? one_sided(n, at, upper, above) : -one_sided(n, at, lower, below);
+    }
+    if (below.length == 0) return (above.value - centre) / above.length;
+    if (above.length == 0) return (centre - below.value) / below.length;
+    return parabola(-below.length, below.value - centre, above.length, above.value - centre);
+  }
+
+  /// The slope towards `side`, from the arm `near` and the one that follows it.
+  POISSON_HD double one_sided(const Node& n, Int3 at, int side, const Arm& near) const {
+    const double centre = u.at(n, at);
+    if (!near.ends_on_conductor) {
+      const Arm far = arm(n, op.lattice.neighbour(at, side), side);
+      if (far.is_sound()) {
+        return parabola(1, near.value - centre, 1 + far.length, far.value - centre);
+      }
+    }
+    return (near.value - centre) / near.length;
+  }
+
+  /// The slope towards `side` at a covered node: 0 unless the surface passes through it.
+  POISSON_HD double off_surface(const Node& n, Int3 at, int side) const {
+    if (op.lattice.on_wall(at, side)) return 0;
+    const Int3 next = op.lattice.neighbour(at, side);
+    if (is_covered(n, next) || arm(n, next, opposite(side)).length < 1) return 0;
+    return one_sided(n, at, side, {1, u.at(n, next), false, false});
+  }
+
+  /// The slope at 0 of the parabola through (0, 0), (a, at_a) and (b, at_b).
+  static POISSON_HD double parabola(double a, double at_a, double b, double at_b) {
+    return (at_a * b / a - at_b * a / b) / (b - a);
+  }
+};
+
+}  // namespace poisson3d

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <variant>
+
+#include "solver/core/tally.hpp"
+#include "solver/kernels/operators.hpp"
+
+namespace poisson3d {
+
+/// The arithmetic of one weighted Jacobi update in a uniform medium. Every loop, generic or tuned,
+/// calls these functions and no others, and the compilers contract nothing, so all give the same
+/// bits. Opposite neighbours are added first, so a mirror image gives its original's bits too.
+template <class Real>
+struct Relaxation {
+  Real keep = 0;    ///< 1 - weight.
+  Real weight = 1;  ///< 1 for the plain iteration.
+  Real x = 0, y = 0, z = 0;
+  Real background = 0;
+
+  static Relaxation of(const UniformOperator& op, double weight, double background) {
+    const auto weighted = [&](double value) { return static_cast<Real>(weight * value); };
+    return {static_cast<Real>(1 - weight), weighted(1),          weighted(op.link[0]),
+            weighted(op.link[1]),          weighted(op.link[2]), weighted(background)};
+  }
+
+  /// The arguments are the node, and the sums of its two neighbours along each axis.
+  POISSON_HD Real blend(Real centre, Real x_sum, Real y_sum, Real z_sum) const {
+    return std::fma(x, x_sum,
+                    std::fma(y, y_sum, std::fma(z, z_sum, std::fma(keep, centre, background))));
+  }
+
+  POISSON_HD Real add_source(Real value, Real source) const {
+    return std::fma(weight, source, value);
+  }
+
+  /// Adds the point charges and wall terms of an irregular node.
+  POISSON_HD Real add_irregular(const Load<Real>& load, const Faces& walls, const Node& n, Int3 at,
+                                Real value, Real centre) const {
+    load.points.for_each_at(n, at, [&](const PointTerm& term) {
+      value = add_source(value, static_cast<Real>(term.value));
+    });
+    if (walls.touched(at) == 0) return value;
+    const FaceTerm term = walls.sum(n, at);
+    const auto ground = static_cast<Real>(term.ground);
+    if (load.faces.sides != 0) value = add_source(value, static_cast<Real>(term.inflow));
+    return std::fma(keep * ground, centre, value) / (1 + ground);
+  }
+};
+
+/// One sweep in a uniform medium; yields |next - u|. Moves 2 values a node, or 3 with a density.
+template <class Real>
+struct UniformSweep {
+  Relaxation<Real> step;
+  Load<Real> load;
+  Faces walls;
+  View<const Real> u;
+  View<Real> next;
+
+  POISSON_HD Tally<0, 1> operator()(const Node& n) const {
+    const Real centre = u[n];
+    Real value = step.blend(centre, u.beside(n, 0) + u.beside(n, 1),
+                            u.beside(n, 2) + u.beside(n, 3), u.beside(n, 4) + u.beside(n, 5));
+    if (load.dense) value = step.add_source(value, load.dense[n]);
+    if (n.is_irregular()) value = step.add_irregular(load, walls, n, n.at(), value, centre);
+    next[n] = value;
+    return {{}, {magnitude(value - centre)}};
+  }
+};
+
+/// next = u + weight (b - A u) / diagonal; yields |next - u|. On a network it moves 7 values a
+/// node.
+template <class Operator, class Real>
+struct Relax {
+  Operator op;
+  Real weight;
+  View<const Real> b;
+  View<const Real> u;
+  View<Real> next;
+
+  POISSON_HD Tally<0, 1> operator()(const Node& n) const {
+    const Real centre = u[n];
+    const Real residual = b[n] - op.template apply<Real>(u, n);
+    const Real value = centre + weight * over_diagonal(residual, op.template diagonal<Real>(n));
+    next[n] = value;
+    return {{}, {magnitude(value - centre)}};
+  }
+};
+
+/// Runs a kernel and drops its tally, so that the host need not wait for it.
+template <class Kernel>
+struct Untallied {
+  Kernel kernel;
+  POISSON_HD void operator()(const Node& n) const { kernel(n); }
+};
+
+template <class Real>
+using NetworkSweep = Relax<NetworkOperator<Real>, Real>;
+
+using JacobiKernel =
+    std::variant<UniformSweep<float>, UniformSweep<double>, Untallied<UniformSweep<float>>,
+                 Untallied<UniformSweep<double>>, NetworkSweep<float>, NetworkSweep<double>,
+                 Untallied<NetworkSweep<float>>, Untallied<NetworkSweep<double>>>;
+
+}  // namespace poisson3d

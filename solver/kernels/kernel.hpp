@@ -1,0 +1,22 @@
+#pragma once
+
+#include <variant>
+
+#include "solver/kernels/analysis.hpp"
+#include "solver/kernels/coarsening.hpp"
+#include "solver/kernels/cycle.hpp"
+#include "solver/kernels/jacobi.hpp"
+#include "solver/kernels/krylov.hpp"
+#include "solver/kernels/separable.hpp"
+#include "solver/kernels/vectors.hpp"
+
+namespace poisson3d {
+
+/// Any kernel: a struct whose call operator takes a `Node` and yields a `Tally` or nothing. They
+/// are grouped in families, each of which a back end compiles in a file of its own.
+using Kernel =
+    std::variant<VectorKernel, JacobiKernel, KrylovKernel<float>, KrylovKernel<double>,
+                 CycleKernel<float>, CycleKernel<double>, CoarseningKernel, SeparableKernel<float>,
+                 SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>>;
+
+}  // namespace poisson3d

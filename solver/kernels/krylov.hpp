@@ -1,0 +1,134 @@
+#pragma once
+
+// The passes of conjugate gradients. Products are formed and added in float64.
+
+#include <variant>
+
+#include "solver/core/tally.hpp"
+#include "solver/kernels/operators.hpp"
+
+namespace poisson3d {
+
+/// r = scale (b - A u), formed in float64 and optionally stored. Yields, of the symmetric
+/// system's scaled residual, its square and itself; and |b - A u| / diagonal, and |u|.
+template <class Operator, class Real>
+struct Residual {
+  Operator op;
+  Load<Real> load;
+  View<const Real> u;
+  double scale;
+  View<Real> r;
+
+  POISSON_HD Tally<2, 2> operator()(const Node& n) const {
+    const double value = load[n] - op.template apply<double>(u, n);
+    if (r) r[n] = static_cast<Real>(scale * value);
+    const double weighted = op.template weight<double>(n) * scale * value;
+    const double relative = over_diagonal(value, op.template diagonal<double>(n));
+    return {{weighted * weighted, weighted}, {magnitude(relative), magnitude(u[n])}};
+  }
+};
+
+/// r = keep r + factor diagonal, where r is optional; yields the symmetric system's diagonal.
+template <class Operator, class Real>
+struct AddDiagonal {
+  Operator op;
+  Real keep;
+  Real factor;
+  View<Real> r;
+
+  POISSON_HD Tally<1, 0> operator()(const Node& n) const {
+    const Real diagonal = op.template diagonal<Real>(n);
+    if (r) r[n] = keep * r[n] + factor * diagonal;
+    return {{op.template weight<double>(n) * diagonal}, {}};
+  }
+};
+
+/// z = factor r / diagonal, where z is optional; yields r z and |z|.
+template <class Operator, class Real>
+struct DivideByDiagonal {
+  Operator op;
+  Real factor;
+  View<const Real> r;
+  View<Real> z;
+
+  POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    const Real value = factor * over_diagonal(r[n], op.template diagonal<Real>(n));
+    if (z) z[n] = value;
+    return {{op.template weight<double>(n) * r[n] * value}, {magnitude(value)}};
+  }
+};
+
+/// p = z + beta p.
+template <class Real, class Rough>
+struct Direction {
+  View<const Rough> z;
+  Real beta;
+  View<Real> p;
+
+  POISSON_HD void operator()(const Node& n) const { p[n] = z[n] + beta * p[n]; }
+};
+
+/// Yields p A p, and optionally stores q = A p.
+template <class Operator, class Real>
+struct Curvature {
+  Operator op;
+  View<const Real> p;
+  View<Real> q;
+
+  POISSON_HD Tally<1, 0> operator()(const Node& n) const {
+    const Real value = op.template apply<Real>(p, n);
+    if (q) q[n] = value;
+    return {{op.template weight<double>(n) * p[n] * value}, {}};
+  }
+};
+
+/// Stands in for an operator whose product is cheaper to read back than to form again.
+template <class Real>
+struct StoredProduct {
+  View<const Real> q;
+
+  template <class T>
+  POISSON_HD T apply(const View<const Real>& /*p*/, const Node& n) const {
+    return q[n];
+  }
+  template <class T>
+  static POISSON_HD T weight(const Node& /*n*/) {
+    return 1;
+  }
+};
+
+/// x += stride p and r -= alpha A p, with an optional float32 copy of r. Yields the symmetric
+/// system's r^2 and r; and the change of x, and |x|.
+template <class Operator, class Real>
+struct Advance {
+  Operator op;
+  Real alpha;
+  Real stride;
+  View<const Real> p;
+  View<Real> x;
+  View<Real> r;
+  View<float> rounded_r;
+
+  POISSON_HD Tally<2, 2> operator()(const Node& n) const {
+    const Real before = x[n];
+    const Real after = before + stride * p[n];
+    const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
+    x[n] = after;
+    r[n] = residual;
+    if (rounded_r) rounded_r[n] = static_cast<float>(residual);
+    const double weighted = op.template weight<Real>(n) * residual;
+    return {{weighted * weighted, weighted}, {magnitude(after - before), magnitude(after)}};
+  }
+};
+
+template <class Real>
+using KrylovKernel =
+    std::variant<Residual<UniformOperator, Real>, Residual<NetworkOperator<Real>, Real>,
+                 AddDiagonal<UniformOperator, Real>, AddDiagonal<NetworkOperator<Real>, Real>,
+                 DivideByDiagonal<UniformOperator, Real>,
+                 DivideByDiagonal<NetworkOperator<Real>, Real>, Direction<Real, float>,
+                 Direction<Real, double>, Curvature<UniformOperator, Real>,
+                 Curvature<NetworkOperator<Real>, Real>, Advance<UniformOperator, Real>,
+                 Advance<StoredProduct<Real>, Real>>;
+
+}  // namespace poisson3d

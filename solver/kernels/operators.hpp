@@ -1,0 +1,197 @@
+#pragma once
+
+// The matrix A as a resistor network: (A u)_i = sum of g (u_i - u_j), plus ground_i u_i. This
+// form rounds far better at high contrast than a stored diagonal. Each operator offers
+//
+//   apply<T>(u, n)   (A u) at a node, computed in T
+//   diagonal<T>(n)   0 at a node that is no unknown
+//   weight<T>(n)     the factor that makes the row symmetric; inner products carry it
+//
+// The system's own two also describe any node by position, in the symmetric scaling, for set-up
+// and analysis: `conductance`, `leak`, `flags_at` and `for_each_contact`.
+
+#include <cstring>
+
+#include "solver/kernels/terms.hpp"
+
+namespace poisson3d {
+
+/// One medium and no electrodes: no conductance is stored. A node on a wall that is not fixed
+/// sees its mirror image, so that every row has the same stencil, with a diagonal of 1.
+struct UniformOperator {
+  Lattice lattice;
+  Vec3 link{};
+  double screening = 0;
+  unsigned mirrored = 0;  ///< The sides that are neither fixed nor periodic.
+  Faces faces;
+
+  template <class T>
+  POISSON_HD T wall_ground(const Node& n) const {
+    return n.is_irregular() ? static_cast<T>(faces.sum(n, n.at()).ground) : T{0};
+  }
+
+  template <class T, class Real>
+  POISSON_HD T apply(const View<const Real>& u, const Node& n) const {
+    const T centre = u[n];
+    const auto along = [&](int axis) {
+      const T below = u.beside(n, lower_side(axis));
+      const T above = u.beside(n, upper_side(axis));
+      return static_cast<T>(link[axis]) * ((centre - below) + (centre - above));
+    };
+    const T ground = static_cast<T>(screening) + wall_ground<T>(n);
+    return along(0) + along(1) + along(2) + ground * centre;
+  }
+
+  template <class T>
+  POISSON_HD T diagonal(const Node& n) const {
+    return 1 + wall_ground<T>(n);
+  }
+
+  template <class T>
+  POISSON_HD T weight(const Node& n) const {
+    const unsigned walls = n.sides() & mirrored;
+    const auto share = [&](int axis) { return (walls & axis_bits(axis)) != 0 ? T{0.5} : T{1}; };
+    return share(0) * (share(1) * share(2));
+  }
+
+  /// Of the link from `at` towards the upper side of `axis`.
+  POISSON_HD double conductance(const Node& /*n*/, Int3 at, int axis) const {
+    return lattice.on_wall(at, upper_side(axis)) ? 0 : link[axis] * lattice.share_across(at, axis);
+  }
+  /// The conductance to ground through screening.
+  POISSON_HD double leak(const Node& /*n*/, Int3 at) const { return screening * lattice.share(at); }
+  static POISSON_HD Flags flags_at(const Node& /*n*/, Int3 /*at*/) { return 0; }
+  template <class Visit>
+  POISSON_HD void for_each_contact(const Node& /*n*/, Int3 /*at*/, Visit&& /*visit*/) const {}
+};
+
+/// Any medium and any electrodes. A link that meets an electrode is 0 here, and a contact instead.
+template <class Real>
+struct NetworkOperator {
+  Lattice lattice;
+  std::array<View<const Real>, 3> link;  ///< Towards the upper side of each axis.
+  View<const Real> ground;               ///< Screening, walls and driven electrodes together.
+  View<const Real> screening;            ///< Its part of `ground`; optional.
+  View<const Flags> flags;
+  NodeList<Contact> contacts;
+  View<const int> floats;         ///< For each electrode, whether it floats.
+  View<const double> electrodes;  ///< The electrodes' entries of the vector u.
+  Faces faces;
+
+  template <class T, class Value>
+  POISSON_HD T apply(const View<const Value>& u, const Node& n) const {
+    const T centre = u[n];
+    const auto along = [&](int axis) {
+      const T below = u.beside(n, lower_side(axis));
+      const T above = u.beside(n, upper_side(axis));
+      return static_cast<T>(link[axis].beside(n, lower_side(axis))) * (centre - below) +
+             static_cast<T>(link[axis][n]) * (centre - above);
+    };
+    T flow = along(0) + along(1) + along(2) + static_cast<T>(ground[n]) * centre;
+    for_each_floating_contact(n, [&](const Contact& contact) {
+      const double drop = centre - electrodes.item(n, contact.electrode);
+      flow += static_cast<T>(contact.conductance * drop);
+    });
+    return flow;
+  }
+
+  template <class T>
+  POISSON_HD T diagonal(const Node& n) const {
+    const auto along = [&](int axis) {
+      return static_cast<T>(link[axis].beside(n, lower_side(axis))) + static_cast<T>(link[axis][n]);
+    };
+    T total = along(0) + along(1) + along(2) + static_cast<T>(ground[n]);
+    for_each_floating_contact(
+        n, [&](const Contact& contact) { total += static_cast<T>(contact.conductance); });
+    return total;
+  }
+
+  template <class T>
+  static POISSON_HD T weight(const Node& /*n*/) {
+    return 1;
+  }
+
+  POISSON_HD double conductance(const Node& n, Int3 at, int axis) const {
+    return link[axis].at(n, at);
+  }
+  POISSON_HD double leak(const Node& n, Int3 at) const {
+    return screening ? screening.at(n, at) : Real{0};
+  }
+  POISSON_HD Flags flags_at(const Node& n, Int3 at) const { return flags.at(n, at); }
+  template <class Visit>
+  POISSON_HD void for_each_contact(const Node& n, Int3 at, Visit&& visit) const {
+    if ((flags.at(n, at) & flag::contacts) != 0) contacts.for_each_at(n, at, visit);
+  }
+
+  template <class Visit>
+  POISSON_HD void for_each_floating_contact(const Node& n, Visit&& visit) const {
+    if (!n.is_irregular() || (flags[n] & flag::floating_contact) == 0) return;
+    contacts.for_each_at(n, n.at(), [&](const Contact& contact) {
+      if (floats.item(n, contact.electrode) != 0) visit(contact);
+    });
+  }
+};
+
+/// Two conductances as bfloat16 in one word. Their error of 0.4% leaves the network symmetric
+/// and positive, and costs a preconditioner nothing.
+struct PackedPair {
+  static POISSON_HD std::uint32_t pack(float low, float high) {
+    return (rounded(high) & 0xFFFF0000U) | (rounded(low) >> 16);
+  }
+  static POISSON_HD float low(std::uint32_t pair) { return from_bits(pair << 16); }
+  static POISSON_HD float high(std::uint32_t pair) { return from_bits(pair & 0xFFFF0000U); }
+
+ private:
+  static POISSON_HD std::uint32_t rounded(float value) {
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits + 0x8000U;
+  }
+  static POISSON_HD float from_bits(std::uint32_t bits) {
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+};
+
+/// A multigrid level's network, in 8 bytes a node. Its domain wraps round on every axis, and the
+/// last link of an axis that is not periodic is 0.
+struct PackedOperator {
+  View<const std::uint32_t> xy;        ///< The upper links along x and y.
+  View<const std::uint32_t> z_ground;  ///< The upper link along z, and the ground link.
+
+  POISSON_HD float link(const Node& n, int side) const {
+    const View<const std::uint32_t>& pairs = axis_of(side) == 2 ? z_ground : xy;
+    const std::uint32_t pair = is_upper(side) ? pairs[n] : pairs.beside(n, side);
+    return axis_of(side) == 1 ? PackedPair::high(pair) : PackedPair::low(pair);
+  }
+
+  template <class T>
+  POISSON_HD T apply(const View<const T>& u, const Node& n) const {
+    const T centre = u[n];
+    const auto flow = [&](int side) { return link(n, side) * (centre - u.beside(n, side)); };
+    return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) +
+           PackedPair::high(z_ground[n]) * centre;
+  }
+
+  template <class T>
+  POISSON_HD T diagonal(const Node& n) const {
+    const auto along = [&](int axis) {
+      return static_cast<T>(link(n, lower_side(axis))) + link(n, upper_side(axis));
+    };
+    return along(0) + along(1) + along(2) + PackedPair::high(z_ground[n]);
+  }
+
+  template <class T>
+  static POISSON_HD T weight(const Node& /*n*/) {
+    return 1;
+  }
+};
+
+/// value / diagonal, or 0 at a node that is no unknown.
+template <class T>
+POISSON_HD T over_diagonal(T value, T diagonal) {
+  return diagonal > 0 ? value / diagonal : T{0};
+}
+
+}  // namespace poisson3d

@@ -1,0 +1,134 @@
+#pragma once
+
+// The terms that only a few nodes carry, kept in lists so that they cost no whole field.
+
+#include <cstdint>
+
+#include "solver/core/grid.hpp"
+#include "solver/core/view.hpp"
+
+namespace poisson3d {
+
+/// What a derivative, Robin or open wall sends into a node: `inflow - ground * u`, for each unit
+/// of the node's share of a cell.
+struct FaceTerm {
+  double ground = 0;
+  double inflow = 0;
+};
+
+/// The face terms of all walls, one wall after another.
+struct Faces {
+  View<const FaceTerm> terms;
+  std::array<Index, side_count> first{};
+  Int3 count{};
+  unsigned sides = 0;  ///< The walls that have terms.
+
+  POISSON_HD Index place(Int3 at, int side) const {
+    const auto [a, b] = axes_across(axis_of(side));
+    return first[side] + Index{at[b]} * count[a] + at[a];
+  }
+
+  /// The walls with terms that a node lies on.
+  POISSON_HD unsigned touched(Int3 at) const {
+    unsigned walls = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (at[axis] == 0) walls |= side_bit(lower_side(axis));
+      if (at[axis] == count[axis] - 1) walls |= side_bit(upper_side(axis));
+    }
+    return walls & sides;
+  }
+
+  /// The sum of a node's terms, over the walls in `among`.
+  POISSON_HD FaceTerm sum(const Node& n, Int3 at, unsigned among = ~0U) const {
+    FaceTerm total;
+    const unsigned walls = touched(at) & among;
+    if (walls == 0) return total;
+    for (int side = 0; side < side_count; ++side) {
+      if (!has_side(walls, side)) continue;
+      const FaceTerm term = terms.item(n, place(at, side));
+      total.ground += term.ground;
+      total.inflow += term.inflow;
+    }
+    return total;
+  }
+};
+
+/// Entries sorted by their node `at`, in (z, y, x) order.
+template <class Entry>
+struct NodeList {
+  View<const Entry> entries;
+
+  POISSON_HD int size() const { return entries.box().extent(0); }
+
+  /// Calls `visit(entry)` for each entry of a node.
+  template <class Visit>
+  POISSON_HD void for_each_at(const Node& n, Int3 at, Visit&& visit) const {
+    int first = 0;
+    for (int last = size(); first < last;) {
+      const int middle = first + (last - first) / 2;
+      if (precedes(entries.item(n, middle).at, at)) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    for (; first < size(); ++first) {
+      const Entry entry = entries.item(n, first);
+      if (precedes(at, entry.at)) break;
+      visit(entry);
+    }
+  }
+
+  static POISSON_HD bool precedes(Int3 a, Int3 b) {
+    if (a[2] != b[2]) return a[2] < b[2];
+    return a[1] != b[1] ? a[1] < b[1] : a[0] < b[0];
+  }
+};
+
+/// The right-hand side at one node.
+struct PointTerm {
+  Int3 at{};
+  double value = 0;
+};
+
+/// A link from a node to the surface of an electrode.
+struct Contact {
+  Int3 at{};
+  int side = 0;
+  int electrode = 0;
+  double length = 1;  ///< In spacings, up to 1.
+  double conductance = 0;
+};
+
+/// What is special about a node of a network. The low six bits are the sides with a contact.
+using Flags = std::uint16_t;
+namespace flag {
+inline constexpr Flags contacts = 0x3F;
+inline constexpr Flags floating_contact = 1U << 6;
+inline constexpr Flags covered = 1U << 7;  ///< Inside an electrode, or on its surface.
+/// The link towards the upper side of `axis` crosses from one medium to another.
+POISSON_HD Flags interface(int axis) { return static_cast<Flags>(1U << (8 + axis)); }
+}  // namespace flag
+
+/// The right-hand side b, in the operator's scaling. Each part is optional.
+template <class Real>
+struct Load {
+  View<const Real> dense;
+  View<const float> remainder;  ///< What rounding `dense` to float32 left out.
+  NodeList<PointTerm> points;
+  double background = 0;
+  Faces faces;  ///< For their inflow.
+
+  POISSON_HD double operator[](const Node& n) const {
+    double value = background;
+    if (dense) value += dense[n];
+    if (remainder) value += remainder[n];
+    if (n.is_irregular()) {
+      points.for_each_at(n, n.at(), [&](const PointTerm& term) { value += term.value; });
+      value += faces.sum(n, n.at()).inflow;
+    }
+    return value;
+  }
+};
+
+}  // namespace poisson3d

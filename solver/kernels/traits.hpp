@@ -1,0 +1,23 @@
+#pragma once
+
+#include <type_traits>
+
+#include "solver/core/node.hpp"
+
+namespace poisson3d {
+
+template <class K>
+using TallyOf = std::invoke_result_t<const K&, const Node&>;
+
+template <class K>
+inline constexpr bool tallies = !std::is_void_v<TallyOf<K>>;
+
+/// A kernel with a `z_order` of 1 or -1 sees each column's nodes in that order, and may read what
+/// it wrote at the one before. All others must not care about order.
+template <class K>
+inline constexpr int z_order_of = 0;
+template <class K>
+requires requires { K::z_order; }
+inline constexpr int z_order_of<K> = K::z_order;
+
+}  // namespace poisson3d
