@@ -37,6 +37,8 @@ if(POISSON3D_HAS_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # Debian 12 has a CMake that lacks it.
+  set(CMAKE_CUDA_EXTENSIONS OFF)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 endif()
@@ -45,6 +47,9 @@ function(poisson3d_set_options target)
   # No contraction: every path through a Jacobi sweep must give the same bits.
   set(cxx -Wall -Wextra -Wshadow -Wpedantic -ffp-contract=off -fno-math-errno -fno-trapping-math)
   set(cuda --expt-relaxed-constexpr -fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND cxx -Wno-restrict)  # It misfires inside std::string's operator+.
+  endif()
   if(POISSON3D_WERROR)
     list(APPEND cxx -Werror)
     list(APPEND cuda --Werror=all-warnings)

@@ -1,5 +1,5 @@
-add_library(poisson3d_backend STATIC backend.cpp cpu/blas.cpp cpu/cpu_backend.cpp cpu/extremes.cpp
-            cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
+add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp cpu/blas.cpp cpu/cpu_backend.cpp
+            cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # The row loops vectorise only once their tests of optional views have been moved out of them.
@@ -21,6 +21,7 @@ add_kernel_family(vectors VectorKernel)
 add_kernel_family(jacobi JacobiKernel)
 add_kernel_family(coarsening CoarseningKernel)
 foreach(real float double)
+  add_kernel_family(network NetworkKernel<${real}>)
   add_kernel_family(krylov KrylovKernel<${real}>)
   add_kernel_family(cycle CycleKernel<${real}>)
   add_kernel_family(separable SeparableKernel<${real}>)

@@ -19,8 +19,7 @@ struct BackendAccess {
   /// Any node of a domain.
   static POISSON_HD Node node(const Domain& domain, Int3 at) {
     const unsigned sides = domain.sides(0, at[0]) | domain.sides(1, at[1]) | domain.sides(2, at[2]);
-    const bool irregular =
-        (sides & domain.irregular_sides) != 0 || domain.irregular_box.contains(at);
+    const bool irregular = (sides & domain.irregular_sides) != 0 || domain.irregular.contains(at);
     return {at, domain.layout.offset(at), steps(domain, at), sides, irregular};
   }
 

@@ -39,7 +39,7 @@ class Backend {
   SweepReport sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
 
   /// Why `multiply` cannot be used on this machine; empty if it can.
-  virtual std::string multiply_obstacle() { return {}; }
+  virtual std::string multiply_obstacle() = 0;
   virtual void multiply(const AnyPrecision<LineProduct>& product) = 0;
 
   /// Returns a function that does what `work` does, with less cost for each launch. `work` may

@@ -13,6 +13,9 @@ std::unique_ptr<Backend> make_cpu_backend();
 /// Throws an `InputError` that names the cause if that GPU cannot be used.
 std::unique_ptr<Backend> make_cuda_backend(int device);
 
+/// Holds no memory and runs nothing. Assembling on it checks a problem of any size.
+std::unique_ptr<Backend> make_dry_backend();
+
 bool built_with_cuda();
 
 /// The threads of the CPU back end and of assembly: by default one for each core that the process

@@ -4,6 +4,35 @@
 
 namespace poisson3d {
 
+/// A set of nodes, known roughly: it holds all that were added, and a few others.
+class MarkedNodes {
+ public:
+  void add(Int3 at) {
+    hull_ = hull_.including(at);
+    const unsigned bit = hash(at[1], at[2]);
+    rows_[bit / 32] |= 1U << (bit % 32);
+  }
+
+  const Box& hull() const { return hull_; }
+  POISSON_HD bool touches_row(int j, int k) const {
+    if (!hull_.spans(1, j) || !hull_.spans(2, k)) return false;
+    const unsigned bit = hash(j, k);
+    return (rows_[bit / 32] >> (bit % 32) & 1) != 0;
+  }
+  POISSON_HD bool contains(Int3 at) const {
+    return hull_.spans(0, at[0]) && touches_row(at[1], at[2]);
+  }
+
+ private:
+  static constexpr unsigned words = 32;
+  static POISSON_HD unsigned hash(int j, int k) {
+    return (static_cast<unsigned>(j) + 97 * static_cast<unsigned>(k)) % (32 * words);
+  }
+
+  Box hull_;
+  std::array<unsigned, words> rows_{};
+};
+
 /// The nodes that a kernel runs on, and who their neighbours are.
 struct Domain {
   Layout layout;  ///< Shared by every view that the kernel indexes with `[]` or `beside`.
@@ -11,10 +40,10 @@ struct Domain {
   /// For each side, the index of the node that follows the last one of `box`: a fixed wall's
   /// node, a mirror image, or the far end of a periodic axis.
   std::array<int, side_count> beyond{};
-  /// Nodes on these sides of `box`, or inside `irregular_box`, may carry terms of their own: wall
+  /// Nodes on these sides of `box`, or among `irregular`, may carry terms of their own: wall
   /// fluxes, point charges, links to floating electrodes. Other nodes skip the search for them.
   unsigned irregular_sides = 0;
-  Box irregular_box;
+  MarkedNodes irregular;
 
   /// Every axis wraps round.
   static Domain over(const Layout& layout, const Box& box) {

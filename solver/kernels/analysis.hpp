@@ -136,8 +136,8 @@ template <class Operator, class Real>
 struct SampleField {
   Gradient<Operator, Real> gradient;
   Offset offset;
-  Vec3 spacing;  ///< In metres, where the problem has units.
-  View<std::array<Real, 3>> out;
+  Vec3 spacing;    ///< In metres, where the problem has units.
+  View<Real> out;  ///< With three elements along x for each node.
 
   POISSON_HD void operator()(const Node& n) const {
     const Int3 at = gradient.op.lattice.wrapped(n.at());
@@ -152,7 +152,9 @@ struct SampleField {
             static_cast<Real>(weight[end] * gradient.slope(n, from, axis) / spacing[axis]);
       }
     }
-    out[n] = field;
+    POISSON_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      out.at(n, {3 * n.at()[0] + axis, n.at()[1], n.at()[2]}) = field[axis];
   }
 
   POISSON_HD std::array<double, 2> weights(const Node& n, Int3 at) const {

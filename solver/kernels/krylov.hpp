@@ -18,10 +18,12 @@ struct Residual {
   View<const Real> u;
   double scale;
   View<Real> r;
+  View<float> rounded_r;
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
     const double value = load[n] - op.template apply<double>(u, n);
     if (r) r[n] = static_cast<Real>(scale * value);
+    if (rounded_r) rounded_r[n] = static_cast<float>(scale * value);
     const double weighted = op.template weight<double>(n) * scale * value;
     const double relative = over_diagonal(value, op.template diagonal<double>(n));
     return {{weighted * weighted, weighted}, {magnitude(relative), magnitude(u[n])}};
@@ -103,7 +105,7 @@ template <class Operator, class Real>
 struct Advance {
   Operator op;
   Real alpha;
-  Real stride;
+  double stride;
   View<const Real> p;
   View<Real> x;
   View<Real> r;
@@ -111,7 +113,7 @@ struct Advance {
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
     const Real before = x[n];
-    const Real after = before + stride * p[n];
+    const Real after = before + static_cast<Real>(stride * p[n]);
     const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
     x[n] = after;
     r[n] = residual;

@@ -88,7 +88,7 @@ template <class Real>
 struct Unfold {
   Images images;
   View<const Real> work;
-  Real factor;
+  double factor;
   View<Real> x;
 
   POISSON_HD void operator()(const Node& n) const {
@@ -100,7 +100,8 @@ struct Unfold {
     butterfly(v);
     POISSON_UNROLL
     for (int image = 0; image < 8; ++image) {
-      if (images.exists(n.at(), image)) x.at(n, images.in_grid(n.at(), image)) = factor * v[image];
+      if (images.exists(n.at(), image))
+        x.at(n, images.in_grid(n.at(), image)) = static_cast<Real>(factor * v[image]);
     }
   }
 };

@@ -91,6 +91,13 @@ struct PointTerm {
   double value = 0;
 };
 
+/// A run of nodes along x inside one electrode.
+struct Span {
+  Int3 first{};
+  int length = 0;
+  int electrode = 0;
+};
+
 /// A link from a node to the surface of an electrode.
 struct Contact {
   Int3 at{};

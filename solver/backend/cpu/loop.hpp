@@ -52,9 +52,8 @@ struct Lanes<void> {
 
 /// The nodes of a row that are regular and have both x neighbours next to them.
 inline std::array<int, 2> inner_range(const Domain& domain, const Box& tile, int j, int k) {
-  const Box& special = domain.irregular_box;
   const unsigned sides = domain.sides(1, j) | domain.sides(2, k);
-  if ((sides & domain.irregular_sides) != 0 || (special.spans(1, j) && special.spans(2, k))) {
+  if ((sides & domain.irregular_sides) != 0 || domain.irregular.touches_row(j, k)) {
     return {tile.hi[0], tile.hi[0]};
   }
   return {std::max(tile.lo[0], domain.box.lo[0] + 1), std::min(tile.hi[0], domain.box.hi[0] - 1)};

@@ -133,10 +133,10 @@ class TileSweep {
   }
 
   void add_irregular(const Relaxation<Real>& step, Int3 at, const Real* centre, Real* out) const {
-    const Box& special = domain_.irregular_box;
+    const Box& special = domain_.irregular.hull();
     const bool on_wall =
         ((domain_.sides(1, at[1]) | domain_.sides(2, at[2])) & domain_.irregular_sides) != 0;
-    const bool whole = on_wall || (special.spans(1, at[1]) && special.spans(2, at[2]));
+    const bool whole = on_wall || domain_.irregular.touches_row(at[1], at[2]);
     if (!whole && (domain_.irregular_sides & axis_bits(0)) == 0) return;
     const Unfolded& x = axes_[0];
     for (int i = x.lo; i < x.hi; i += whole ? 1 : std::max(x.hi - 1 - x.lo, 1)) {

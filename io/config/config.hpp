@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "solver/model/problem.hpp"
+#include "solver/model/settings.hpp"
+#include "solver/results.hpp"
+
+namespace poisson3d::io {
+
+struct SliceRequest {
+  std::string name;
+  int axis = 2;
+  double position = 0;
+  Index every = 0;  ///< The iterations from one frame to the next; 0 for no frames.
+  std::vector<Quantity> quantities;
+  std::string place;
+
+  Section section(const Grid& grid) const;
+};
+
+struct ProbeRequest {
+  std::string name;
+  Vec3 at{};
+};
+
+struct Output {
+  std::filesystem::path file;
+  std::string file_place;
+  std::vector<Quantity> volume;
+  std::vector<SliceRequest> slices;
+  std::vector<ProbeRequest> probes;
+  bool capacitance = false;
+  std::vector<int> unit_potentials;
+  int compression = 0;
+  double checkpoint_seconds = 600;
+};
+
+struct Config {
+  Problem problem;
+  Settings settings;
+  Output output;
+  std::string length_unit;  ///< "1" without units.
+  /// YAML that repeats the run.
+  std::string resolved;
+  /// The config's own file, and all that it reads.
+  std::vector<std::filesystem::path> inputs;
+  /// Reads all datasets, and returns a digest of their contents; empty if there are none.
+  std::function<std::string()> digest_datasets;
+  std::vector<std::string> warnings;
+
+  int unit_solves() const;
+};
+
+/// Each of `settings` is a "key.path=value". Throws an `InputError` for any fault in the config.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+/// As `load_config`, for bytes that stand for the contents of `file`.
+Config parse_config(std::string_view bytes, const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+
+/// Names the first thing in which the problems of two resolved configs differ; empty if none.
+std::string problem_difference(const std::string& before, const std::string& now);
+
+}  // namespace poisson3d::io

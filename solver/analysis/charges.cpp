@@ -1,0 +1,94 @@
+// Gauss's law: a conductor's charge is the flux that leaves it, less the sources that lie on it.
+
+#include "solver/analysis/solution.hpp"
+
+namespace poisson3d {
+namespace {
+
+template <class Real>
+std::optional<double> wall_potential(const Blueprint& plan, const Excitation<Real>& excitation,
+                                     int side) {
+  const Scalar& value = plan.problem.walls[side].value;
+  if (!excitation.uses_wall_values) return 0;
+  if (value.varies()) return std::nullopt;
+  return value.constant;
+}
+
+/// Whether the true answer is one potential everywhere. Its charges are then all rounding, and
+/// so is what they leave over.
+template <class Real>
+bool is_charge_free(const Blueprint& plan, const Equations<Real>& equations) {
+  const Excitation<Real>& excitation = equations.excitation();
+  std::vector<double> given = excitation.electrodes;
+  for (const int e : equations.floating()) {
+    if (given[e] != 0) return false;
+    given[e] = not_a_number;
+  }
+  for (int side = 0; side < side_count; ++side) {
+    if (plan.problem.walls[side].kind != Wall::Kind::fixed) continue;
+    const std::optional<double> potential = wall_potential(plan, excitation, side);
+    if (!potential) return false;
+    given.push_back(*potential);
+  }
+  std::erase_if(given, [](double value) { return std::isnan(value); });
+  return excitation.absolute_source == 0 &&
+         std::ranges::adjacent_find(given, std::not_equal_to{}) == given.end();
+}
+
+}  // namespace
+
+template <class Real>
+Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equations,
+                            const Vector<Real>& u) {
+  const Problem& problem = plan.problem;
+  const System<Real>& system = equations.system();
+  const Excitation<Real>& excitation = equations.excitation();
+  const bool loaded = excitation.uses_wall_values;
+  Domain all = system.all_nodes();
+  all.irregular_sides = plan.faces.faces.sides;
+  const Totals drain = system.with_operator([&]<class Operator>(const Operator& op) {
+    return system.backend->run(all, Dissipation<Operator, Real>{op, loaded, u.nodes.view()});
+  });
+  double left_over = excitation.net_source - drain.sum[0];
+  double absolute = excitation.absolute_source + drain.sum[1];
+  double twice_energy = drain.sum[2];
+
+  Analysis analysis;
+  const auto add = [&](const std::string& name, std::optional<double> potential, double charge,
+                       double size) {
+    analysis.conductors.push_back({name, potential, require_finite(charge * plan.scales.charge)});
+    left_over += charge;
+    absolute += size;
+  };
+  std::vector<ContactSums> flows = equations.electrode_flows(u, true);
+  for (const int e : equations.floating()) flows[e].flow = excitation.electrodes[e];
+  for (std::size_t e = 0; e < flows.size(); ++e) {
+    add(problem.electrodes[e].name, u.electrodes[e], flows[e].flow - excitation.absorbed[e],
+        flows[e].absolute_flow);
+    twice_energy += flows[e].twice_energy;
+  }
+  const unsigned fixed = problem.sides_of(Wall::Kind::fixed);
+  for (int side = 0; side < side_count; ++side) {
+    if (!has_side(fixed, side)) continue;
+    const Totals flux = system.with_operator([&]<class Operator>(const Operator& op) {
+      return system.backend->run(
+          Domain::over(all.layout, all.box.face(side)),
+          WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
+                                   u.nodes.view()});
+    });
+    add(wall_names[side], wall_potential(plan, excitation, side),
+        flux.sum[0] - excitation.absorbed[flows.size() + side], flux.sum[1]);
+  }
+  analysis.energy = require_finite(twice_energy / 2 * plan.scales.charge);
+  analysis.absolute_charge = absolute * plan.scales.charge;
+  const bool is_noise = absolute == 0 || (drain.sum[1] == 0 && is_charge_free(plan, equations));
+  analysis.charge_imbalance = is_noise ? 0 : std::fabs(left_over) / absolute;
+  return analysis;
+}
+
+template Analysis account_for_charge(const Blueprint&, const Equations<float>&,
+                                     const Vector<float>&);
+template Analysis account_for_charge(const Blueprint&, const Equations<double>&,
+                                     const Vector<double>&);
+
+}  // namespace poisson3d

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+namespace poisson3d {
+
+/// What a quantity does as the spacing is halved, judged by its last three values.
+struct Trend {
+  enum class Kind { unknown, settled, converging, oscillating, diverging };
+
+  Kind kind = Kind::unknown;
+  std::optional<double> order;
+  std::optional<double> extrapolated;  ///< By Richardson's method.
+  std::optional<double> uncertainty;   ///< The grid convergence index, as an absolute figure.
+
+  /// Changes up to `noise` are the solver's own error.
+  static Trend of(std::span<const double> values, double noise);
+  bool converges() const { return kind == Kind::settled || kind == Kind::converging; }
+};
+
+/// The order at which an error falls over the last halving; nothing if it is down to `noise`.
+std::optional<double> order_of_errors(std::span<const double> errors, double noise);
+
+}  // namespace poisson3d

@@ -1,0 +1,118 @@
+#include "solver/analysis/solution.hpp"
+
+namespace poisson3d {
+namespace {
+
+template <class T>
+std::vector<T>& as_vector(Samples& samples) {
+  if (!std::holds_alternative<std::vector<T>>(samples)) samples = std::vector<T>();
+  return std::get<std::vector<T>>(samples);
+}
+
+/// Inside an electrode the known solution is its potential, whatever `exact` says there.
+std::vector<double> sample_exact(const Blueprint& plan, const Scalar& exact, const Box& box,
+                                 const std::vector<double>& electrodes) {
+  std::vector<double> values(static_cast<std::size_t>(box.size()));
+  parallel_for_each_node(box, [&](Int3 at, Index rank) {
+    const int electrode = plan.coverage.electrode_at(at);
+    values[rank] = electrode == no_electrode ? exact.at(plan.problem.grid.position(at))
+                                             : electrodes[electrode];
+  });
+  return values;
+}
+
+template <class Real>
+Deviation compare(const Blueprint& plan, const Scalar& exact, Backend& backend,
+                  const Vector<Real>& u) {
+  Totals totals;
+  for (const Box& slab : slabs_of(plan.lattice.box())) {
+    Field<double> known(backend, Layout::dense(slab), Contents::unset);
+    known.write(slab, sample_exact(plan, exact, slab, u.electrodes));
+    totals.merge(backend.run(Domain::over(known.layout()),
+                             Compare<Real>{plan.lattice, u.nodes.view(), known.view()}));
+  }
+  return {totals.max[0], std::sqrt(totals.sum[0] / plan.lattice.cells())};
+}
+
+}  // namespace
+
+void check_exact(const Blueprint& plan) {
+  if (!plan.problem.exact) return;
+  const std::vector<double> electrodes(plan.problem.electrodes.size());
+  for (const Box& slab : slabs_of(plan.lattice.box()))
+    sample_exact(plan, *plan.problem.exact, slab, electrodes);
+}
+
+template <class Real>
+void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Samples& samples) {
+  if (quantity == Quantity::conductor) {
+    samples = sample_conductors(*plan_, section);
+  } else if (quantity == Quantity::permittivity || quantity == Quantity::density) {
+    const std::vector<double> values =
+        quantity == Quantity::density
+            ? sample_density(*plan_, equations_->excitation().added_density, section)
+            : sample_permittivity(*plan_, section);
+    as_vector<Real>(samples).assign(values.begin(), values.end());
+  } else {
+    sample_on_backend(quantity == Quantity::field, section, as_vector<Real>(samples));
+  }
+}
+
+template <class Real>
+void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
+                                             std::vector<Real>& values) {
+  const Problem& problem = plan_->problem;
+  const System<Real>& system = equations_->system();
+  unsigned insulating = 0;
+  for (int side = 0; side < side_count; ++side) {
+    const Wall& wall = problem.walls[side];
+    const bool unloaded = !equations_->excitation().uses_wall_values &&
+                          wall.kind == Wall::Kind::robin && wall.a.is(0);
+    if (wall.is_insulating() || unloaded) insulating |= side_bit(side);
+  }
+  Vec3 spacing = problem.grid.spacing;
+  for (double& length : spacing) length *= problem.metres();
+
+  const Box& box = section.box;
+  const int width = field ? 3 : 1;
+  Field<Real> out(*system.backend, Layout::dense(box.with(0, width * box.lo[0], width * box.hi[0])),
+                  Contents::unset);
+  equations_->show_electrodes(*u_);
+  system.with_operator([&]<class Operator>(const Operator& op) {
+    const Gradient<Operator, Real> gradient{op, insulating, system.electrode_entries.view(),
+                                            u_->nodes.view()};
+    const Offset offset{section.axis, section.fraction};
+    return system.backend->run(
+        Domain::over(Layout::dense(box)),
+        field ? Kernel(SampleField<Operator, Real>{gradient, offset, spacing, out.view()})
+              : Kernel(SamplePotential<Operator, Real>{gradient, offset, out.view()}));
+  });
+  values.resize(static_cast<std::size_t>(width * box.size()));
+  out.read(out.layout().box, values);
+}
+
+template <class Real>
+Probe StoredSolution<Real>::probe(const Vec3& point) {
+  return interpolate_probe(*plan_, *this, point);
+}
+
+template <class Real>
+Analysis StoredSolution<Real>::analyse() {
+  Backend& backend = equations_->backend();
+  const Problem& problem = plan_->problem;
+  Analysis analysis = account_for_charge(*plan_, *equations_, *u_);
+  const Box box = plan_->lattice.box();
+  if (const auto found = backend.extremes(box, Values<Real>{u_->nodes.view(), {}})) {
+    analysis.min = {found->min, problem.grid.position(box.node(found->min_rank))};
+    analysis.max = {found->max, problem.grid.position(box.node(found->max_rank))};
+  }
+  analysis.added_density = equations_->excitation().added_density / plan_->scales.density;
+  if (problem.exact && equations_->excitation().uses_wall_values)
+    analysis.exact = compare(*plan_, *problem.exact, backend, *u_);
+  return analysis;
+}
+
+template class StoredSolution<float>;
+template class StoredSolution<double>;
+
+}  // namespace poisson3d

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "solver/assembly/blueprint.hpp"
+#include "solver/results.hpp"
+#include "solver/system/equations.hpp"
+
+namespace poisson3d {
+
+template <class Real>
+class StoredSolution final : public Solution {
+ public:
+  StoredSolution(const Blueprint& plan, const Equations<Real>& equations, Vector<Real>& u)
+      : plan_(&plan), equations_(&equations), u_(&u) {}
+
+  void sample(Quantity quantity, const Section& section, Samples& samples) override;
+  Probe probe(const Vec3& point) override;
+  Analysis analyse() override;
+  std::vector<double> electrode_potentials() const override { return u_->electrodes; }
+
+ private:
+  void sample_on_backend(bool field, const Section& section, std::vector<Real>& values);
+
+  const Blueprint* plan_;
+  const Equations<Real>* equations_;
+  Vector<Real>* u_;
+};
+
+/// The conductors, the energy and the imbalance; `u` must be painted.
+template <class Real>
+Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equations,
+                            const Vector<Real>& u);
+
+/// Throws an `InputError` where the problem's `exact` is not finite outside the electrodes.
+void check_exact(const Blueprint& plan);
+
+/// The host's own quantities. `added_density` is the neutralising charge of a whole cell.
+std::vector<double> sample_permittivity(const Blueprint& plan, const Section& section);
+std::vector<double> sample_density(const Blueprint& plan, double added_density,
+                                   const Section& section);
+std::vector<std::int32_t> sample_conductors(const Blueprint& plan, const Section& section);
+
+/// The potential and the field at a point, from the nodes around it that share its medium.
+Probe interpolate_probe(const Blueprint& plan, Solution& solution, const Vec3& point);
+
+}  // namespace poisson3d

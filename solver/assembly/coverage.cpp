@@ -1,0 +1,60 @@
+#include "solver/assembly/coverage.hpp"
+
+#include <numeric>
+#include <tuple>
+
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+
+void refuse_overlap(const Problem& problem, int first, int second, Int3 near) {
+  const Electrode& earlier = problem.electrodes[std::min(first, second)];
+  const Electrode& later = problem.electrodes[std::max(first, second)];
+  throw InputError(later.place,
+                   "electrodes '" + earlier.name + "' and '" + later.name +
+                       "' overlap or touch near " + point_text(problem.grid.position(near)),
+                   "leave a gap between them, or make them one electrode with 'union'");
+}
+
+int electrode_containing(const Problem& problem, const Frame& frame, const Vec3& point) {
+  const auto found = std::ranges::find_if(
+      problem.electrodes, [&](const Electrode& e) { return e.shape.contains(frame, point); });
+  return found == problem.electrodes.end() ? no_electrode
+                                           : static_cast<int>(found - problem.electrodes.begin());
+}
+
+Coverage::Coverage(const Problem& problem, std::vector<Span> spans) : rows_(problem.grid.nodes[1]) {
+  if (spans.empty()) return;
+  std::ranges::sort(spans, {}, [](const Span& span) {
+    return std::tuple{span.first[2], span.first[1], span.first[0], span.electrode};
+  });
+  row_starts_.resize(static_cast<std::size_t>(Index{rows_} * problem.grid.nodes[2] + 1));
+  for (const Span& span : spans) {
+    Span* last = spans_.empty() ? nullptr : &spans_.back();
+    if (last != nullptr && last->first[1] == span.first[1] && last->first[2] == span.first[2] &&
+        span.first[0] < last->first[0] + last->length) {
+      if (last->electrode != span.electrode)
+        refuse_overlap(problem, last->electrode, span.electrode, span.first);
+      last->length = std::max(last->length, span.first[0] + span.length - last->first[0]);
+    } else {
+      spans_.push_back(span);
+      ++row_starts_[Index{span.first[2]} * rows_ + span.first[1] + 1];
+    }
+  }
+  std::partial_sum(row_starts_.begin(), row_starts_.end(), row_starts_.begin());
+}
+
+std::span<const Span> Coverage::row(int j, int k) const {
+  if (spans_.empty()) return {};
+  const Index row = Index{k} * rows_ + j;
+  return {spans_.begin() + row_starts_[row], spans_.begin() + row_starts_[row + 1]};
+}
+
+int Coverage::electrode_at(Int3 at) const {
+  const std::span<const Span> spans = row(at[1], at[2]);
+  const auto found = std::ranges::partition_point(
+      spans, [&](const Span& span) { return span.first[0] + span.length <= at[0]; });
+  return found != spans.end() && found->first[0] <= at[0] ? found->electrode : no_electrode;
+}
+
+}  // namespace poisson3d

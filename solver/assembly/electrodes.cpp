@@ -1,0 +1,203 @@
+// From electrodes' shapes to the nodes that they cover and the links that they shorten.
+
+#include <tuple>
+
+#include "solver/assembly/coverage.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// The part of a link, from `at` up `axis`, that lies in an electrode.
+struct Piece {
+  Int3 at{};
+  int axis = 0;
+  Interval part;
+  int electrode = 0;
+};
+
+struct Findings {
+  std::vector<Span> spans;
+  std::vector<Piece> pieces;
+};
+
+/// A bunch of the lines along `axis` that may meet one electrode.
+struct Fan {
+  int electrode;
+  int axis;
+  Box starts;
+};
+
+class Tracer {
+ public:
+  explicit Tracer(const Problem& problem)
+      : problem_(&problem), lattice_(problem.lattice()), frame_(Frame::of(problem.grid)) {}
+
+  std::vector<Fan> fans() const {
+    std::vector<Fan> all;
+    for (int e = 0; e < std::ssize(problem_->electrodes); ++e) {
+      const Box near = nodes_near(problem_->grid, problem_->electrodes[e].shape.bounds(), 1);
+      for (int axis = 0; axis < 3 && !near.empty(); ++axis) {
+        for (const Box& starts : tiles_of(near.with(axis, 0, 1), {32, 32, 32}))
+          all.push_back({e, axis, starts});
+      }
+    }
+    return all;
+  }
+
+  Findings trace(const Fan& fan) const {
+    const Grid& grid = problem_->grid;
+    const Box reach = fan.starts.with(fan.axis, 0, grid.nodes[fan.axis]);
+    const Shape shape = problem_->electrodes[fan.electrode].shape.pruned(
+        region_around(grid, reach, 0, 0).grown(grid.spacing));
+    Findings found;
+    Intervals inside;
+    for_each_node(fan.starts, [&](Int3 start) {
+      shape.intersect_closed(frame_, {grid.position(start), fan.axis}, inside);
+      for (const Interval piece : inside) {
+        const Interval indices{
+            std::max(grid.index(fan.axis, piece.lo), 0.0),
+            std::min(grid.index(fan.axis, piece.hi), grid.nodes[fan.axis] - 1.0)};
+        if (indices.lo <= indices.hi) note(fan, lattice_.wrapped(start), indices, found);
+      }
+    });
+    return found;
+  }
+
+  /// Lines along x alone decide which nodes are covered, and a line along another axis may graze
+  /// past one of them. So every link that leaves a span gets a piece at that end.
+  void add_ends(const Coverage& coverage, const Span& span, std::vector<Piece>& pieces) const {
+    const int end = span.first[0] + span.length;
+    const auto add = [&](int i, int side) {
+      const Int3 at{i, span.first[1], span.first[2]};
+      if (lattice_.on_wall(at, side)) return;
+      const double way = is_upper(side) ? 0 : 1;
+      pieces.push_back({is_upper(side) ? at : lattice_.neighbour(at, side),
+                        axis_of(side),
+                        {way, way},
+                        span.electrode});
+    };
+    add(span.first[0], lower_side(0));
+    add(end - 1, upper_side(0));
+    for (int side = lower_side(1); side < side_count; ++side) {
+      const Int3 next = lattice_.neighbour(span.first, side);
+      int i = span.first[0];
+      for (const Span& other : coverage.row(next[1], next[2])) {
+        if (other.electrode != span.electrode) continue;
+        for (; i < std::min(other.first[0], end); ++i) add(i, side);
+        i = std::max(i, other.first[0] + other.length);
+      }
+      for (; i < end; ++i) add(i, side);
+    }
+  }
+
+  /// The gaps of one link, from its pieces in order.
+  void add_gaps(const Coverage& coverage, std::span<const Piece> pieces,
+                std::vector<Gap>& gaps) const {
+    const Int3 at = pieces.front().at;
+    const int axis = pieces.front().axis;
+    int last = coverage.electrode_at(at);
+    double reached = 0;
+    const auto meet = [&](int electrode, double from) {
+      if (electrode == last) return;
+      if (from - reached <= snap_distance && last != no_electrode && electrode != no_electrode) {
+        refuse_overlap(*problem_, last, electrode, at);
+      }
+      const double lo = std::min(reached, 1 - snap_distance);
+      gaps.push_back({at, axis, {lo, std::max(from, lo + snap_distance)}, {last, electrode}});
+      last = electrode;
+    };
+    for (const Piece& piece : pieces) {
+      meet(piece.electrode, piece.part.lo);
+      reached = std::max(reached, piece.part.hi);
+    }
+    meet(coverage.electrode_at(lattice_.neighbour(at, upper_side(axis))), 1);
+  }
+
+ private:
+  void note(const Fan& fan, Int3 at, Interval indices, Findings& found) const {
+    const auto first = static_cast<int>(std::ceil(indices.lo));
+    const auto last = static_cast<int>(std::floor(indices.hi));
+    const int count = lattice_.count[fan.axis];
+    if (fan.axis == 0 && first <= last) {
+      if (first < count)
+        found.spans.push_back(
+            {{first, at[1], at[2]}, std::min(last + 1, count) - first, fan.electrode});
+      if (last == count) found.spans.push_back({{0, at[1], at[2]}, 1, fan.electrode});
+    }
+    for (const int link : {first - 1, last}) {
+      if (link < 0 || link >= problem_->grid.nodes[fan.axis] - 1) continue;
+      at[fan.axis] = link;
+      const Interval part{std::max(indices.lo - link, 0.0), std::min(indices.hi - link, 1.0)};
+      if (part.lo < 1 && part.hi > 0) found.pieces.push_back({at, fan.axis, part, fan.electrode});
+    }
+  }
+
+  const Problem* problem_;
+  Lattice lattice_;
+  Frame frame_;
+};
+
+void require_met(const Problem& problem, const std::vector<Fan>& fans,
+                 const std::vector<Findings>& findings) {
+  std::vector<bool> met(problem.electrodes.size());
+  for (std::size_t i = 0; i < fans.size(); ++i) {
+    if (!findings[i].spans.empty() || !findings[i].pieces.empty()) met[fans[i].electrode] = true;
+  }
+  for (std::size_t e = 0; e < met.size(); ++e) {
+    if (met[e]) continue;
+    const Electrode& electrode = problem.electrodes[e];
+    const Bounds grid = Bounds::of(problem.grid);
+    throw InputError(electrode.place, "the grid misses electrode '" + electrode.name + "' wholly",
+                     electrode.shape.bounds().meets(grid)
+                         ? "no grid line meets it: use more nodes, or make it larger"
+                         : "it lies outside the grid, which runs from " + point_text(grid.lo) +
+                               " to " + point_text(grid.hi));
+  }
+}
+
+}  // namespace
+
+ElectrodeGeometry trace_electrodes(const Problem& problem) {
+  if (problem.electrodes.empty()) return {};
+  const Tracer tracer(problem);
+  const std::vector<Fan> fans = tracer.fans();
+  std::vector<Findings> findings(fans.size());
+  parallel_for(std::ssize(fans), [&](Index i) { findings[i] = tracer.trace(fans[i]); });
+  require_met(problem, fans, findings);
+
+  std::vector<Span> spans;
+  std::vector<std::vector<Piece>> planes(static_cast<std::size_t>(problem.grid.nodes[2]));
+  for (Findings& found : findings) {
+    spans.insert(spans.end(), found.spans.begin(), found.spans.end());
+    for (const Piece& piece : found.pieces) planes[piece.at[2]].push_back(piece);
+    found = {};
+  }
+  ElectrodeGeometry geometry{Coverage(problem, std::move(spans)), {}};
+  std::vector<Piece> ends;
+  for (const Span& span : geometry.coverage.spans()) {
+    ends.clear();
+    tracer.add_ends(geometry.coverage, span, ends);
+    for (const Piece& piece : ends) planes[piece.at[2]].push_back(piece);
+  }
+
+  std::vector<std::vector<Gap>> gaps(planes.size());
+  parallel_for(std::ssize(planes), [&](Index k) {
+    std::vector<Piece> pieces = std::move(planes[k]);
+    std::ranges::sort(pieces, {}, [](const Piece& piece) {
+      return std::tuple{piece.at[1], piece.at[0], piece.axis, piece.part.lo, piece.electrode};
+    });
+    for (auto first = pieces.begin(); first != pieces.end();) {
+      const auto last = std::find_if(first, pieces.end(), [&](const Piece& piece) {
+        return piece.at != first->at || piece.axis != first->axis;
+      });
+      tracer.add_gaps(geometry.coverage, {first, last}, gaps[k]);
+      first = last;
+    }
+  });
+  for (const std::vector<Gap>& plane : gaps)
+    geometry.gaps.insert(geometry.gaps.end(), plane.begin(), plane.end());
+  return geometry;
+}
+
+}  // namespace poisson3d

@@ -1,0 +1,170 @@
+// A network's links and screening. The back end lays a constant background itself, and the host
+// works out, slab by slab, only the box in which the medium differs from it.
+
+#include <mutex>
+
+#include "solver/assembly/assemble.hpp"
+#include "solver/assembly/medium.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace {
+
+struct Survey {
+  double least = infinity;
+  double most = 0;
+  bool screened = false;
+
+  void add(double permittivity) {
+    least = smaller(least, permittivity);
+    most = larger(most, permittivity);
+  }
+};
+
+Box varying_box(const Blueprint& plan) {
+  const Problem& problem = plan.problem;
+  const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
+  if (scalar == nullptr || scalar->varies()) return plan.lattice.box();
+  Box hull;
+  for (const Material& material : problem.materials) {
+    const Box near = nodes_near(problem.grid, material.shape.bounds(), 1);
+    if (!near.empty())
+      hull = hull.including(near.lo).including({near.hi[0] - 1, near.hi[1] - 1, near.hi[2] - 1});
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (hull.hi[axis] > plan.lattice.count[axis])
+      hull = hull.with(axis, 0, plan.lattice.count[axis]);
+  }
+  return hull;
+}
+
+template <class Real>
+class Slab {
+ public:
+  explicit Slab(const Blueprint& plan)
+      : plan_(&plan), halves_{plan.problem.grid.nodes, {}}, screened_(plan.problem.is_screened()) {}
+
+  void assemble(const Box& box, Network<Real>& network) {
+    box_ = box;
+    const auto size = static_cast<std::size_t>(box.size());
+    for (std::vector<Real>& values : link_) values.resize(size);
+    screening_.resize(screened_ ? size : 0);
+    flags_.resize(size);
+    for_each_image(plan_->lattice, box, [&](const Box& image) {
+      const Medium medium(plan_->problem, image);
+      adding_ = image != box;
+      for_each_part(plan_->problem.grid, medium.materials(), image, 1.001,
+                    [&](const Box& part, const Layers& layers) { add_part(medium, layers, part); });
+    });
+    for (int axis = 0; axis < 3; ++axis) network.link[axis].write(box, link_[axis]);
+    if (screened_) network.screening.write(box, screening_);
+    network.flags.write(box, flags_);
+  }
+
+  const Survey& survey() const { return survey_; }
+
+ private:
+  void add_part(const Medium& medium, const Layers& layers, const Box& part) {
+    Survey survey;
+    const std::optional<double> constant =
+        layers.cut.empty() ? medium.constant(layers.base) : std::nullopt;
+    if (constant) {
+      const double lambda = medium.screening_length(layers.base);
+      const double screening = *constant / (lambda * lambda);
+      for_each_node(part, [&](Int3 at) {
+        store(at, {*constant, *constant, *constant}, screening, 0);
+      });
+      survey = {*constant, *constant, screening > 0};
+    } else {
+      for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey); });
+    }
+    if (survey.least >= least_ && survey.most <= most_ && (!survey.screened || any_screening_))
+      return;
+    const std::scoped_lock lock(mutex_);
+    survey_ = {smaller(survey_.least, survey.least), larger(survey_.most, survey.most),
+               survey_.screened || survey.screened};
+    least_ = survey_.least;
+    most_ = survey_.most;
+    any_screening_ = survey_.screened;
+  }
+
+  void add_node(const Medium& medium, const Layers& layers, Int3 at, Survey& survey) {
+    Vec3 permittivity{};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (halves_.on_wall(at, upper_side(axis))) continue;
+      permittivity[axis] = medium.along_link(layers, at, axis);
+      survey.add(permittivity[axis]);
+    }
+    const double screening = screened_ ? medium.screening(layers, at) : 0;
+    survey.screened =
+        survey.screened || (screening > 0 && !plan_->is_covered(plan_->lattice.wrapped(at)));
+    store(at, permittivity, screening, medium.interfaces(layers, at));
+  }
+
+  void store(Int3 at, const Vec3& permittivity, double screening, Flags flags) {
+    const Index rank = box_.rank(adding_ ? plan_->lattice.wrapped(at) : at);
+    const auto put = [&](std::vector<Real>& values, double value) {
+      values[rank] = static_cast<Real>(adding_ ? values[rank] + value : value);
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      const double share =
+          halves_.on_wall(at, upper_side(axis)) ? 0 : halves_.share_across(at, axis);
+      put(link_[axis], permittivity[axis] * plan_->scales.link[axis] * share);
+    }
+    if (screened_) put(screening_, screening * plan_->scales.leak * halves_.share(at));
+    if (!adding_) flags_[rank] = flags;
+  }
+
+  const Blueprint* plan_;
+  Lattice halves_;
+  bool screened_;
+  Box box_;
+  bool adding_ = false;  ///< Whether the nodes are repeated ones, which add to their originals.
+  std::array<std::vector<Real>, 3> link_;
+  std::vector<Real> screening_;
+  std::vector<Flags> flags_;
+
+  std::mutex mutex_;
+  Survey survey_;
+  // Copies that a thread may read without the lock, to see whether it has anything to add.
+  std::atomic<double> least_ = infinity, most_ = 0;
+  std::atomic<bool> any_screening_ = false;
+};
+
+}  // namespace
+
+template <class Real>
+void assemble_medium(const Blueprint& plan, System<Real>& system) {
+  Backend& backend = *system.backend;
+  Network<Real>& network = *system.network;
+  for (Field<Real>& link : network.link)
+    link = Field<Real>(backend, system.layout(), Contents::unset);
+  if (plan.problem.is_screened()) network.screening = Field<Real>(backend, system.layout());
+  network.flags = Field<Flags>(backend, system.layout());
+
+  const Box varying = varying_box(plan);
+  Slab<Real> slab(plan);
+  if (varying != plan.lattice.box())
+    backend.run(system.all_nodes(), LayLinks<Real>{system.uniform, network.views()});
+  for (const Box& box : slabs_of(varying)) slab.assemble(box, network);
+
+  Survey survey = slab.survey();
+  if (varying != plan.lattice.box()) {
+    survey.add(std::get<Scalar>(plan.problem.permittivity).constant);
+    survey.screened = survey.screened || system.uniform.screening > 0;
+  }
+  system.contrast = survey.most / survey.least;
+  system.grounded = system.grounded || survey.screened;
+  if (system.contrast > 1e24) {
+    throw InputError(
+        {},
+        "the permittivity runs from " + number_text(survey.least) + " to " +
+            number_text(survey.most) + ", a contrast of more than 1e24",
+        "model a conductor as an electrode, and an insulator as 1e-6 of its neighbours");
+  }
+}
+
+template void assemble_medium(const Blueprint&, System<float>&);
+template void assemble_medium(const Blueprint&, System<double>&);
+
+}  // namespace poisson3d

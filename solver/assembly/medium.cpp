@@ -1,0 +1,244 @@
+#include "solver/assembly/medium.hpp"
+
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace {
+
+constexpr int no_axis = -1;
+
+double require_positive(double value, const std::string& place, const Vec3& point) {
+  if (value > 0 && value < infinity) return value;
+  throw InputError(place, "the permittivity is " + number_text(value) + " at " + point_text(point),
+                   "it must be finite and above 0 everywhere; for an insulator in a conduction "
+                   "problem use a small value, such as 1e-6 of the largest");
+}
+
+double positive_at(const Scalar& scalar, const Vec3& point) {
+  return require_positive(scalar.varies() ? scalar.function(point) : scalar.constant, scalar.place,
+                          point);
+}
+
+Vec3 centre_of(const Bounds& region) {
+  return {(region.lo[0] + region.hi[0]) / 2, (region.lo[1] + region.hi[1]) / 2,
+          (region.lo[2] + region.hi[2]) / 2};
+}
+
+Vec3 middle_of(Vec3 point, int axis, const Segment& segment) {
+  point[axis] = (segment.lo + segment.hi) / 2;
+  return point;
+}
+
+struct Scratch {
+  Layers layers;
+  Bundle bundle;
+};
+
+Scratch& scratch() {
+  thread_local Scratch mine;
+  return mine;
+}
+
+}  // namespace
+
+bool are_distinct_media(double first, double second) {
+  return larger(first, second) > 1.25 * smaller(first, second);
+}
+
+Medium::Medium(const Problem& problem, const Box& box)
+    : problem_(&problem),
+      frame_(Frame::of(problem.grid)),
+      scalar_(std::get_if<Scalar>(&problem.permittivity)) {
+  const Bounds region = region_around(problem.grid, box, 1.5, 1.5);
+  for (int i = 0; i < std::ssize(problem.materials); ++i) {
+    const Shape& shape = problem.materials[i].shape;
+    if (shape.bounds().meets(region)) materials_.cut.push_back({&shape, i});
+  }
+  if (scalar_ == nullptr || scalar_->varies()) {
+    sample_background(box);
+  } else {
+    positive_at(*scalar_, problem.grid.origin);
+  }
+}
+
+void Medium::sample_background(const Box& box) {
+  const Grid& grid = problem_->grid;
+  const auto* data = std::get_if<Dataset>(&problem_->permittivity);
+  on_nodes_ = data != nullptr && data->centering == Dataset::Centering::nodes;
+  for (int axis = 0; axis < 3; ++axis) {
+    sampled_.lo[axis] = larger(box.lo[axis] - 1, 0);
+    sampled_.hi[axis] = smaller(box.hi[axis] + 1, grid.nodes[axis] - (on_nodes_ ? 0 : 1));
+  }
+  samples_.resize(static_cast<std::size_t>(sampled_.size()));
+  if (data != nullptr) data->read(sampled_, samples_);
+  const double shift = on_nodes_ ? 0 : 0.5;
+  parallel_for_each_node(sampled_, [&](Int3 at, Index rank) {
+    const Vec3 point{grid.coordinate(0, at[0] + shift), grid.coordinate(1, at[1] + shift),
+                     grid.coordinate(2, at[2] + shift)};
+    samples_[rank] = data != nullptr ? require_positive(samples_[rank], data->place, point)
+                                     : positive_at(*scalar_, point);
+  });
+  if (data != nullptr) return;
+  parallel_for_each_node(box, [&](Int3 at, Index) { positive_at(*scalar_, grid.position(at)); });
+}
+
+std::optional<double> Medium::constant(int material) const {
+  const Scalar* scalar = scalar_;
+  if (material != no_layer) {
+    if (const auto& own = problem_->materials[material].permittivity) scalar = &*own;
+  }
+  if (scalar == nullptr || scalar->varies()) return std::nullopt;
+  return scalar->constant;
+}
+
+double Medium::screening_length(int material) const {
+  if (material == no_layer) return problem_->screening_length;
+  return problem_->materials[material].screening_length.value_or(problem_->screening_length);
+}
+
+double Medium::of(int material, double in_background, const Vec3& point) const {
+  if (material == no_layer) return in_background;
+  const auto& own = problem_->materials[material].permittivity;
+  return own ? positive_at(*own, point) : in_background;
+}
+
+double Medium::background_at(Int3 at) const {
+  if (samples_.empty()) return scalar_->constant;
+  for (int axis = 0; axis < 3; ++axis) at[axis] = smaller(at[axis], sampled_.hi[axis] - 1);
+  return samples_[sampled_.rank(at)];
+}
+
+double Medium::background_around(Int3 at, int axis) const {
+  if (samples_.empty()) return scalar_->constant;
+  if (on_nodes_) {
+    const double own = background_at(at);
+    if (axis == no_axis) return own;
+    ++at[axis];
+    return 2 / (1 / own + 1 / background_at(at));
+  }
+  Box cells = Box::at(at);
+  for (int other = 0; other < 3; ++other) cells.lo[other] -= other == axis ? 0 : 1;
+  cells = cells.intersection(sampled_);
+  double sum = 0;
+  for_each_node(cells, [&](Int3 cell) { sum += samples_[sampled_.rank(cell)]; });
+  return sum / static_cast<double>(cells.size());
+}
+
+double Medium::background_on_wall(Int3 at, int side) const {
+  if (scalar_ == nullptr || !scalar_->varies()) return background_around(at, no_axis);
+  const Bounds cell = region_around(problem_->grid, Box::at(at), 0.5, 0.5);
+  const int normal = axis_of(side);
+  const auto [a, b] = axes_across(normal);
+  double sum = 0;
+  for (int corner = 0; corner < 4; ++corner) {
+    Vec3 point = problem_->grid.position(at);
+    point[a] = (3 * (corner % 2 == 0 ? cell.lo[a] : cell.hi[a]) +
+                (corner % 2 == 0 ? cell.hi[a] : cell.lo[a])) /
+               4;
+    point[b] = (3 * (corner / 2 == 0 ? cell.lo[b] : cell.hi[b]) +
+                (corner / 2 == 0 ? cell.hi[b] : cell.lo[b])) /
+               4;
+    sum += positive_at(*scalar_, point);
+  }
+  return sum / 4;
+}
+
+double Medium::at_point(const Layers& layers, const Vec3& point) const {
+  Int3 at{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double index = problem_->grid.index(axis, point[axis]);
+    at[axis] = static_cast<int>(on_nodes_ ? std::round(index) : index);
+  }
+  const double own = scalar_ != nullptr ? positive_at(*scalar_, point) : background_at(at);
+  return of(layers.at(frame_, point), own, point);
+}
+
+double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part) const {
+  Bounds region = region_around(problem_->grid, Box::at(at), 0.5, 0.5);
+  region.lo[axis] = problem_->grid.coordinate(axis, at[axis] + part.lo);
+  region.hi[axis] = problem_->grid.coordinate(axis, at[axis] + part.hi);
+  Layers& near = scratch().layers;
+  near.narrow(layers, region);
+  const double in_background = background_around(at, axis);
+  if (near.cut.empty()) return of(near.base, in_background, centre_of(region));
+  return mean_along(axis, near, region, in_background);
+}
+
+double Medium::mean_along(int axis, const Layers& layers, const Bounds& region,
+                          double in_background) const {
+  double conductance = 0;
+  scratch().bundle.for_each_line(
+      frame_, layers, region, axis,
+      [&](const Vec3& point, double weight, std::span<const Segment> segments) {
+        double resistance = 0;
+        for (const Segment& segment : segments) {
+          resistance += (segment.hi - segment.lo) /
+                        of(segment.index, in_background, middle_of(point, axis, segment));
+        }
+        conductance += weight / resistance;
+      });
+  return conductance * (region.hi[axis] - region.lo[axis]);
+}
+
+// A node on an interface belongs to the side that `at_point` gives it, so the link to its other
+// side counts as crossing.
+Flags Medium::interfaces(const Layers& layers, Int3 at) const {
+  const Grid& grid = problem_->grid;
+  const int material = layers.at(frame_, grid.position(at));
+  Flags flags = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    Int3 next = at;
+    if (++next[axis] == grid.nodes[axis]) continue;
+    if (material != layers.at(frame_, grid.position(next)) ||
+        (!constant(material) && are_distinct_media(background_at(at), background_at(next)))) {
+      flags |= flag::interface(axis);
+    }
+  }
+  return flags;
+}
+
+template <class Value>
+double Medium::mean_over(const Layers& layers, const Bounds& region, Value&& value) const {
+  Layers& near = scratch().layers;
+  near.narrow(layers, region);
+  if (near.cut.empty()) return value(near.base, centre_of(region));
+  double sum = 0;
+  scratch().bundle.for_each_line(
+      frame_, near, region, 0,
+      [&](const Vec3& point, double weight, std::span<const Segment> segments) {
+        for (const Segment& segment : segments) {
+          sum += weight * (segment.hi - segment.lo) *
+                 value(segment.index, middle_of(point, 0, segment));
+        }
+      });
+  return sum / (region.hi[0] - region.lo[0]);
+}
+
+double Medium::screening(const Layers& layers, Int3 at) const {
+  const double in_background = background_around(at, no_axis);
+  return mean_over(layers, region_around(problem_->grid, Box::at(at), 0.5, 0.5),
+                   [&](int material, const Vec3& point) {
+                     const double lambda = screening_length(material);
+                     return of(material, in_background, point) / (lambda * lambda);
+                   });
+}
+
+Medium::OnWall Medium::on_wall(Int3 at, int side) const {
+  // A skin that is thin, yet well above the distance within which surfaces snap.
+  const int axis = axis_of(side);
+  const double depth = 100 * frame_.tolerance[axis];
+  Bounds skin = region_around(problem_->grid, Box::at(at), 0.5, 0.5);
+  skin.lo[axis] = is_upper(side) ? frame_.bounds.hi[axis] - depth : frame_.bounds.lo[axis];
+  skin.hi[axis] = skin.lo[axis] + depth;
+  const double in_background = background_on_wall(at, side);
+  const auto permittivity = [&](int material, const Vec3& point) {
+    return of(material, in_background, point);
+  };
+  const auto over_lambda = [&](int material, const Vec3& point) {
+    return permittivity(material, point) / screening_length(material);
+  };
+  return {mean_over(materials_, skin, permittivity),
+          problem_->is_screened() ? mean_over(materials_, skin, over_lambda) : 0};
+}
+
+}  // namespace poisson3d

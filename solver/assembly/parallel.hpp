@@ -1,0 +1,89 @@
+#pragma once
+
+// Walking boxes of nodes on the host.
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <vector>
+
+#include "solver/core/grid.hpp"
+
+namespace poisson3d {
+
+/// Calls `work(i)` for each i below `count`, on all threads. Of several exceptions the one with
+/// the least i is thrown, so a message does not depend on timing.
+template <class Work>
+void parallel_for(Index count, Work&& work) {
+  std::exception_ptr error;
+  std::atomic<Index> failed_at = count;
+  const Index chunk = std::max<Index>(count / 1024, 1);
+#pragma omp parallel for schedule(dynamic, chunk) if (count > 1)
+  for (Index i = 0; i < count; ++i) {
+    if (i > failed_at.load(std::memory_order_relaxed)) continue;
+    try {
+      work(i);
+    } catch (...) {
+#pragma omp critical(parallel_for_error)
+      if (i < failed_at) {
+        failed_at = i;
+        error = std::current_exception();
+      }
+    }
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+/// Calls `visit(node, rank)` for each node of a box, on all threads.
+template <class Visit>
+void parallel_for_each_node(const Box& box, Visit&& visit) {
+  if (box.empty()) return;
+  parallel_for(box.size() / box.extent(0), [&](Index row) {
+    Index rank = row * box.extent(0);
+    for (Int3 at = box.node(rank); at[0] < box.hi[0]; ++at[0]) visit(at, rank++);
+  });
+}
+
+/// The pieces of a box that are at most `size`, in (z, y, x) order.
+inline std::vector<Box> tiles_of(const Box& box, Int3 size) {
+  std::vector<Box> tiles;
+  Int3 count{};
+  for (int axis = 0; axis < 3; ++axis) count[axis] = divide_up(box.extent(axis), size[axis]);
+  for_each_node(Box::of(count), [&](Int3 place) {
+    Box& tile = tiles.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) {
+      tile.lo[axis] = box.lo[axis] + place[axis] * size[axis];
+      tile.hi[axis] = tile.lo[axis] + std::min(size[axis], box.hi[axis] - tile.lo[axis]);
+    }
+  });
+  return tiles;
+}
+
+/// The most nodes that the host holds at once, of a field on its way to or from a back end.
+inline constexpr Index slab_nodes = 1 << 20;
+
+/// Whole planes where they fit a slab, else whole rows, else parts of a row.
+inline std::vector<Box> slabs_of(const Box& box) {
+  if (box.empty()) return {};
+  const auto fit = [](Index each) {
+    return static_cast<int>(std::max<Index>(slab_nodes / each, 1));
+  };
+  return tiles_of(box, {fit(1), fit(box.extent(0)), fit(Index{box.extent(0)} * box.extent(1))});
+}
+
+/// Assembly sees a periodic axis as two walls with half a cell each, and adds the halves up. This
+/// calls `visit(image)` for `box` itself, and for each box of repeated nodes that adds to it.
+template <class Visit>
+void for_each_image(const Lattice& lattice, const Box& box, Visit&& visit) {
+  for_each_node(Box::of({2, 2, 2}), [&](Int3 repeated) {
+    Box image = box;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (repeated[axis] == 0) continue;
+      if (!lattice.periodic[axis] || box.lo[axis] > 0) return;
+      image = image.with(axis, lattice.count[axis], lattice.count[axis] + 1);
+    }
+    visit(image);
+  });
+}
+
+}  // namespace poisson3d

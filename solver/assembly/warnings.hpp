@@ -1,0 +1,16 @@
+#pragma once
+
+// What can be solved, but is likely not what the user meant or not what the grid can resolve.
+
+#include <string>
+#include <vector>
+
+#include "solver/assembly/blueprint.hpp"
+#include "solver/assembly/sources.hpp"
+
+namespace poisson3d {
+
+std::vector<std::string> geometry_warnings(const Blueprint& plan);
+std::vector<std::string> source_warnings(const Blueprint& plan, const Moments& moments);
+
+}  // namespace poisson3d

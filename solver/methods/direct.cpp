@@ -1,0 +1,186 @@
+// In a uniform box the axes separate. Matrix products take x and y into their modes, which leaves
+// one tridiagonal system along z for each pair of modes.
+
+#include "solver/methods/basis.hpp"
+#include "solver/methods/methods.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// The change to the modes of x or y, and back.
+template <class Real>
+class Transform {
+ public:
+  Transform(Backend& backend, int axis, const SplitAxis& split, double shift)
+      : backend_(&backend), axis_(axis) {
+    std::vector<double> eigenvalues(static_cast<std::size_t>(split.halves.extent()), 1);
+    for (std::size_t part = 0; part < split.chains.size(); ++part) {
+      const Chain& chain = split.chains[part];
+      Modes modes = Modes::of(chain);
+      for (int i = 0; i < chain.count; ++i)
+        eigenvalues[split.start(part) + i] = modes.eigenvalues[i] + shift;
+      Field<Real> vectors = upload(modes.vectors, chain.count);
+      for (Index first = 0; first < std::ssize(modes.vectors); first += chain.count) {
+        modes.vectors[first] *= chain.share[0];
+        modes.vectors[first + chain.count - 1] *= chain.share[1];
+      }
+      parts_.push_back(
+          {split.start(part), chain.count, std::move(vectors), upload(modes.vectors, chain.count)});
+    }
+    eigenvalues_ = Field<double>(backend, eigenvalues);
+  }
+
+  View<const double> eigenvalues() const { return eigenvalues_.view(); }
+
+  void apply(bool to_modes, const Field<Real>& from, Field<Real>& to) const {
+    for (const Part& part : parts_) {
+      const Box box = from.layout().box.with(axis_, part.first, part.first + part.count);
+      const Field<Real>& matrix = to_modes ? part.weighted : part.vectors;
+      backend_->multiply(
+          LineProduct<Real>{axis_, box, to_modes, matrix.view(), from.view(), to.view()});
+    }
+  }
+
+ private:
+  struct Part {
+    int first, count;
+    Field<Real> vectors, weighted;
+  };
+
+  Field<Real> upload(const std::vector<double>& values, int count) const {
+    Field<Real> matrix(*backend_, Layout::padded(Box::of({count, count, 1})));
+    matrix.write(matrix.layout().box, std::vector<Real>(values.begin(), values.end()));
+    return matrix;
+  }
+
+  Backend* backend_;
+  int axis_;
+  std::vector<Part> parts_;
+  Field<double> eigenvalues_;
+};
+
+template <class Real>
+class SeparableInverse {
+ public:
+  explicit SeparableInverse(const System<Real>& system)
+      : backend_(system.backend),
+        axes_{split(system, 0), split(system, 1), split(system, 2)},
+        images_{{axes_[0].halves, axes_[1].halves, axes_[2].halves}},
+        x_(*backend_, 0, axes_[0], 0),
+        y_(*backend_, 1, axes_[1], system.uniform.screening) {
+    const auto& [x, y, z] = images_.halves;
+    const Layout layout = Layout::padded(Box::of({x.extent(), y.extent(), z.extent()}));
+    const Contents contents = x.extent() > x.count ? Contents::zeros : Contents::unset;
+    work_ = Field<Real>(*backend_, layout, contents);
+    spare_ = Field<Real>(*backend_, layout, contents);
+  }
+
+  /// x = factor * inverse r. The two may be one field.
+  void apply(const Field<Real>& r, double factor, Field<Real>& x) {
+    const auto& [hx, hy, hz] = images_.halves;
+    const Domain evens = Domain::over(work_.layout(), Box::of({hx.even, hy.even, hz.even}));
+    backend_->run(evens, Fold<Real>{images_, r.view(), work_.view()});
+    x_.apply(true, work_, spare_);
+    y_.apply(true, spare_, work_);
+    for (std::size_t part = 0; part < axes_[2].chains.size(); ++part) {
+      const Chain& chain = axes_[2].chains[part];
+      const int first = axes_[2].start(part);
+      const Domain columns =
+          Domain::over(work_.layout(), work_.layout().box.with(2, first, first + chain.count));
+      backend_->run(columns, Eliminate<Real>{chain, x_.eigenvalues(), y_.eigenvalues(),
+                                             work_.view(), spare_.view()});
+      backend_->run(columns, Substitute<Real>{spare_.view(), work_.view()});
+    }
+    y_.apply(false, work_, spare_);
+    x_.apply(false, spare_, work_);
+    backend_->run(evens, Unfold<Real>{images_, work_.view(), factor, x.view()});
+  }
+
+ private:
+  static SplitAxis split(const System<Real>& system, int axis) {
+    return SplitAxis::of(system.chains[axis], system.domain.box.lo[axis],
+                         system.lattice.periodic[axis], axis < 2, axis == 0 ? 4 : 1);
+  }
+
+  Backend* backend_;
+  std::array<SplitAxis, 3> axes_;
+  Images images_;
+  Transform<Real> x_, y_;
+  Field<Real> work_, spare_;
+};
+
+/// Each iteration solves for the error of u, which is also how that error is known.
+template <class Real>
+class Direct final : public Solver<Real> {
+ public:
+  explicit Direct(const System<Real>& system) {
+    if (!system.domain.box.empty()) inverse_.emplace(system);
+  }
+
+  Outcome solve(const Task<Real>& task) override {
+    const Equations<Real>& equations = task.equations;
+    const Settings& settings = task.settings;
+    Outcome outcome{Status::converged, task.progress, {}};
+    Check& last = outcome.progress.last;
+    last.max_error = not_a_number;
+    if (last.iteration == 0) last.max_change = inverse_ ? not_a_number : 0;
+    ResidualGauge gauge = last.iteration > 0 ? ResidualGauge(equations) : ResidualGauge();
+    Vector<Real> x = equations.zeros();
+    for (double before = infinity;; ++last.iteration) {
+      const bool from_zero = last.iteration == 0;
+      const double largest =
+          from_zero || settings.stop != Stop::max_error ? 0 : equations.settle(task.u);
+      const ResidualSize size =
+          equations.residual(task.u, &x, inverse_scale(largest * epsilon<Real>));
+      last.residual = gauge.relative(size);
+      const auto correct = [&](Vector<Real>& into) {
+        if (inverse_) inverse_->apply(x.nodes, 1 / size.scale, into.nodes);
+      };
+      const bool judges_error = settings.stop == Stop::max_error && (!from_zero || !inverse_);
+      if (judges_error) {
+        correct(x);
+        last.max_error = ratio(2 * require_finite(equations.spread(x)), largest) + epsilon<Real>;
+      }
+      if (last.iteration > task.progress.last.iteration) task.monitor.checked(last);
+      if (const auto end = verdict(task, last, before)) {
+        outcome.status = *end;
+        return outcome;
+      }
+      before = from_zero ? infinity : last.figure(settings.stop);
+      if (!judges_error) correct(from_zero ? task.u : x);
+      if (!from_zero) equations.add(task.u, x, 1);
+      note_change(equations.system(), (from_zero ? task.u : x).nodes, outcome);
+    }
+  }
+
+ private:
+  static std::optional<Status> verdict(const Task<Real>& task, const Check& last, double before) {
+    const double figure = last.figure(task.settings.stop);
+    if (figure <= task.settings.tolerance) return Status::converged;
+    if (figure > before / 2) return Status::stalled;
+    if (last.iteration >= task.settings.max_iterations) return Status::max_iterations;
+    task.monitor.paused({last});
+    if (task.monitor.wants_stop()) return Status::interrupted;
+    return std::nullopt;
+  }
+
+  static void note_change(const System<Real>& system, const Field<Real>& change, Outcome& outcome) {
+    outcome.change_at = largest_at(system, Values<Real>{change.view(), {}});
+    outcome.progress.last.max_change =
+        outcome.change_at ? magnitude(change.read(Box::at(*outcome.change_at)).front()) : 0;
+  }
+
+  std::optional<SeparableInverse<Real>> inverse_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Solver<Real>> make_direct(System<Real>& system) {
+  return std::make_unique<Direct<Real>>(system);
+}
+
+template std::unique_ptr<Solver<float>> make_direct(System<float>&);
+template std::unique_ptr<Solver<double>> make_direct(System<double>&);
+
+}  // namespace poisson3d

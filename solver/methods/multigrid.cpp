@@ -1,0 +1,177 @@
+#include "solver/methods/hierarchy.hpp"
+#include "solver/methods/preconditioner.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// Three Jacobi sweeps with these weights make the Chebyshev polynomial of [1/3, 2]: the inverses
+/// of 7/6 + 5/6 cos(30, 90 and 150 degrees). Unlike red-black sweeps they fuse into one pass, and
+/// suit a periodic axis of any length.
+constexpr std::array<double, 3> weights{0.5295615, 0.8571429, 2.2473017};
+constexpr std::size_t levels_visited_twice = 2;
+
+/// The cycle runs in `Rough`, which may be float32 inside a float64 solve.
+template <class Real, class Rough>
+class Multigrid final : public Preconditioner<Real> {
+ public:
+  explicit Multigrid(const System<Real>& system)
+      : system_(&system), backend_(system.backend), hierarchy_(Hierarchy::of(system)) {
+    for (const Hierarchy::Level& level : hierarchy_.levels) add_work(level.domain.layout);
+    add_work(hierarchy_.coarsest.layout);
+    record();
+  }
+
+  View<float> rounded_residual() override {
+    if constexpr (std::is_same_v<Real, Rough>) {
+      return {};
+    } else {
+      return work_.front().r.view();
+    }
+  }
+
+  Totals apply(const Field<Real>& r) override {
+    if constexpr (std::is_same_v<Real, Rough>) {
+      return cycle_finest(r.view());
+    } else {
+      return cycle_finest(work_.front().r.view());
+    }
+  }
+
+  void extend(Real beta, Field<Real>& p) override {
+    backend_->run(system_->domain, Direction<Real, Rough>{work_.front().z.view(), beta, p.view()});
+  }
+
+  // A second visit can overshoot at high contrast; single visits are positive for any network.
+  bool fall_back() override {
+    if (visits_ == 1) return false;
+    visits_ = 1;
+    record();
+    return true;
+  }
+
+ private:
+  struct Work {
+    Field<Rough> r, z, spare;
+  };
+
+  void add_work(const Layout& layout) {
+    const bool borrows_r = work_.empty() && std::is_same_v<Real, Rough>;
+    work_.push_back({borrows_r ? Field<Rough>() : Field<Rough>(*backend_, layout),
+                     Field<Rough>(*backend_, layout), Field<Rough>(*backend_, layout)});
+  }
+
+  void record() {
+    solve_coarse_ = backend_->record([this] { solve(1); });
+  }
+
+  Totals cycle_finest(View<const Rough> r) {
+    Work& work = work_.front();
+    if (system_->network) {
+      presmooth(0, r, true);
+      correct(0, hierarchy_.levels.front().op(), hierarchy_.levels.front().domain, r, work.spare,
+              work.z);
+      return postsmooth(0, r);
+    }
+    sweep_uniform(r, true);
+    correct(0, system_->uniform, system_->domain, r, work.z, work.spare);
+    sweep_uniform(r, false);
+    return backend_->run(system_->domain, Project<Rough>{system_->uniform, r, work.z.view()});
+  }
+
+  void sweep_uniform(View<const Rough> r, bool from_zero) {
+    Work& work = work_.front();
+    Sweeps<Rough> sweeps{system_->uniform,
+                         {},
+                         work.z.view(),
+                         work.spare.view(),
+                         {weights.begin(), weights.end()},
+                         from_zero,
+                         static_cast<int>(weights.size())};
+    sweeps.load.dense = r;
+    if (backend_->sweep(system_->domain, sweeps).swapped) swap(work.z, work.spare);
+  }
+
+  /// Improves on z = 0 for a coarse level's r.
+  void solve(std::size_t depth) {
+    Work& work = work_[depth];
+    if (depth == hierarchy_.levels.size()) {
+      const Domain& domain = hierarchy_.coarsest;
+      backend_->run(domain, ApplyInverse<Rough>{domain.box, hierarchy_.inverse.view(),
+                                                work.r.view(), work.z.view()});
+      return;
+    }
+    const Hierarchy::Level& level = hierarchy_.levels[depth];
+    for (int visit = 0; visit < (depth <= levels_visited_twice ? visits_ : 1); ++visit) {
+      presmooth(depth, work.r.view(), visit == 0);
+      correct(depth, level.op(), level.domain, work.r.view(), work.spare, work.z);
+      postsmooth(depth, work.r.view());
+    }
+  }
+
+  /// Adds the next level's answer to the defect of `z`, which passes through `scratch`.
+  template <class Operator>
+  void correct(std::size_t depth, const Operator& op, const Domain& domain, View<const Rough> r,
+               Field<Rough>& z, Field<Rough>& scratch) {
+    const Pairing& pairing = hierarchy_.levels[depth].pairing;
+    Work& next = work_[depth + 1];
+    const Domain parents = Domain::over(next.r.layout());
+    Domain rows = Domain::over(z.layout(), pairing.fine.with(0, 0, parents.box.hi[0]));
+    backend_->run(domain, Defect<Operator, Rough>{op, r, z.view(), scratch.view()});
+    const auto transfer = [&]<int ShiftX>() {
+      backend_->run(parents, Restrict<Rough, ShiftX>{pairing, scratch.view(), next.r.view()});
+      depth == 0 ? solve_coarse_() : solve(depth + 1);
+      backend_->run(rows, Prolong<Rough, ShiftX>{pairing, next.z.view(), z.view()});
+    };
+    pairing.shift[0] == 1 ? transfer.template operator()<1>() : transfer.template operator()<0>();
+  }
+
+  Smooth<Rough> smoother(std::size_t depth, View<const Rough> r, int sweep, bool from_z) {
+    Work& work = work_[depth];
+    return {hierarchy_.levels[depth].op(), static_cast<Rough>(weights[sweep]), r,
+            (from_z ? work.z : work.spare).view(), (from_z ? work.spare : work.z).view()};
+  }
+
+  /// From z, or from zero, into `spare`.
+  void presmooth(std::size_t depth, View<const Rough> r, bool from_zero) {
+    const Hierarchy::Level& level = hierarchy_.levels[depth];
+    using Divide = DivideByDiagonal<PackedOperator, Rough>;
+    if (from_zero) {
+      backend_->run(level.domain, Untallied<Divide>{{level.op(), static_cast<Rough>(weights[0]), r,
+                                                     work_[depth].spare.view()}});
+    }
+    for (int sweep = from_zero ? 1 : 0; sweep < 3; ++sweep) {
+      backend_->run(level.domain, Untallied<Smooth<Rough>>{smoother(depth, r, sweep, sweep != 1)});
+    }
+  }
+
+  /// From `spare` into z. The finest level yields its tally.
+  Totals postsmooth(std::size_t depth, View<const Rough> r) {
+    const Domain& domain = hierarchy_.levels[depth].domain;
+    backend_->run(domain, Untallied<Smooth<Rough>>{smoother(depth, r, 2, false)});
+    backend_->run(domain, Untallied<Smooth<Rough>>{smoother(depth, r, 1, true)});
+    const Smooth<Rough> last = smoother(depth, r, 0, false);
+    return depth == 0 ? backend_->run(domain, last)
+                      : backend_->run(domain, Untallied<Smooth<Rough>>{last});
+  }
+
+  const System<Real>* system_;
+  Backend* backend_;
+  Hierarchy hierarchy_;
+  std::vector<Work> work_;
+  int visits_ = 2;
+  std::function<void()> solve_coarse_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Preconditioner<Real>> make_multigrid(const System<Real>& system) {
+  if (system.contrast > highest_float32_contrast)
+    return std::make_unique<Multigrid<Real, Real>>(system);
+  return std::make_unique<Multigrid<Real, float>>(system);
+}
+
+template std::unique_ptr<Preconditioner<float>> make_multigrid(const System<float>&);
+template std::unique_ptr<Preconditioner<double>> make_multigrid(const System<double>&);
+
+}  // namespace poisson3d

@@ -1,0 +1,80 @@
+#include "solver/methods/sweeper.hpp"
+
+namespace poisson3d {
+
+template <class Real>
+Sweeper<Real>::Sweeper(const Equations<Real>& equations, Vector<Real>& u)
+    : equations_(&equations),
+      u_(&u),
+      spare_(equations.backend(), u.nodes.layout(), Contents::unset),
+      weight_(equations.is_singular() ? 6.0 / 7 : 1) {
+  spare_.copy_from(u.nodes);
+}
+
+template <class Real>
+std::vector<double> Sweeper<Real>::run(int count, int checks, double threshold) {
+  if (!equations_->system().network) return run_uniform(count, checks, threshold);
+  equations_->show_electrodes(*u_);
+  std::vector<double> changes;
+  while (std::ssize(changes) < checks &&
+         (changes.empty() || !ends_batch(changes.back(), threshold))) {
+    for (int sweep = 1; sweep < count; ++sweep) sweep_network(false);
+    changes.push_back(sweep_network(true));
+  }
+  lag_ = 1;
+  return changes;
+}
+
+template <class Real>
+std::vector<double> Sweeper<Real>::run_uniform(int count, int checks, double threshold) {
+  const Sweeps<Real> batch{equations_->system().uniform,
+                           equations_->load(),
+                           u_->nodes.view(),
+                           spare_.view(),
+                           {weight_},
+                           false,
+                           count,
+                           checks,
+                           threshold};
+  SweepReport report = equations_->backend().sweep(equations_->excitation().domain, batch);
+  if (report.swapped) swap(u_->nodes, spare_);
+  lag_ = report.lag;
+  return std::move(report.changes);
+}
+
+template <class Real>
+double Sweeper<Real>::sweep_network(bool measure) {
+  const Equations<Real>& equations = *equations_;
+  const std::vector<ContactSums> flows = equations.electrode_flows(*u_);
+  const NetworkSweep<Real> sweep{equations.system().network_operator(), static_cast<Real>(weight_),
+                                 equations.excitation().dense.view(), u_->nodes.view(),
+                                 spare_.view()};
+  const Kernel kernel = measure ? Kernel(sweep) : Kernel(Untallied<NetworkSweep<Real>>{sweep});
+  double change = equations.backend().run(equations.system().domain, kernel).max[0];
+  swap(u_->nodes, spare_);
+  for (const int e : equations.floating()) {
+    const double step =
+        weight_ * over_diagonal(equations.excitation().electrodes[e] - flows[e].flow,
+                                equations.electrode_diagonal(e));
+    u_->electrodes[e] += step;
+    change = larger(change, magnitude(step));
+  }
+  return change;
+}
+
+// A pass of several sweeps keeps no iterate in between, so its sweeps are run again.
+template <class Real>
+std::optional<Int3> Sweeper<Real>::largest_change_at() {
+  if (lag_ == 0) return std::nullopt;
+  if (const int sweeps = lag_; sweeps > 1) {
+    swap(u_->nodes, spare_);
+    run_uniform(sweeps - 1, 0, -1);
+    run_uniform(1, 0, -1);
+  }
+  return largest_at(equations_->system(), Values<Real>{u_->nodes.view(), spare_.view()});
+}
+
+template class Sweeper<float>;
+template class Sweeper<double>;
+
+}  // namespace poisson3d

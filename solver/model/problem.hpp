@@ -1,0 +1,133 @@
+#pragma once
+
+// A problem as the user states it. Each `place` says where, for messages: "file:line:column".
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "solver/model/shape.hpp"
+
+namespace poisson3d {
+
+/// A number, or a function of position that any thread may call.
+struct Scalar {
+  double constant = 0;
+  std::function<double(const Vec3&)> function{};
+  std::string place{};
+
+  bool varies() const { return static_cast<bool>(function); }
+  bool is(double value) const { return !varies() && constant == value; }
+  /// Throws an `InputError` where the value is not finite.
+  double at(const Vec3& point) const;
+};
+
+/// Values on the grid's nodes or cells.
+struct Dataset {
+  enum class Centering { nodes, cells };
+
+  Centering centering = Centering::nodes;
+  /// Fills a box of nodes or cells, in (z, y, x) order.
+  std::function<void(const Box&, std::span<double>)> read;
+  std::string place{};
+};
+
+using Distribution = std::variant<Scalar, Dataset>;
+
+struct Wall {
+  enum class Kind { fixed, robin, open, periodic };
+
+  Kind kind = Kind::fixed;
+  /// A fixed wall's potential; or a phi + b dphi/dn = value, with n pointing outward.
+  Scalar value{};
+  Scalar a{};
+  Scalar b{1};
+  std::optional<Vec3> center{};  ///< Of an open wall.
+  std::string place{};
+
+  bool is_insulating() const { return kind == Kind::robin && a.is(0) && value.is(0); }
+  /// Whether anything flows through it, other than into a conductor.
+  bool has_face_terms() const {
+    return kind == Kind::open || (kind == Kind::robin && !is_insulating());
+  }
+};
+
+struct Material {
+  std::string name;
+  Shape shape;
+  std::optional<Scalar> permittivity{};      ///< Without one, that of the background.
+  std::optional<double> screening_length{};  ///< Likewise; infinite for none.
+};
+
+struct Electrode {
+  std::string name;
+  Shape shape;
+  bool floats = false;
+  double value = 0;  ///< Its charge if it floats, and else its potential.
+  std::string place{};
+};
+
+struct PointCharge {
+  Vec3 at{};
+  double charge = 0;
+};
+
+struct Charges {
+  std::vector<PointCharge> points;
+  std::string place{};
+};
+
+struct Density {
+  Distribution value;
+  std::optional<Shape> shape{};
+};
+
+inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
+inline constexpr std::array<const char*, side_count> wall_names{"x_min", "x_max", "y_min",
+                                                                "y_max", "z_min", "z_max"};
+
+struct Problem {
+  Grid grid;
+  /// The unit of length in metres. With one, all else is SI; without, eps0 is 1.
+  std::optional<double> unit;
+  std::array<Wall, side_count> walls{};
+  Distribution permittivity = Scalar{1};
+  double screening_length = infinity;
+  std::vector<Material> materials;
+  std::vector<Electrode> electrodes;
+  std::vector<Charges> charges;
+  std::vector<Density> densities;
+  bool neutralize = false;
+  std::optional<Scalar> exact;
+  std::string grid_place;
+  std::string sources_place;
+
+  double metres() const { return unit.value_or(1); }
+  /// CODATA 2018.
+  double vacuum_permittivity() const { return unit ? 8.8541878128e-12 : 1; }
+
+  bool is_periodic(int axis) const { return walls[lower_side(axis)].kind == Wall::Kind::periodic; }
+  Lattice lattice() const;
+  unsigned sides_of(Wall::Kind kind) const;
+  /// The distinct nodes that lie on no fixed wall.
+  Box free_box() const;
+  /// One medium, and no electrodes.
+  bool is_uniform() const;
+  bool is_screened() const;
+  /// The electrodes, then the fixed walls.
+  std::vector<std::string> conductor_names() const;
+  /// A point moved into the grid along the periodic axes; nothing if it is still outside.
+  std::optional<Vec3> inside(Vec3 point) const;
+
+  /// The same problem with half the spacing. Cells of a dataset split, and nodes interpolate.
+  Problem refined() const;
+};
+
+/// "(x, y, z)", for messages.
+std::string point_text(const Vec3& point);
+std::string number_text(double value);
+
+}  // namespace poisson3d

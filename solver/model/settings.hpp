@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "solver/core/portability.hpp"
+
+namespace poisson3d {
+
+enum class Method { automatic, jacobi, cg, multigrid, direct };
+enum class Precision { float64, float32 };
+enum class Stop { max_error, max_change, residual };
+enum class Status { converged, max_iterations, stalled, interrupted };
+enum class Quantity { potential, field, permittivity, density, conductor };
+
+/// The words that users know an enumeration's values by, in their order.
+constexpr auto names_of(Method /*kind*/) {
+  return std::array{"auto", "jacobi", "cg", "multigrid", "direct"};
+}
+constexpr auto names_of(Precision /*kind*/) { return std::array{"float64", "float32"}; }
+constexpr auto names_of(Stop /*kind*/) { return std::array{"max_error", "max_change", "residual"}; }
+constexpr auto names_of(Status /*kind*/) {
+  return std::array{"converged", "max_iterations", "stalled", "interrupted"};
+}
+constexpr auto names_of(Quantity /*kind*/) {
+  return std::array{"potential", "field", "permittivity", "density", "conductor"};
+}
+
+template <class Enum>
+std::string name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+/// How to solve a problem.
+struct Settings {
+  Method method = Method::automatic;
+  Precision precision = Precision::float64;
+  Stop stop = Stop::max_error;
+  double tolerance = 1e-8;
+  Index max_iterations = 1'000'000;
+  int check_every = 24;
+  std::string method_place{};
+};
+
+}  // namespace poisson3d

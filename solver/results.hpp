@@ -1,0 +1,76 @@
+#pragma once
+
+// What a solve yields. Potentials, fields, charges and energies are in the problem's own units.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "solver/core/box.hpp"
+#include "solver/model/settings.hpp"
+
+namespace poisson3d {
+
+struct Probe {
+  double potential = 0;
+  Vec3 field{};
+};
+
+struct Conductor {
+  std::string name;
+  std::optional<double> potential;  ///< Nothing, for a wall whose potential varies.
+  double charge = 0;
+};
+
+struct Extreme {
+  double value = 0;
+  Vec3 at{};
+};
+
+/// The largest and the volume-weighted root mean square difference from a known solution.
+struct Deviation {
+  double linf = 0;
+  double l2 = 0;
+};
+
+struct Analysis {
+  Extreme min, max;
+  double energy = 0;
+  std::vector<Conductor> conductors;
+  /// The charge on all surfaces and in all sources, each part counted as positive.
+  double absolute_charge = 0;
+  double charge_imbalance = 0;
+  double added_density = 0;  ///< The uniform background that made the net charge zero.
+  std::optional<Deviation> exact;
+};
+
+/// A box of the grid's nodes, moved by a fraction of a spacing along `axis`.
+struct Section {
+  Box box;
+  int axis = 0;
+  double fraction = 0;
+};
+
+/// Values in (z, y, x) order: three for each node of a field, and labels for conductors.
+using Samples = std::variant<std::vector<double>, std::vector<float>, std::vector<std::int32_t>>;
+
+/// A potential in a back end's memory, and what follows from it.
+class Solution {
+ public:
+  Solution() = default;
+  Solution(const Solution&) = delete;
+  Solution& operator=(const Solution&) = delete;
+  virtual ~Solution() = default;
+
+  /// Reuses the memory of `samples`. A conductor's label is 1 more than its place in
+  /// `Problem::conductor_names`.
+  virtual void sample(Quantity quantity, const Section& section, Samples& samples) = 0;
+  /// The point must lie in the grid.
+  virtual Probe probe(const Vec3& point) = 0;
+  virtual Analysis analyse() = 0;
+  virtual std::vector<double> electrode_potentials() const = 0;
+};
+
+}  // namespace poisson3d

@@ -1,0 +1,128 @@
+#include "solver/simulation.hpp"
+
+#include "solver/analysis/solution.hpp"
+#include "solver/assembly/assemble.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/methods/methods.hpp"
+
+namespace poisson3d {
+namespace {
+
+template <class Real>
+class TypedSimulation final : public Simulation {
+ public:
+  TypedSimulation(Backend& backend, const Problem& problem, Settings settings)
+      : settings_(std::move(settings)),
+        plan_(problem),
+        warnings_(plan_.warnings),
+        system_(assemble_system<Real>(plan_, backend)),
+        excitation_(assemble_excitation(plan_, system_, !spares_remainder(), warnings_)),
+        equations_(system_, excitation_),
+        u_(equations_.start()),
+        solution_(plan_, equations_, u_) {
+    check_exact(plan_);
+    backend.synchronize();
+  }
+
+  const std::vector<std::string>& warnings() const override { return warnings_; }
+
+  void restore_potential(const Box& box, std::span<const double> values) override {
+    const Box free = box.intersection(system_.domain.box);
+    std::vector<Real> kept(static_cast<std::size_t>(free.size()));
+    parallel_for_each_node(
+        free, [&](Int3 at, Index rank) { kept[rank] = static_cast<Real>(values[box.rank(at)]); });
+    u_.nodes.write(free, kept);
+  }
+
+  void restore_state(const std::vector<double>& electrode_potentials,
+                     const Progress& progress) override {
+    for (const int e : excitation_.floating) u_.electrodes[e] = electrode_potentials.at(e);
+    equations_.paint(u_);
+    progress_ = progress;
+  }
+
+  Outcome solve(Monitor& monitor) override {
+    Task<Real> task{equations_, settings_, monitor, u_, progress_};
+    if (spares_remainder() && excitation_.dense) {
+      task.exact_excitation = [this] {
+        std::vector<std::string> known;
+        return assemble_excitation(plan_, system_, true, known);
+      };
+    }
+    const Outcome outcome = run(task);
+    progress_ = outcome.progress;
+    return outcome;
+  }
+
+  Solution& solution() override {
+    if (!excitation_.floating.empty()) equations_.paint(u_);
+    return solution_;
+  }
+
+  Outcome solve_unit(int electrode, bool pinned, Monitor& monitor,
+                     const std::function<void(Solution&)>& use) override {
+    const Excitation<Real> excitation = unit_excitation(plan_, system_, electrode, pinned);
+    const Equations<Real> equations(system_, excitation);
+    Vector<Real> u = equations.start();
+    const Outcome outcome = run({equations, settings_, monitor, u});
+    StoredSolution<Real> solution(plan_, equations, u);
+    use(solution);
+    return outcome;
+  }
+
+ private:
+  /// Jacobi's loop in a uniform medium keeps to three fields.
+  bool spares_remainder() const {
+    return std::is_same_v<Real, float> && settings_.method == Method::jacobi &&
+           plan_.problem.is_uniform();
+  }
+
+  Outcome run(Task<Real> task) {
+    task.imbalance = [&] {
+      return account_for_charge(plan_, task.equations, task.u).charge_imbalance;
+    };
+    if (!solver_) solver_ = make_solver();
+    const Outcome outcome = solver_->solve(task);
+    if (task.equations.is_singular() && outcome.status != Status::interrupted) {
+      task.equations.settle(task.u);
+    } else {
+      task.equations.paint(task.u);
+    }
+    system_.backend->synchronize();
+    return outcome;
+  }
+
+  std::unique_ptr<Solver<Real>> make_solver() {
+    if (settings_.method == Method::jacobi) return make_jacobi<Real>();
+    if (settings_.method == Method::direct) return make_direct(system_);
+    return make_krylov(system_, settings_.method);
+  }
+
+  Settings settings_;
+  Blueprint plan_;
+  std::vector<std::string> warnings_;
+  System<Real> system_;
+  Excitation<Real> excitation_;
+  Equations<Real> equations_;
+  Vector<Real> u_;
+  StoredSolution<Real> solution_;
+  Progress progress_;
+  std::unique_ptr<Solver<Real>> solver_;
+};
+
+}  // namespace
+
+std::unique_ptr<Simulation> Simulation::create(Backend& backend, const Problem& problem,
+                                               Settings settings) {
+  settings.method = Plan::of(problem, settings).method;
+  if (settings.precision == Precision::float32)
+    return std::make_unique<TypedSimulation<float>>(backend, problem, settings);
+  return std::make_unique<TypedSimulation<double>>(backend, problem, settings);
+}
+
+std::vector<std::string> validate(const Problem& problem, const Settings& settings) {
+  const std::unique_ptr<Backend> backend = make_dry_backend();
+  return Simulation::create(*backend, problem, settings)->warnings();
+}
+
+}  // namespace poisson3d

@@ -1,0 +1,151 @@
+#include "solver/system/equations.hpp"
+
+#include <algorithm>
+
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+
+double require_finite(double value) {
+  if (std::isfinite(value)) return value;
+  throw MachineError("a value overflowed during the solve",
+                     "use float64, or state the problem in units that bring it nearer to 1");
+}
+
+double inverse_scale(double size) {
+  return size > 0 ? std::ldexp(1.0, std::clamp(-std::ilogb(size), -1000, 1000)) : 1;
+}
+
+template <class Real>
+Load<Real> Equations<Real>::load() const {
+  const Excitation<Real>& e = *excitation_;
+  const bool inflow = e.uses_wall_values && !system_->network;
+  return {e.dense.view(),
+          e.remainder.view(),
+          {e.points.view()},
+          e.background,
+          inflow ? system_->uniform.faces : Faces{}};
+}
+
+template <class Real>
+Vector<Real> Equations<Real>::zeros() const {
+  return {Field<Real>(backend(), system_->layout()),
+          std::vector<double>(excitation_->electrodes.size())};
+}
+
+template <class Real>
+Vector<Real> Equations<Real>::start() const {
+  Vector<Real> u = zeros();
+  for (int side = 0; side < side_count; ++side) {
+    const std::vector<Real>& values = excitation_->walls[side];
+    if (!values.empty()) u.nodes.write(system_->lattice.box().face(side), values);
+  }
+  u.electrodes = excitation_->electrodes;
+  for (const int electrode : floating()) u.electrodes[electrode] = 0;
+  paint(u);
+  return u;
+}
+
+template <class Real>
+void Equations<Real>::show_electrodes(const Vector<Real>& v) const {
+  Field<double>& entries = system_->electrode_entries;
+  entries.write(entries.layout().box, v.electrodes);
+}
+
+template <class Real>
+ResidualSize Equations<Real>::residual(const Vector<Real>& u, Vector<Real>* r, double scale,
+                                       View<float> rounded_r) const {
+  show_electrodes(u);
+  const Totals totals = system_->with_operator([&]<class Operator>(const Operator& op) {
+    return backend().run(
+        excitation_->domain,
+        Residual<Operator, Real>{op, load(), u.nodes.view(), scale,
+                                 r != nullptr ? r->nodes.view() : View<Real>{}, rounded_r});
+  });
+  ResidualSize size{scale, totals.sum[0], totals.sum[1], totals.max[0], totals.max[1]};
+  const std::vector<ContactSums> flows = electrode_flows(u);
+  for (const int e : floating()) {
+    const double value = excitation_->electrodes[e] - flows[e].flow;
+    if (r != nullptr) r->electrodes[e] = scale * value;
+    size.norm += (scale * value) * (scale * value);
+    size.sum += scale * value;
+    size.relative = larger(size.relative, magnitude(over_diagonal(value, electrode_diagonal(e))));
+    size.largest = larger(size.largest, magnitude(u.electrodes[e]));
+  }
+  const double scaled = require_finite(size.relative) * scale;
+  if (scaled > 0 && (scaled < 1e-6 || scaled > 1e6) && inverse_scale(size.relative) != scale) {
+    return residual(u, r, inverse_scale(size.relative), rounded_r);
+  }
+  size.norm = require_finite(std::sqrt(size.norm));
+  return size;
+}
+
+template <class Real>
+std::vector<ContactSums> Equations<Real>::electrode_flows(const Vector<Real>& v, bool all) const {
+  std::vector<ContactSums> totals(v.electrodes.size());
+  if (totals.empty() || (!all && floating().empty())) return totals;
+  Network<Real>& network = *system_->network;
+  const Domain runs = Domain::list(all ? std::ssize(network.runs) : network.floating_runs);
+  show_electrodes(v);
+  backend().run(runs, SumContacts<Real>{network.stored_runs.view(), network.contact_order.view(),
+                                        network.contacts.view(), system_->electrode_entries.view(),
+                                        v.nodes.view(), network.run_sums.view()});
+  const auto add_to = [&](int electrode, const ContactSums& part) {
+    totals[electrode].flow += part.flow;
+    totals[electrode].absolute_flow += part.absolute_flow;
+    totals[electrode].twice_energy += part.twice_energy;
+  };
+  const std::vector<ContactSums> sums = network.run_sums.read(runs.box);
+  for (std::size_t i = 0; i < sums.size(); ++i) add_to(network.runs[i].electrode, sums[i]);
+  for (const auto& [ends, conductance] : network.bridges) {
+    const double drop = v.electrodes[ends[0]] - v.electrodes[ends[1]];
+    const double flow = conductance * drop;
+    add_to(ends[0], {flow, std::fabs(flow), flow * drop / 2});
+    add_to(ends[1], {-flow, std::fabs(flow), flow * drop / 2});
+  }
+  return totals;
+}
+
+template <class Real>
+void Equations<Real>::paint(Vector<Real>& u) const {
+  if (!system_->network) return;
+  const Field<Span>& spans = system_->network->spans;
+  show_electrodes(u);
+  backend().run(
+      Domain::over(spans.layout()),
+      PaintElectrodes<Real>{spans.view(), system_->electrode_entries.view(), u.nodes.view()});
+}
+
+template <class Real>
+void Equations<Real>::add(Vector<Real>& u, const Vector<Real>& x, double factor) const {
+  for (const int e : floating()) u.electrodes[e] += factor * x.electrodes[e];
+  backend().run(system_->domain, Add<Real>{x.nodes.view(), factor, 0, u.nodes.view()});
+}
+
+template <class Real>
+double Equations<Real>::settle(Vector<Real>& u) const {
+  paint(u);
+  const Lattice& lattice = system_->lattice;
+  const Totals totals = backend().run(system_->all_nodes(), Measure<Real>{lattice, u.nodes.view()});
+  if (!is_singular()) return require_finite(totals.max[0]);
+  const auto shift = static_cast<Real>(-totals.sum[0] / lattice.cells());
+  for (double& potential : u.electrodes) potential += shift;
+  const double largest =
+      backend().run(system_->all_nodes(), Add<Real>{{}, 0, shift, u.nodes.view()}).max[0];
+  paint(u);
+  return require_finite(largest);
+}
+
+template <class Real>
+double Equations<Real>::spread(const Vector<Real>& v) const {
+  const std::optional<Extremes> found =
+      backend().extremes(system_->lattice.box(), Values<Real>{v.nodes.view(), {}});
+  Extremes all = found.value_or(Extremes::of(0, 0));
+  for (const int e : floating()) all = Extremes::merged(all, Extremes::of(v.electrodes[e], 0));
+  return is_singular() ? all.max - all.min : std::max(all.max, -all.min);
+}
+
+template class Equations<float>;
+template class Equations<double>;
+
+}  // namespace poisson3d

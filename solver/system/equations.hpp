@@ -1,0 +1,78 @@
+#pragma once
+
+#include "solver/system/system.hpp"
+
+namespace poisson3d {
+
+struct ResidualSize {
+  double scale = 1;     ///< The power of two that the stored residual is multiplied by.
+  double norm = 0;      ///< The 2-norm, times `scale`.
+  double sum = 0;       ///< Times `scale`.
+  double relative = 0;  ///< The largest of |residual| / diagonal.
+  double largest = 0;   ///< The largest |u| among the unknowns.
+};
+
+/// A system with its excitation: A u = b. A floating electrode is one more unknown, whose row
+/// the host works out.
+template <class Real>
+class Equations {
+ public:
+  Equations(System<Real>& system, const Excitation<Real>& excitation)
+      : system_(&system), excitation_(&excitation) {}
+
+  System<Real>& system() const { return *system_; }
+  const Excitation<Real>& excitation() const { return *excitation_; }
+  Backend& backend() const { return *system_->backend; }
+  const std::vector<int>& floating() const { return excitation_->floating; }
+  double electrode_diagonal(int electrode) const { return system_->network->diagonal[electrode]; }
+  /// Whether nothing fixes the potential, so that a constant can be added to a solution.
+  bool is_singular() const {
+    return !system_->grounded && floating().size() == excitation_->electrodes.size();
+  }
+  Load<Real> load() const;
+
+  Vector<Real> zeros() const;
+  /// The first iterate: zero wherever the potential is not given.
+  Vector<Real> start() const;
+
+  /// Runs `make(op)` on the free nodes, where the operator sees the electrodes' entries of `v`.
+  template <class Make>
+  Totals run(const Vector<Real>& v, Make&& make) const {
+    if (system_->network) show_electrodes(v);
+    return run(make);
+  }
+  template <class Make>
+  Totals run(Make&& make) const {
+    return system_->with_operator(
+        [&](const auto& op) { return backend().run(system_->domain, make(op)); });
+  }
+  void show_electrodes(const Vector<Real>& v) const;
+
+  /// b - A u, formed in float64. It is stored in `r`, if given, in a scale that keeps it far from
+  /// the ends of float32's range; `scale` is the first guess at that. Throws on an overflow.
+  ResidualSize residual(const Vector<Real>& u, Vector<Real>* r = nullptr, double scale = 1,
+                        View<float> rounded_r = {}) const;
+  /// The sums over each electrode's contacts and bridges: of the floating ones, or of all.
+  std::vector<ContactSums> electrode_flows(const Vector<Real>& v, bool all = false) const;
+
+  /// Gives the covered nodes their electrodes' potentials.
+  void paint(Vector<Real>& u) const;
+  /// u += factor x.
+  void add(Vector<Real>& u, const Vector<Real>& x, double factor) const;
+  /// Paints, moves a singular system's solution to zero mean, and returns the largest |u|.
+  double settle(Vector<Real>& u) const;
+  /// The largest |v|; for a singular system, the most that two entries differ.
+  double spread(const Vector<Real>& v) const;
+
+ private:
+  System<Real>* system_;
+  const Excitation<Real>* excitation_;
+};
+
+/// Returns `value`, or throws the `MachineError` for a solve that left the range of its numbers.
+double require_finite(double value);
+
+/// A power of two near 1 / size.
+double inverse_scale(double size);
+
+}  // namespace poisson3d

@@ -1,0 +1,122 @@
+#pragma once
+
+// A problem in a back end's memory, in the scaling of `Scales`.
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "solver/backend/field.hpp"
+
+namespace poisson3d {
+
+/// A link between two electrodes, with no node in it.
+struct Bridge {
+  std::array<int, 2> ends{};
+  double conductance = 0;
+};
+
+/// The stored form of the matrix, for all but a uniform medium with no electrodes.
+template <class Real>
+struct Network {
+  std::array<Field<Real>, 3> link;
+  Field<Real> ground;
+  Field<Real> screening;
+  Field<Flags> flags;
+  Field<Span> spans;
+  Field<Contact> contacts;
+  Field<int> floats;
+  std::vector<Bridge> bridges;
+  std::vector<double> diagonal;  ///< Each electrode's contacts and bridges together.
+
+  Field<int> contact_order;  ///< By electrode, floating ones first.
+  std::vector<ContactRun> runs;
+  Index floating_runs = 0;
+  Field<ContactRun> stored_runs;
+  Field<ContactSums> run_sums;
+
+  NetworkViews<Real> views() {
+    return {{link[0].view(), link[1].view(), link[2].view()}, screening.view(), flags.view()};
+  }
+};
+
+/// The matrix.
+template <class Real>
+struct System {
+  Backend* backend = nullptr;
+  Lattice lattice;
+  Vec3 spacing{};
+  Domain domain;  ///< Over the nodes that lie on no fixed wall.
+  /// The whole operator of a uniform system. A network uses its lattice and faces.
+  UniformOperator uniform;
+  Field<FaceTerm> face_terms;
+  std::unique_ptr<Network<Real>> network;
+  /// The electrodes' entries of the vector that an operator is about to be applied to.
+  Field<double> electrode_entries;
+
+  bool grounded = false;  ///< Whether a wall or screening fixes the potential.
+  double contrast = 1;    ///< The largest permittivity over the least.
+  std::optional<Int3> first_unknown;
+  /// Each axis of a uniform system, with each wall's weakest ground link.
+  std::array<Chain, 3> chains{};
+
+  const Layout& layout() const { return domain.layout; }
+  Domain all_nodes() const { return Domain::over(layout()); }
+
+  /// Returns `use(op)`, for the operator of this system's kind.
+  template <class Use>
+  auto with_operator(Use&& use) const {
+    return network ? use(network_operator()) : use(uniform);
+  }
+
+  NetworkOperator<Real> network_operator() const {
+    const Network<Real>& n = *network;
+    return {lattice,         {n.link[0].view(), n.link[1].view(), n.link[2].view()},
+            n.ground.view(), n.screening.view(),
+            n.flags.view(),  {n.contacts.view()},
+            n.floats.view(), electrode_entries.view(),
+            uniform.faces};
+  }
+};
+
+/// What drives a system: the right-hand side, and the potentials that are given.
+template <class Real>
+struct Excitation {
+  Domain domain;  ///< The system's, with the point charges marked.
+  Field<Real> dense;
+  Field<float> remainder;
+  Field<PointTerm> points;
+  double background = 0;
+  bool uses_wall_values = false;
+  std::array<std::vector<Real>, side_count> walls;  ///< Each fixed face's values, unless all are 0.
+
+  double largest_given = 0;  ///< The largest magnitude on a fixed wall or a driven electrode.
+
+  std::vector<int> floating;  ///< The electrodes whose potential is unknown.
+  /// For each electrode its potential, or the flux that leaves it if that is what is given.
+  std::vector<double> electrodes;
+
+  /// For each electrode and then each side: the source charge that lies on it, not on a free node.
+  std::vector<double> absorbed;
+  double net_source = 0;
+  double absolute_source = 0;
+  double added_density = 0;  ///< The uniform background that makes the net charge zero.
+};
+
+/// A value for each distinct node and each electrode. In a solution the fixed walls and driven
+/// electrodes hold their potentials; in a correction they hold 0.
+template <class Real>
+struct Vector {
+  Field<Real> nodes;
+  std::vector<double> electrodes;
+};
+
+/// Adds terms, no two of which share a node, to a field.
+template <class Real>
+void add_terms(Backend& backend, const std::vector<PointTerm>& terms, View<Real> field,
+               View<float> remainder = {}) {
+  const Field<PointTerm> list(backend, terms);
+  backend.run(Domain::over(list.layout()), AddTerms<Real>{list.view(), field, remainder});
+}
+
+}  // namespace poisson3d
