@@ -14,10 +14,13 @@ Wall read_robin(const Value& value) {
   wall.b = section.require("b").scalar();
   wall.value = section.get("value", "0").scalar();
   if (!wall.b.is(0)) return wall;
-  if (wall.a.is(0)) value.fail("a Robin wall with a = 0 and b = 0 says nothing", "give a or b a value");
+  if (wall.a.is(0))
+    value.fail("a Robin wall with a = 0 and b = 0 says nothing", "give a or b a value");
   Scalar potential{wall.value.constant / wall.a.constant, {}, wall.value.place};
   if (wall.a.varies() || wall.value.varies()) {
-    potential.function = [wall](const Vec3& point) { return wall.value.at(point) / wall.a.at(point); };
+    potential.function = [wall](const Vec3& point) {
+      return wall.value.at(point) / wall.a.at(point);
+    };
   }
   return {Wall::Kind::fixed, potential};
 }
@@ -74,9 +77,13 @@ void read_boundary(const Value& value, Problem& problem) {
     if ((lower.kind == Wall::Kind::periodic) == (upper.kind == Wall::Kind::periodic)) continue;
     const int periodic = lower.kind == Wall::Kind::periodic ? lower_side(axis) : upper_side(axis);
     const int culprit = section.has(wall_names.at(periodic)) ? periodic : opposite(periodic);
-    throw InputError(problem.walls.at(culprit).place,
-                     fmt::format("{} is periodic but {} is not", wall_names.at(periodic), wall_names.at(opposite(periodic))),
-                     fmt::format("periodic walls come in pairs: write '{}: periodic', or give both walls another kind", axis_names.at(axis)));
+    throw InputError(
+        problem.walls.at(culprit).place,
+        fmt::format("{} is periodic but {} is not", wall_names.at(periodic),
+                    wall_names.at(opposite(periodic))),
+        fmt::format(
+            "periodic walls come in pairs: write '{}: periodic', or give both walls another kind",
+            axis_names.at(axis)));
   }
 }
 

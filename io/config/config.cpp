@@ -33,30 +33,38 @@ void read_grid(const Value& value, Problem& problem) {
     grid.origin[axis] = origin[axis].number();
     const double aspect = grid.spacing[axis] / grid.spacing[0];
     if (grid.spacing[axis] < 1e-60 || grid.spacing[axis] > 1e60 || aspect < 1e-9 || aspect > 1e9) {
-      lengths[axis].fail(fmt::format("a spacing of {} along {} is out of range", grid.spacing[axis], axis_names.at(axis)),
+      lengths[axis].fail(fmt::format("a spacing of {} along {} is out of range", grid.spacing[axis],
+                                     axis_names.at(axis)),
                          "keep spacings from 1e-60 to 1e60, and within 1e9 of each other");
     }
     if (std::fabs(grid.origin[axis]) > 1e9 * grid.spacing[axis]) {
-      origin[axis].fail("the origin is over 1e9 spacings from 0, where coordinates cannot tell nodes apart well", "move the grid nearer to 0");
+      origin[axis].fail(
+          "the origin is over 1e9 spacings from 0, where coordinates cannot tell nodes apart well",
+          "move the grid nearer to 0");
     }
   }
   if (1.0 * grid.nodes[0] * grid.nodes[1] * grid.nodes[2] > most_nodes) {
-    count.fail(fmt::format("a grid of {} nodes is too large for any memory", fmt::join(grid.nodes, " x ")),
-               "use fewer nodes: 1025 on each axis already take some 40 GiB");
+    count.fail(
+        fmt::format("a grid of {} nodes is too large for any memory", fmt::join(grid.nodes, " x ")),
+        "use fewer nodes: 1025 on each axis already take some 40 GiB");
   }
   problem.grid_place = count.place();
 }
 
 Settings read_solver(const Value& value) {
-  const Keys section = value.section({"method", "precision", "stop", "tolerance", "max_iterations", "check_every"});
+  const Keys section =
+      value.section({"method", "precision", "stop", "tolerance", "max_iterations", "check_every"});
   Settings settings;
   const Value method = section.get("method", "auto");
   settings.method = method.keyword<Method>();
   settings.method_place = method.place();
   settings.precision = section.get("precision", "float64").keyword<Precision>();
   settings.stop = section.get("stop", "max_error").keyword<Stop>();
-  settings.tolerance = section.get("tolerance", settings.precision == Precision::float32 ? "1e-4" : "1e-8").positive();
-  settings.max_iterations = section.get("max_iterations", "1e6").whole(0, 1'000'000'000'000'000'000);
+  settings.tolerance =
+      section.get("tolerance", settings.precision == Precision::float32 ? "1e-4" : "1e-8")
+          .positive();
+  settings.max_iterations =
+      section.get("max_iterations", "1e6").whole(0, 1'000'000'000'000'000'000);
   settings.check_every = static_cast<int>(section.get("check_every", "24").whole(1, 1'000'000'000));
   return settings;
 }
@@ -65,9 +73,11 @@ void read_problem(const Keys& root, Problem& problem) {
   read_grid(root.require("grid"), problem);
   read_boundary(root.get("boundary", "{all: {potential: 0}}"), problem);
   const Value permittivity = root.get("permittivity", "1");
-  problem.permittivity = permittivity.is_map() ? Distribution(read_dataset(permittivity, problem.grid, true))
-                                               : Distribution(read_scalar_permittivity(permittivity));
-  if (const auto length = root.find("screening_length")) problem.screening_length = read_screening_length(*length);
+  problem.permittivity = permittivity.is_map()
+                             ? Distribution(read_dataset(permittivity, problem.grid, true))
+                             : Distribution(read_scalar_permittivity(permittivity));
+  if (const auto length = root.find("screening_length"))
+    problem.screening_length = read_screening_length(*length);
   read_materials(root.get("materials", "[]"), problem);
   read_electrodes(root.get("electrodes", "[]"), problem);
   read_sources(root.get("sources", "[]"), problem);
@@ -76,14 +86,19 @@ void read_problem(const Keys& root, Problem& problem) {
 }
 
 std::string difference(const Tree& before, const Tree& now, const std::string& path) {
-  const auto shown = [](const Tree& tree) { return tree.kind == Tree::Kind::scalar ? quote(tree.text) : fmt::format("{} entries", tree.entries.size()); };
-  if (before.kind != now.kind || before.text != now.text || (now.kind == Tree::Kind::list && before.entries.size() != now.entries.size())) {
+  const auto shown = [](const Tree& tree) {
+    return tree.kind == Tree::Kind::scalar ? quote(tree.text)
+                                           : fmt::format("{} entries", tree.entries.size());
+  };
+  if (before.kind != now.kind || before.text != now.text ||
+      (now.kind == Tree::Kind::list && before.entries.size() != now.entries.size())) {
     return fmt::format("{} was {} and is now {}", path, shown(before), shown(now));
   }
   const auto by_key = [](const Tree& tree) {
     std::map<std::string, const Tree*> children;
     for (const Tree::Entry& entry : tree.entries) {
-      children[tree.kind == Tree::Kind::list ? std::to_string(children.size()) : entry.key] = entry.value.get();
+      children[tree.kind == Tree::Kind::list ? std::to_string(children.size()) : entry.key] =
+          entry.value.get();
     }
     return children;
   };
@@ -92,9 +107,12 @@ std::string difference(const Tree& before, const Tree& now, const std::string& p
   const auto fresh = by_key(now);
   for (const auto& [key, child] : old) {
     // A dataset may have moved; its contents are compared apart.
-    if (path.empty() ? key == "solver" || key == "output" || key == "exact" : key == "file" && path != "parameters") continue;
+    if (path.empty() ? key == "solver" || key == "output" || key == "exact"
+                     : key == "file" && path != "parameters")
+      continue;
     const std::string inner = path.empty() ? key : path + "." + key;
-    if (child == nullptr || !fresh.contains(key)) return inner + (child == nullptr ? " is new" : " is gone");
+    if (child == nullptr || !fresh.contains(key))
+      return inner + (child == nullptr ? " is new" : " is gone");
     if (std::string found = difference(*child, *fresh.at(key), inner); !found.empty()) return found;
   }
   return {};
@@ -103,20 +121,24 @@ std::string difference(const Tree& before, const Tree& now, const std::string& p
 }  // namespace
 
 int Config::unit_solves() const {
-  return static_cast<int>(output.unit_potentials.size() + (output.capacitance ? problem.electrodes.size() : 0));
+  return static_cast<int>(output.unit_potentials.size() +
+                          (output.capacitance ? problem.electrodes.size() : 0));
 }
 
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings) {
   return parse_config(read_config_bytes(file), file, settings);
 }
 
-Config parse_config(std::string_view bytes, const std::filesystem::path& file, const std::vector<std::string>& settings) {
+Config parse_config(std::string_view bytes, const std::filesystem::path& file,
+                    const std::vector<std::string>& settings) {
   Tree::Pointer tree = parse_yaml(decode(bytes), file);
   for (const std::string& setting : settings) tree = apply_setting(tree, setting);
   Reading reading{file.parent_path(), {}, {file}, {}, {}};
   Tree echo;
-  const Keys root = Value(reading, tree, echo, {}).section({"units", "parameters", "grid", "boundary", "permittivity",
-      "screening_length", "materials", "electrodes", "sources", "neutralize", "exact", "solver", "output"});
+  const Keys root = Value(reading, tree, echo, {})
+                        .section({"units", "parameters", "grid", "boundary", "permittivity",
+                                  "screening_length", "materials", "electrodes", "sources",
+                                  "neutralize", "exact", "solver", "output"});
   Config config;
   read_units(root.get("units", "none"), config);
   read_parameters(root.get("parameters", "{}"));

@@ -57,9 +57,11 @@ struct Config {
 };
 
 /// Each of `settings` is a "key.path=value". Throws an `InputError` for any fault in the config.
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+Config load_config(const std::filesystem::path& file,
+                   const std::vector<std::string>& settings = {});
 /// As `load_config`, for bytes that stand for the contents of `file`.
-Config parse_config(std::string_view bytes, const std::filesystem::path& file, const std::vector<std::string>& settings = {});
+Config parse_config(std::string_view bytes, const std::filesystem::path& file,
+                    const std::vector<std::string>& settings = {});
 
 /// Names the first thing in which the problems of two resolved configs differ; empty if none.
 std::string problem_difference(const std::string& before, const std::string& now);

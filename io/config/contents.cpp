@@ -16,25 +16,34 @@ std::string read_name(const Keys& section, Names& names) {
 
 void warn_if_outside(const Value& item, const Shape& shape, const Grid& grid) {
   if (shape.covers(Bounds::of(grid)) != Cover::none) return;
-  item.reading().warnings.push_back(fmt::format("{} lies outside the grid, and has no effect", item.label()));
+  item.reading().warnings.push_back(
+      fmt::format("{} lies outside the grid, and has no effect", item.label()));
 }
 
 void read_source(const Value& item, Names& names, Problem& problem) {
-  const Keys section = item.section(with_shape_keys({"name", "charge", "at", "charges", "density"}));
+  const Keys section =
+      item.section(with_shape_keys({"name", "charge", "at", "charges", "density"}));
   read_name(section, names);
   const std::string kind = section.one_of({"charge", "charges", "density"}, true);
-  if (kind != "density" && has_shape(section)) item.fail("only a density may have a shape", "for a charged body, give 'density' in place of the charge");
+  if (kind != "density" && has_shape(section))
+    item.fail("only a density may have a shape",
+              "for a charged body, give 'density' in place of the charge");
   if (kind != "charge" && section.has("at")) item.fail("only a 'charge' has an 'at'", "remove it");
   const Value value = section.require(kind);
   if (kind == "charge") {
     const double charge = value.number();
-    problem.charges.push_back({{{read_point_inside(section.require("at"), problem, "the charge"), charge}}, item.place()});
+    problem.charges.push_back(
+        {{{read_point_inside(section.require("at"), problem, "the charge"), charge}},
+         item.place()});
   } else if (kind == "charges") {
     problem.charges.push_back({read_charge_table(value), value.place()});
   } else {
-    Density density{value.is_map() ? Distribution(read_dataset(value, problem.grid, false)) : Distribution(value.scalar())};
+    Density density{value.is_map() ? Distribution(read_dataset(value, problem.grid, false))
+                                   : Distribution(value.scalar())};
     if (has_shape(section)) {
-      warn_if_outside(item, density.shape.emplace(read_shape(section, problem.grid, Sheets::refused)), problem.grid);
+      warn_if_outside(item,
+                      density.shape.emplace(read_shape(section, problem.grid, Sheets::refused)),
+                      problem.grid);
     }
     problem.densities.push_back(std::move(density));
   }
@@ -47,13 +56,15 @@ Vec3 read_point_inside(const Value& value, const Problem& problem, const std::st
   if (const std::optional<Vec3> inside = problem.inside(point)) return *inside;
   const Bounds grid = Bounds::of(problem.grid);
   value.fail(fmt::format("{} at {} is outside the grid", what, point_text(point)),
-             fmt::format("the grid runs from {} to {}; positions are coordinates, not node numbers", point_text(grid.lo), point_text(grid.hi)));
+             fmt::format("the grid runs from {} to {}; positions are coordinates, not node numbers",
+                         point_text(grid.lo), point_text(grid.hi)));
 }
 
 double read_screening_length(const Value& value) {
   if (value.is("none")) return infinity;
   const double length = value.positive();
-  if (length < 1e-80) value.fail("the screening length is below the limit of 1e-80", "give a longer one");
+  if (length < 1e-80)
+    value.fail("the screening length is below the limit of 1e-80", "give a longer one");
   return length;
 }
 
@@ -61,7 +72,8 @@ Scalar read_scalar_permittivity(const Value& value) {
   Scalar permittivity = value.scalar();
   if (!permittivity.varies() && permittivity.constant <= 0) {
     value.fail(fmt::format("the permittivity must be above 0, but is {}", permittivity.constant),
-               "it is relative, so vacuum is 1; for an insulator in a conduction problem use a small value");
+               "it is relative, so vacuum is 1; for an insulator in a conduction problem use a "
+               "small value");
   }
   return permittivity;
 }
@@ -69,12 +81,15 @@ Scalar read_scalar_permittivity(const Value& value) {
 void read_materials(const Value& value, Problem& problem) {
   Names names("material");
   for (const Value& item : value.list()) {
-    const Keys section = item.section(with_shape_keys({"name", "permittivity", "screening_length"}));
-    Material material{read_name(section, names), read_shape(section, problem.grid, Sheets::refused)};
+    const Keys section =
+        item.section(with_shape_keys({"name", "permittivity", "screening_length"}));
+    Material material{read_name(section, names),
+                      read_shape(section, problem.grid, Sheets::refused)};
     if (section.has("permittivity") || !section.has("screening_length")) {
       material.permittivity = read_scalar_permittivity(section.require("permittivity"));
     }
-    if (const auto length = section.find("screening_length")) material.screening_length = read_screening_length(*length);
+    if (const auto length = section.find("screening_length"))
+      material.screening_length = read_screening_length(*length);
     warn_if_outside(item, material.shape, problem.grid);
     problem.materials.push_back(std::move(material));
   }
@@ -84,11 +99,14 @@ void read_electrodes(const Value& value, Problem& problem) {
   Names names("electrode");
   for (const Value& item : value.list()) {
     const Keys section = item.section(with_shape_keys({"name", "potential", "charge"}));
-    const Value given_name = section.get("name", fmt::format("electrode_{}", problem.electrodes.size()));
+    const Value given_name =
+        section.get("name", fmt::format("electrode_{}", problem.electrodes.size()));
     std::string name = names.add(given_name.text(), given_name.place());
     const std::string kind = section.one_of({"potential", "charge"}, true);
     const double number = section.require(kind).number();
-    problem.electrodes.push_back({std::move(name), read_shape(section, problem.grid, Sheets::allowed), kind == "charge", number, item.place()});
+    problem.electrodes.push_back({std::move(name),
+                                  read_shape(section, problem.grid, Sheets::allowed),
+                                  kind == "charge", number, item.place()});
   }
 }
 

@@ -17,6 +17,7 @@ bool is_identifier(const std::string& text);
 std::vector<std::string> names_in(const std::string& expression);
 
 /// A constant, or with `may_vary` a function of x, y and z too. Throws an `InputError` at `place`.
-Scalar compile_expression(const std::string& expression, const Parameters& parameters, bool may_vary, const std::string& place);
+Scalar compile_expression(const std::string& expression, const Parameters& parameters,
+                          bool may_vary, const std::string& place);
 
 }  // namespace poisson3d::io

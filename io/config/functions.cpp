@@ -30,7 +30,9 @@ double hypotenuse(const double* values, int count) {
   return length;
 }
 
-double sign(double value) { return value == 0 || std::isnan(value) ? value : std::copysign(1.0, value); }
+double sign(double value) {
+  return value == 0 || std::isnan(value) ? value : std::copysign(1.0, value);
+}
 
 double log_gamma(double value) {
   int ignored = 0;
@@ -39,7 +41,50 @@ double log_gamma(double value) {
 
 const std::map<std::string, std::variant<One, Two, Many>>& functions() {
   static const std::map<std::string, std::variant<One, Two, Many>> table{
-{"sin", One{::sin}}, {"cos", One{::cos}}, {"tan", One{::tan}}, {"asin", One{::asin}}, {"acos", One{::acos}}, {"atan", One{::atan}}, {"sinh", One{::sinh}}, {"cosh", One{::cosh}}, {"tanh", One{::tanh}}, {"asinh", One{::asinh}}, {"acosh", One{::acosh}}, {"atanh", One{::atanh}}, {"exp", One{::exp}}, {"exp2", One{::exp2}}, {"expm1", One{::expm1}}, {"log", One{::log}}, {"log2", One{::log2}}, {"log10", One{::log10}}, {"log1p", One{::log1p}}, {"sqrt", One{::sqrt}}, {"cbrt", One{::cbrt}}, {"erf", One{::erf}}, {"erfc", One{::erfc}}, {"tgamma", One{::tgamma}}, {"fabs", One{::fabs}}, {"floor", One{::floor}}, {"ceil", One{::ceil}}, {"round", One{::round}}, {"trunc", One{::trunc}}, {"rint", One{::rint}}, {"atan2", Two{::atan2}}, {"pow", Two{::pow}}, {"fmod", Two{::fmod}}, {"remainder", Two{::remainder}}, {"copysign", Two{::copysign}}, {"abs", One{::fabs}}, {"ln", One{::log}}, {"lgamma", log_gamma}, {"sign", sign}, {"hypot", hypotenuse}, {"min", &extreme<-1>}, {"max", &extreme<1>}, {"fmin", &extreme<-1>}, {"fmax", &extreme<1>}};
+      {"sin", One{::sin}},
+      {"cos", One{::cos}},
+      {"tan", One{::tan}},
+      {"asin", One{::asin}},
+      {"acos", One{::acos}},
+      {"atan", One{::atan}},
+      {"sinh", One{::sinh}},
+      {"cosh", One{::cosh}},
+      {"tanh", One{::tanh}},
+      {"asinh", One{::asinh}},
+      {"acosh", One{::acosh}},
+      {"atanh", One{::atanh}},
+      {"exp", One{::exp}},
+      {"exp2", One{::exp2}},
+      {"expm1", One{::expm1}},
+      {"log", One{::log}},
+      {"log2", One{::log2}},
+      {"log10", One{::log10}},
+      {"log1p", One{::log1p}},
+      {"sqrt", One{::sqrt}},
+      {"cbrt", One{::cbrt}},
+      {"erf", One{::erf}},
+      {"erfc", One{::erfc}},
+      {"tgamma", One{::tgamma}},
+      {"fabs", One{::fabs}},
+      {"floor", One{::floor}},
+      {"ceil", One{::ceil}},
+      {"round", One{::round}},
+      {"trunc", One{::trunc}},
+      {"rint", One{::rint}},
+      {"atan2", Two{::atan2}},
+      {"pow", Two{::pow}},
+      {"fmod", Two{::fmod}},
+      {"remainder", Two{::remainder}},
+      {"copysign", Two{::copysign}},
+      {"abs", One{::fabs}},
+      {"ln", One{::log}},
+      {"lgamma", log_gamma},
+      {"sign", sign},
+      {"hypot", hypotenuse},
+      {"min", &extreme<-1>},
+      {"max", &extreme<1>},
+      {"fmin", &extreme<-1>},
+      {"fmax", &extreme<1>}};
   return table;
 }
 

@@ -21,7 +21,10 @@ std::vector<Quantity> read_quantities(const Value& value) {
 /// A group with an axis's name would hide that axis from netCDF's readers.
 void refuse_axis_name(const std::string& name, const std::string& kind, const std::string& place) {
   if (std::ranges::find(axis_names, name) == axis_names.end()) return;
-  throw InputError(place, fmt::format("{} cannot be named '{}', which is an axis in the result file", kind, name), "choose another name");
+  throw InputError(
+      place,
+      fmt::format("{} cannot be named '{}', which is an axis in the result file", kind, name),
+      "choose another name");
 }
 
 SliceRequest read_slice(const Named& entry, const Config& config) {
@@ -31,25 +34,32 @@ SliceRequest read_slice(const Named& entry, const Config& config) {
   SliceRequest slice{entry.name, across.front() - 'x', position.number(), 0, {}, entry.mark.text()};
   refuse_axis_name(slice.name, "a slice", slice.place);
   const Grid& grid = config.problem.grid;
-  if (config.problem.is_periodic(slice.axis)) slice.position = grid.wrapped(slice.axis, slice.position);
+  if (config.problem.is_periodic(slice.axis))
+    slice.position = grid.wrapped(slice.axis, slice.position);
   if (!grid.spans(slice.axis, slice.position)) {
-    position.fail(fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across, slice.position),
-                  fmt::format("{} runs from {:g} to {:g}; positions are coordinates, not node numbers", across,
-                              grid.origin[slice.axis], grid.origin[slice.axis] + grid.size(slice.axis)));
+    position.fail(
+        fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across,
+                    slice.position),
+        fmt::format("{} runs from {:g} to {:g}; positions are coordinates, not node numbers",
+                    across, grid.origin[slice.axis],
+                    grid.origin[slice.axis] + grid.size(slice.axis)));
   }
   if (const auto every = section.find("every")) {
     slice.every = every->whole(1, 1'000'000'000'000'000);
     if (config.settings.method == Method::automatic) {
-      every->fail("frames need a named method, since what an iteration is depends on it", "set solver.method, for example to jacobi");
+      every->fail("frames need a named method, since what an iteration is depends on it",
+                  "set solver.method, for example to jacobi");
     }
   }
   const Value quantities = section.get("quantities", "[potential]");
   slice.quantities = read_quantities(quantities);
-  if (slice.quantities.empty()) quantities.fail("a slice needs at least one quantity", "list one, such as potential");
+  if (slice.quantities.empty())
+    quantities.fail("a slice needs at least one quantity", "list one, such as potential");
   return slice;
 }
 
-std::vector<int> read_unit_potentials(const Value& value, const std::vector<Electrode>& electrodes) {
+std::vector<int> read_unit_potentials(const Value& value,
+                                      const std::vector<Electrode>& electrodes) {
   std::vector<std::string> names(electrodes.size());
   std::ranges::transform(electrodes, names.begin(), &Electrode::name);
   std::vector<int> chosen;
@@ -57,16 +67,21 @@ std::vector<int> read_unit_potentials(const Value& value, const std::vector<Elec
     for (int e = 0; e < std::ssize(electrodes); ++e) {
       if (*all && !electrodes[e].floats) chosen.push_back(e);
     }
-    if (*all && chosen.empty()) value.fail("unit potentials need a driven electrode, and there is none", "add one under 'electrodes'");
+    if (*all && chosen.empty())
+      value.fail("unit potentials need a driven electrode, and there is none",
+                 "add one under 'electrodes'");
   } else {
     for (const Value& item : value.list()) {
       const std::string name = item.text();
       const auto e = static_cast<int>(std::ranges::find(names, name) - names.begin());
-      if (e == std::ssize(names)) item.fail("there is no electrode named " + quote(name), suggest(name, names, "the electrodes are"));
+      if (e == std::ssize(names))
+        item.fail("there is no electrode named " + quote(name),
+                  suggest(name, names, "the electrodes are"));
       if (std::ranges::find(chosen, e) == chosen.end()) chosen.push_back(e);
     }
   }
-  for (const int e : chosen) refuse_axis_name(names[e], "an electrode with a unit potential", electrodes[e].place);
+  for (const int e : chosen)
+    refuse_axis_name(names[e], "an electrode with a unit potential", electrodes[e].place);
   return chosen;
 }
 
@@ -79,8 +94,10 @@ Section SliceRequest::section(const Grid& grid) const {
   return {grid.box().with(axis, between.below, between.below + 1), axis, between.fraction};
 }
 
-Output read_output(const Value& value, const Config& config, const std::filesystem::path& config_file) {
-  const Keys section = value.section({"file", "volume", "slices", "probes", "capacitance", "unit_potentials", "compression", "checkpoint_seconds"});
+Output read_output(const Value& value, const Config& config,
+                   const std::filesystem::path& config_file) {
+  const Keys section = value.section({"file", "volume", "slices", "probes", "capacitance",
+                                      "unit_potentials", "compression", "checkpoint_seconds"});
   const Problem& problem = config.problem;
   Output output;
   const std::filesystem::path by_default = config_file.filename().replace_extension(".h5");
@@ -92,21 +109,28 @@ Output read_output(const Value& value, const Config& config, const std::filesyst
 
   const int middle = problem.grid.nodes[2] / 2;
   Names slice_names("slice");
-  for (const Named& entry : section.get("slices", fmt::format("{{mid: {{z: {}}}}}", problem.grid.coordinate(2, middle))).named()) {
+  for (const Named& entry :
+       section.get("slices", fmt::format("{{mid: {{z: {}}}}}", problem.grid.coordinate(2, middle)))
+           .named()) {
     slice_names.add(entry.name, entry.mark.text());
     output.slices.push_back(read_slice(entry, config));
   }
   Names probe_names("probe");
   for (const Named& entry : section.get("probes", "{}").named()) {
-    output.probes.push_back({probe_names.add(entry.name, entry.mark.text()), read_point_inside(entry.value, problem, "probe " + quote(entry.name))});
+    output.probes.push_back(
+        {probe_names.add(entry.name, entry.mark.text()),
+         read_point_inside(entry.value, problem, "probe " + quote(entry.name))});
   }
 
   const Value capacitance = section.get("capacitance", "false");
   output.capacitance = capacitance.boolean();
   if (output.capacitance && problem.electrodes.empty()) {
-    capacitance.fail("a capacitance matrix needs electrodes, and there are none", "a fixed wall's charge is reported anyway; to have it in the matrix, cover it with a sheet electrode");
+    capacitance.fail("a capacitance matrix needs electrodes, and there are none",
+                     "a fixed wall's charge is reported anyway; to have it in the matrix, cover it "
+                     "with a sheet electrode");
   }
-  output.unit_potentials = read_unit_potentials(section.get("unit_potentials", "[]"), problem.electrodes);
+  output.unit_potentials =
+      read_unit_potentials(section.get("unit_potentials", "[]"), problem.electrodes);
   output.compression = static_cast<int>(section.get("compression", "0").whole(0, 9));
   output.checkpoint_seconds = section.get("checkpoint_seconds", "600").positive();
   return output;

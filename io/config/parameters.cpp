@@ -12,11 +12,14 @@ namespace {
 void check_name(const Named& parameter) {
   const std::string& name = parameter.name;
   if (name == "x" || name == "y" || name == "z" || name == "pi") {
-    throw InputError(parameter.mark.text(), fmt::format("a parameter cannot be named '{}'", name), "x, y, z and pi are built in; choose another name");
+    throw InputError(parameter.mark.text(), fmt::format("a parameter cannot be named '{}'", name),
+                     "x, y, z and pi are built in; choose another name");
   }
   if (!is_identifier(name)) {
-    throw InputError(parameter.mark.text(), fmt::format("the parameter name {} cannot be used in an expression", quote(name)),
-                     "use letters, digits and '_', starting with a letter; write numbers with a decimal point");
+    throw InputError(
+        parameter.mark.text(),
+        fmt::format("the parameter name {} cannot be used in an expression", quote(name)),
+        "use letters, digits and '_', starting with a letter; write numbers with a decimal point");
   }
 }
 
@@ -29,10 +32,13 @@ struct Waiting {
 [[noreturn]] void refuse_circle(const std::vector<Waiting>& stack, const Named& again) {
   std::string circle;
   int shown = 0;
-  for (auto link = std::ranges::find(stack, &again, &Waiting::parameter); link != stack.end() && ++shown < 12; ++link) {
+  for (auto link = std::ranges::find(stack, &again, &Waiting::parameter);
+       link != stack.end() && ++shown < 12; ++link) {
     circle += link->parameter->name + " -> ";
   }
-  again.value.fail(fmt::format("parameters refer to each other in a circle: {}{}{}", circle, shown == 12 ? "... -> " : "", again.name), "give one of them a number");
+  again.value.fail(fmt::format("parameters refer to each other in a circle: {}{}{}", circle,
+                               shown == 12 ? "... -> " : "", again.name),
+                   "give one of them a number");
 }
 
 void collect_names(const Tree& tree, std::set<std::string>& names) {
@@ -82,7 +88,9 @@ void warn_of_unused_settings(const Tree& root, Reading& reading) {
     for (const Tree::Entry& parameter : section.value->entries) {
       if (parameter.value->mark.line != 0) continue;
       if (used.empty()) collect_names(root, used);
-      if (!used.contains(parameter.key)) reading.warnings.push_back(fmt::format("--set gives parameter {}, which nothing uses", quote(parameter.key)));
+      if (!used.contains(parameter.key))
+        reading.warnings.push_back(
+            fmt::format("--set gives parameter {}, which nothing uses", quote(parameter.key)));
     }
   }
 }

@@ -9,7 +9,8 @@ namespace {
 /// Follows quotes, brackets and comments just well enough to know which it is in.
 class Prescan {
  public:
-  Prescan(std::string_view text, Mark start) : text_(text), here_(std::move(start)), numbered_(here_.line > 0) {}
+  Prescan(std::string_view text, Mark start)
+      : text_(text), here_(std::move(start)), numbered_(here_.line > 0) {}
 
   Mark run() {
     for (; at_ < text_.size(); step()) {
@@ -19,21 +20,28 @@ class Prescan {
         outside_quotes();
       }
     }
-    if (quote_ != 0) throw InputError((long_quote_.source ? long_quote_ : opened_).text(), "this quote is never closed", "add the closing quote");
+    if (quote_ != 0)
+      throw InputError((long_quote_.source ? long_quote_ : opened_).text(),
+                       "this quote is never closed", "add the closing quote");
     if (!brackets_.empty() && !long_quote_.source) {
-      throw InputError(brackets_.back().text(), "this bracket is never closed", "add the closing bracket");
+      throw InputError(brackets_.back().text(), "this bracket is never closed",
+                       "add the closing bracket");
     }
     return long_quote_;
   }
 
  private:
-  char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\n'; }
+  char peek(std::size_t ahead = 0) const {
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\n';
+  }
   static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n'; }
 
   void step() {
     const auto c = static_cast<unsigned char>(peek());
     if (c < ' ' && c != '\n' && c != '\t') {
-      throw InputError(here_.text(), fmt::format("control character {:#04x}: this is not a text file", c), "save the config as UTF-8 text");
+      throw InputError(here_.text(),
+                       fmt::format("control character {:#04x}: this is not a text file", c),
+                       "save the config as UTF-8 text");
     }
     ++at_;
     if (!numbered_) return;
@@ -43,7 +51,8 @@ class Prescan {
 
   void in_quotes() {
     if (peek() == '\n' && !long_quote_.source) long_quote_ = opened_;
-    if ((quote_ == '"' && peek() == '\\') || (quote_ == '\'' && peek() == '\'' && peek(1) == '\'')) {
+    if ((quote_ == '"' && peek() == '\\') ||
+        (quote_ == '\'' && peek() == '\'' && peek(1) == '\'')) {
       step();
     } else if (peek() == quote_) {
       quote_ = 0;
@@ -65,7 +74,9 @@ class Prescan {
       tab_ = {};
     }
     if (is_blank(c)) return;
-    if (tab_.source) throw InputError(tab_.text(), "a tab is used as indentation", "YAML is indented with spaces alone");
+    if (tab_.source)
+      throw InputError(tab_.text(), "a tab is used as indentation",
+                       "YAML is indented with spaces alone");
     indenting_ = false;
     token(c, in_flow);
   }
@@ -76,23 +87,30 @@ class Prescan {
       quote_ = c;
       opened_ = here_;
     } else if (token_starts_ && (c == '&' || c == '!')) {
-      while (!is_blank(peek(1)) && std::string_view(",[]{}").find(peek(1)) == std::string_view::npos) step();
+      while (!is_blank(peek(1)) &&
+             std::string_view(",[]{}").find(peek(1)) == std::string_view::npos)
+        step();
       return;
     } else if (opens) {
       brackets_.push_back(here_);
     } else if (in_flow && (c == ']' || c == '}')) {
       brackets_.pop_back();
     }
-    const bool separates = (c == ',' && in_flow) || (c == ':' && (after_quote_ || is_blank(peek(1))));
+    const bool separates =
+        (c == ',' && in_flow) || (c == ':' && (after_quote_ || is_blank(peek(1))));
     const bool is_dash = token_starts_ && c == '-' && (is_blank(peek(1)) || peek(1) == '-');
     token_starts_ = opens || separates || is_dash;
     after_quote_ = false;
     if (brackets_.size() > deepest_nesting) {
-      throw InputError(here_.text(), fmt::format("the config is nested more than {} levels deep", deepest_nesting), "flatten it");
+      throw InputError(
+          here_.text(),
+          fmt::format("the config is nested more than {} levels deep", deepest_nesting),
+          "flatten it");
     }
     // yaml-cpp holds all tokens of a bracketed document at once, so they are counted first.
     if (token_starts_ && ++tokens_ > most_values) {
-      throw InputError(here_.text(), fmt::format("the config holds more than {} values", most_values),
+      throw InputError(here_.text(),
+                       fmt::format("the config holds more than {} values", most_values),
                        "keep long lists of charges in an HDF5 table, with 'charges'");
     }
   }

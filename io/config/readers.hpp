@@ -14,7 +14,8 @@ void read_boundary(const Value& value, Problem& problem);
 void read_materials(const Value& value, Problem& problem);
 void read_electrodes(const Value& value, Problem& problem);
 void read_sources(const Value& value, Problem& problem);
-Output read_output(const Value& value, const Config& config, const std::filesystem::path& config_file);
+Output read_output(const Value& value, const Config& config,
+                   const std::filesystem::path& config_file);
 
 /// `keys`, and the keys that give a shape.
 std::vector<std::string> with_shape_keys(std::vector<std::string> keys);

@@ -39,7 +39,9 @@ CodePoints from_bytes(std::string_view bytes) {
   CodePoints points;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
     const auto lead = static_cast<unsigned char>(bytes[i]);
-    const std::size_t more = lead < 0xC2 || lead > 0xF4 ? 0 : 1 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
+    const std::size_t more = lead < 0xC2 || lead > 0xF4 ? 0
+                                                        : 1 + static_cast<int>(lead >= 0xE0) +
+                                                              static_cast<int>(lead >= 0xF0);
     char32_t point = lead & (0x3FU >> more);
     bool whole = more > 0 && i + more < bytes.size();
     for (std::size_t k = 1; whole && k <= more; ++k) {
@@ -59,7 +61,8 @@ CodePoints from_bytes(std::string_view bytes) {
 
 void append_utf8(std::string& text, char32_t point) {
   if (point >> 11 == 0x1B) point = 0xFFFD;  // Half a surrogate pair.
-  const int more = static_cast<int>(point >= 0x80) + static_cast<int>(point >= 0x800) + static_cast<int>(point >= 0x10000);
+  const int more = static_cast<int>(point >= 0x80) + static_cast<int>(point >= 0x800) +
+                   static_cast<int>(point >= 0x10000);
   text += static_cast<char>(more == 0 ? point : (0xFF80U >> more) | point >> (6 * more));
   for (int k = more - 1; k >= 0; --k) text += static_cast<char>(0x80 | (point >> (6 * k) & 0x3F));
 }
@@ -71,8 +74,10 @@ std::size_t distance(std::string_view a, std::string_view b) {
   for (std::size_t i = 1; i <= a.size(); ++i) {
     d[i][0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      d[i][j] = std::min({d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) d[i][j] = std::min(d[i][j], d[i - 2][j - 2] + 1);
+      d[i][j] = std::min(
+          {d[i - 1][j] + 1, d[i][j - 1] + 1, d[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        d[i][j] = std::min(d[i][j], d[i - 2][j - 2] + 1);
     }
   }
   return d.back().back();
@@ -82,25 +87,34 @@ std::size_t distance(std::string_view a, std::string_view b) {
 
 std::string read_config_bytes(const std::filesystem::path& file) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(file, ignored)) throw InputError(file, "this is a folder, not a config", "name a YAML file");
+  if (std::filesystem::is_directory(file, ignored))
+    throw InputError(file, "this is a folder, not a config", "name a YAML file");
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)), "check the path");
+  if (!stream)
+    throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)),
+                     "check the path");
   std::string bytes;
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     bytes.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-    if (bytes.starts_with("\x89HDF")) throw InputError(file, "this is an HDF5 file, not a config", "look at a result with 'poisson3d inspect'");
+    if (bytes.starts_with("\x89HDF"))
+      throw InputError(file, "this is an HDF5 file, not a config",
+                       "look at a result with 'poisson3d inspect'");
     if (bytes.size() > largest_config) {
-      throw InputError(file, "the config is larger than the limit of 16 MiB", "keep long lists of charges in an HDF5 table, with 'charges'");
+      throw InputError(file, "the config is larger than the limit of 16 MiB",
+                       "keep long lists of charges in an HDF5 table, with 'charges'");
     }
   }
-  if (stream.bad()) throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)));
+  if (stream.bad())
+    throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)));
   return bytes;
 }
 
 std::string decode(std::string_view bytes) {
-  const bool little = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
-  const bool big = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
+  const bool little =
+      bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[0] != 0 && bytes[1] == 0);
+  const bool big =
+      bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] != 0);
   const CodePoints points = little || big ? from_utf16(bytes, little) : from_bytes(bytes);
   std::string text;
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -108,7 +122,8 @@ std::string decode(std::string_view bytes) {
     if (point == 0xFEFF || point == 0x200B || point == 0x2060) continue;
     if (point == '\r' && i + 1 < points.size() && points[i + 1] == '\n') continue;
     if (point == '\r') point = '\n';
-    if (point == 0xA0 || (point >= 0x2000 && point <= 0x200A) || point == 0x202F || point == 0x3000) point = ' ';
+    if (point == 0xA0 || (point >= 0x2000 && point <= 0x200A) || point == 0x202F || point == 0x3000)
+      point = ' ';
     append_utf8(text, point);
   }
   return text;
@@ -124,7 +139,8 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   if (text.find(from) == std::string::npos) return text;
   std::string result;
   std::size_t done = 0;
-  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size()) {
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;
+       done = at + from.size()) {
     result.append(text, done, at - done).append(to);
   }
   return result.append(text, done);
@@ -132,13 +148,16 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 
 std::string quote(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && static_cast<unsigned char>(text[length]) >> 6 == 2) --length;
+  while (length > 0 && length < text.size() && static_cast<unsigned char>(text[length]) >> 6 == 2)
+    --length;
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
   return fmt::format("'{}{}'", shown, length < text.size() ? "..." : "");
 }
 
-std::string suggest(std::string_view word, const std::vector<std::string>& candidates, std::string_view introduction) {
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates,
+                    std::string_view introduction) {
   constexpr std::size_t longest = 40;
   const std::string lower = lower_case(word.substr(0, longest));
   std::size_t least = 1 + std::min<std::size_t>(lower.size() / 3, 3);
@@ -152,14 +171,16 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
   if (!best.empty()) return fmt::format("did you mean {}?", quote(best));
   if (candidates.empty()) return fmt::format("{} none", introduction);
   const auto shown = static_cast<std::ptrdiff_t>(std::min(candidates.size(), longest));
-  return fmt::format("{} {}", introduction, fmt::join(candidates.begin(), candidates.begin() + shown, ", "));
+  return fmt::format("{} {}", introduction,
+                     fmt::join(candidates.begin(), candidates.begin() + shown, ", "));
 }
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value))
+    return std::nullopt;
   return value;
 }
 

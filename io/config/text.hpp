@@ -22,7 +22,8 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 /// In quotes, cut short and with no control characters, for a message.
 std::string quote(std::string_view text);
 /// "did you mean ...?" if a candidate is close, and else the list of them after `introduction`.
-std::string suggest(std::string_view word, const std::vector<std::string>& candidates, std::string_view introduction);
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates,
+                    std::string_view introduction);
 
 /// A whole text as a decimal number, whatever the locale.
 std::optional<double> parse_number(std::string_view text);

@@ -28,20 +28,27 @@ class Builder final : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& at) override { document_start_ = at; }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& at, YAML::anchor_t anchor) override { finish({Tree{Tree::Kind::null, mark(at)}, anchor}); }
-  void OnScalar(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor, const std::string& text) override {
+  void OnNull(const YAML::Mark& at, YAML::anchor_t anchor) override {
+    finish({Tree{Tree::Kind::null, mark(at)}, anchor});
+  }
+  void OnScalar(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
     check_tag(at, tag);
     finish({Tree{Tree::Kind::scalar, mark(at), text}, anchor, {1 + text.size() / 32, 0}});
   }
   void OnAlias(const YAML::Mark& at, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw InputError(mark(at).text(), "this alias refers to a value that contains it", "an alias cannot be recursive");
+    if (found == anchors_.end())
+      throw InputError(mark(at).text(), "this alias refers to a value that contains it",
+                       "an alias cannot be recursive");
     attach(found->second.first, found->second.second, mark(at));
   }
-  void OnSequenceStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open(Tree::Kind::list, at, tag, anchor);
   }
-  void OnMapStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open(Tree::Kind::map, at, tag, anchor);
   }
   void OnSequenceEnd() override { close(); }
@@ -64,7 +71,8 @@ class Builder final : public YAML::EventHandler {
 
   void check_tag(const YAML::Mark& at, const std::string& tag) const {
     if (tag.size() <= 1 || tag.starts_with("tag:yaml.org")) return;
-    throw InputError(mark(at).text(), "unknown tag " + quote(tag), "remove it, or quote a value that starts with '!'");
+    throw InputError(mark(at).text(), "unknown tag " + quote(tag),
+                     "remove it, or quote a value that starts with '!'");
   }
 
   void open(Tree::Kind kind, const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor) {
@@ -83,7 +91,8 @@ class Builder final : public YAML::EventHandler {
 
   void finish(Open done) {
     // An empty value carries the mark of whatever follows it.
-    if (done.tree.kind == Tree::Kind::null && !stack_.empty() && stack_.back().key) done.tree.mark = stack_.back().key->mark;
+    if (done.tree.kind == Tree::Kind::null && !stack_.empty() && stack_.back().key)
+      done.tree.mark = stack_.back().key->mark;
     const auto node = std::make_shared<const Tree>(std::move(done.tree));
     if (done.anchor != 0) anchors_[done.anchor] = {node, done.size};
     attach(node, done.size, node->mark);
@@ -91,11 +100,16 @@ class Builder final : public YAML::EventHandler {
 
   void check_size(const Size& size, const Mark& at) const {
     if (stack_.size() + size.depth > deepest_nesting) {
-      throw InputError(at.text(), fmt::format("the config is nested more than {} levels deep", deepest_nesting), "flatten it");
+      throw InputError(
+          at.text(), fmt::format("the config is nested more than {} levels deep", deepest_nesting),
+          "flatten it");
     }
     if (total_ + size.values > most_values) {
-      throw InputError(at.text(), fmt::format("the config holds more than {} values, with its aliases expanded", most_values),
-                       "use fewer aliases, and keep long lists of charges in an HDF5 table");
+      throw InputError(
+          at.text(),
+          fmt::format("the config holds more than {} values, with its aliases expanded",
+                      most_values),
+          "use fewer aliases, and keep long lists of charges in an HDF5 table");
     }
   }
 
@@ -111,7 +125,9 @@ class Builder final : public YAML::EventHandler {
     if (parent.tree.kind == Tree::Kind::list) {
       parent.tree.entries.push_back({{}, at, node});
     } else if (!parent.key) {
-      if (node->kind != Tree::Kind::scalar) throw InputError(at.text(), "a key must be a word", "check the commas, colons and brackets here");
+      if (node->kind != Tree::Kind::scalar)
+        throw InputError(at.text(), "a key must be a word",
+                         "check the commas, colons and brackets here");
       parent.key = node;
     } else if (const Tree::Pointer key = std::move(parent.key); key->text == "<<") {
       merge(parent, *node, node->kind == Tree::Kind::list);
@@ -122,7 +138,8 @@ class Builder final : public YAML::EventHandler {
 
   static void merge(Open& parent, const Tree& source, bool is_list) {
     if (!is_list && source.kind != Tree::Kind::map) {
-      throw InputError(source.mark.text(), "'<<' takes a map or a list of maps", "write '<<: *name'");
+      throw InputError(source.mark.text(), "'<<' takes a map or a list of maps",
+                       "write '<<: *name'");
     }
     for (const Tree::Entry& entry : source.entries) {
       if (is_list) {
@@ -148,8 +165,10 @@ std::string hint_for(const std::string& message) {
   if (message.find("escape") != std::string::npos || message.find("hex") != std::string::npos) {
     return "put a text that holds a backslash in single quotes";
   }
-  if (message.find("anchor") != std::string::npos) return "define an anchor with &name before its alias *name";
-  return "check the indentation, the brackets and the quotes; quote an expression that holds ',' or ':'";
+  if (message.find("anchor") != std::string::npos)
+    return "define an anchor with &name before its alias *name";
+  return "check the indentation, the brackets and the quotes; quote an expression that holds ',' "
+         "or ':'";
 }
 
 Tree::Pointer only_document(YAML::Parser& parser, Builder& builder, std::string_view text) {
@@ -158,15 +177,18 @@ Tree::Pointer only_document(YAML::Parser& parser, Builder& builder, std::string_
   for (int count = 0; parser.HandleNextDocument(builder); ++count) {
     const Tree::Pointer next = builder.take();
     const YAML::Mark& at = builder.document_start();
-    const std::string_view rest = text.substr(std::min(static_cast<std::size_t>(at.pos), text.size()));
+    const std::string_view rest =
+        text.substr(std::min(static_cast<std::size_t>(at.pos), text.size()));
     if (next->kind == Tree::Kind::null && !rest.starts_with(',') && count < 8) continue;
     if (!root && next->kind != Tree::Kind::null) {
       root = next;
     } else if (rest.starts_with("---")) {
-      throw InputError(builder.mark(at).text(), "a second document starts here", "a config is one YAML document: remove this '---', or split the file");
+      throw InputError(builder.mark(at).text(), "a second document starts here",
+                       "a config is one YAML document: remove this '---', or split the file");
     } else {
-      throw InputError(builder.mark(at).text(), "this lies outside the document that came before it",
-                       "check the indentation of the first line, and look for a stray bracket or comma");
+      throw InputError(
+          builder.mark(at).text(), "this lies outside the document that came before it",
+          "check the indentation of the first line, and look for a stray bracket or comma");
     }
   }
   return root;
@@ -176,7 +198,9 @@ void emit(YAML::Emitter& out, const Tree& tree, int depth) {
   if (tree.kind == Tree::Kind::null) {
     out << YAML::Null;
   } else if (tree.kind == Tree::Kind::scalar) {
-    const bool plain = parse_number(tree.text) || tree.text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    const bool plain =
+        parse_number(tree.text) ||
+        tree.text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
     out << (plain ? YAML::Auto : YAML::DoubleQuoted) << tree.text;
   } else {
     const bool is_map = tree.kind == Tree::Kind::map;
@@ -207,8 +231,11 @@ Tree::Pointer parse_yaml(std::string_view text, const std::string& source, bool 
     const Tree::Pointer root = only_document(parser, builder, text);
     return root ? root : std::make_shared<const Tree>(Tree{Tree::Kind::null, start});
   } catch (const YAML::Exception& error) {
-    if (long_quote.source) throw InputError(long_quote.text(), "this quote is not closed on its line", "add the closing quote");
-    throw InputError(builder.mark(error.mark).text(), "this is not valid YAML: " + error.msg, hint_for(error.msg));
+    if (long_quote.source)
+      throw InputError(long_quote.text(), "this quote is not closed on its line",
+                       "add the closing quote");
+    throw InputError(builder.mark(error.mark).text(), "this is not valid YAML: " + error.msg,
+                     hint_for(error.msg));
   }
 }
 

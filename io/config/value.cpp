@@ -15,8 +15,10 @@ const char* kind_text(const Tree& tree) {
   return texts.at(static_cast<std::size_t>(tree.kind));
 }
 
-[[noreturn]] void refuse_repeat(const Tree::Entry& entry, const Tree::Entry& first, const std::string& label) {
-  throw InputError(entry.mark.text(), fmt::format("key {} is repeated in {}", quote(entry.key), label),
+[[noreturn]] void refuse_repeat(const Tree::Entry& entry, const Tree::Entry& first,
+                                const std::string& label) {
+  throw InputError(entry.mark.text(),
+                   fmt::format("key {} is repeated in {}", quote(entry.key), label),
                    fmt::format("keep one; the first is at {}", first.mark.text()));
 }
 
@@ -28,7 +30,9 @@ bool Value::is(std::string_view keyword) const {
   return true;
 }
 
-void Value::fail(const std::string& cause, const std::string& hint) const { throw InputError(place(), cause, hint); }
+void Value::fail(const std::string& cause, const std::string& hint) const {
+  throw InputError(place(), cause, hint);
+}
 
 void Value::echo(std::string text) const { *echo_ = {Tree::Kind::scalar, {}, std::move(text)}; }
 
@@ -39,19 +43,22 @@ Value Value::child(Tree::Pointer tree, const std::string& key, std::string label
 }
 
 const std::string& Value::require_scalar(const std::string& what) const {
-  if (!is_scalar()) fail(fmt::format("{} must be {}, but is {}", label_, what, kind_text(*tree_)), "give " + what);
+  if (!is_scalar())
+    fail(fmt::format("{} must be {}, but is {}", label_, what, kind_text(*tree_)), "give " + what);
   return tree_->text;
 }
 
 double Value::number() const {
-  const double value = compile_expression(require_scalar("a number"), reading_->parameters, false, place()).constant;
+  const double value =
+      compile_expression(require_scalar("a number"), reading_->parameters, false, place()).constant;
   echo(fmt::format("{}", value));
   return value;
 }
 
 double Value::positive() const {
   const double value = number();
-  if (value <= 0) fail(fmt::format("{} must be above 0, but is {}", label_, value), "give a positive number");
+  if (value <= 0)
+    fail(fmt::format("{} must be above 0, but is {}", label_, value), "give a positive number");
   return value;
 }
 
@@ -60,10 +67,12 @@ Index Value::whole(Index least, Index most) const {
   const double nearest = std::round(value);
   // An expression such as 0.3 / 0.1 misses its whole number by rounding.
   if (std::fabs(value - nearest) > 1e-13 * std::fabs(value)) {
-    fail(fmt::format("{} must be a whole number, but is {}", label_, value), "round it, if need be with round(...)");
+    fail(fmt::format("{} must be a whole number, but is {}", label_, value),
+         "round it, if need be with round(...)");
   }
   if (nearest < static_cast<double>(least) || nearest > static_cast<double>(most)) {
-    fail(fmt::format("{} is {}, which is {}", label_, value, nearest < static_cast<double>(least) ? "too small" : "too large"),
+    fail(fmt::format("{} is {}, which is {}", label_, value,
+                     nearest < static_cast<double>(least) ? "too small" : "too large"),
          fmt::format("give a whole number from {} to {}", least, most));
   }
   echo(fmt::format("{}", static_cast<Index>(nearest)));
@@ -71,7 +80,8 @@ Index Value::whole(Index least, Index most) const {
 }
 
 Scalar Value::scalar() const {
-  Scalar value = compile_expression(require_scalar("a number or an expression"), reading_->parameters, true, place());
+  Scalar value = compile_expression(require_scalar("a number or an expression"),
+                                    reading_->parameters, true, place());
   echo(value.varies() ? tree_->text : fmt::format("{}", value.constant));
   return value;
 }
@@ -85,14 +95,18 @@ std::optional<bool> Value::try_boolean() const {
 
 bool Value::boolean() const {
   const std::optional<bool> value = try_boolean();
-  if (!value) fail(fmt::format("{} must be true or false, but is {}", label_, quote(require_scalar("true or false"))), "write true or false");
+  if (!value)
+    fail(fmt::format("{} must be true or false, but is {}", label_,
+                     quote(require_scalar("true or false"))),
+         "write true or false");
   return *value;
 }
 
 std::string Value::text() const {
   const std::string& value = require_scalar("a text");
   if (value.empty() || value.find('\0') != std::string::npos || decode(value) != value) {
-    fail(fmt::format("{} is empty, or holds a character that cannot be stored", label_), "give a plain text");
+    fail(fmt::format("{} is empty, or holds a character that cannot be stored", label_),
+         "give a plain text");
   }
   echo(value);
   return value;
@@ -109,16 +123,20 @@ std::filesystem::path Value::input_path() const {
 
 std::size_t Value::choice(const std::vector<std::string>& keywords) const {
   const std::string& word = require_scalar(fmt::format("one of {}", fmt::join(keywords, ", ")));
-  const auto found = std::ranges::find_if(keywords, [&](const std::string& keyword) { return is(keyword); });
-  if (found == keywords.end()) fail(fmt::format("unknown value {} for {}", quote(word), label_), suggest(word, keywords, "choose from"));
+  const auto found =
+      std::ranges::find_if(keywords, [&](const std::string& keyword) { return is(keyword); });
+  if (found == keywords.end())
+    fail(fmt::format("unknown value {} for {}", quote(word), label_),
+         suggest(word, keywords, "choose from"));
   return static_cast<std::size_t>(found - keywords.begin());
 }
 
 std::array<Value, 3> Value::triple() const {
   if (is_scalar()) return {*this, *this, *this};
   if (!is_list() || tree_->entries.size() != 3) {
-    fail(fmt::format("{} needs three numbers, for x, y and z, but is {}", label_,
-                     is_list() ? fmt::format("a list of {}", tree_->entries.size()) : kind_text(*tree_)),
+    fail(fmt::format(
+             "{} needs three numbers, for x, y and z, but is {}", label_,
+             is_list() ? fmt::format("a list of {}", tree_->entries.size()) : kind_text(*tree_)),
          "write [x, y, z], with decimal points rather than commas, or one number for all three");
   }
   const std::vector<Value> items = list();
@@ -135,7 +153,8 @@ std::vector<Value> Value::list() const {
   if (!is_list() && (!is_map() || !tree_->entries.empty())) return {child(tree_, {}, label_)};
   std::vector<Value> items;
   items.reserve(tree_->entries.size());
-  for (const Tree::Entry& entry : tree_->entries) items.push_back(child(entry.value, {}, fmt::format("{}.{}", label_, items.size())));
+  for (const Tree::Entry& entry : tree_->entries)
+    items.push_back(child(entry.value, {}, fmt::format("{}.{}", label_, items.size())));
   return items;
 }
 
@@ -143,7 +162,8 @@ Keys Value::section(const std::vector<std::string>& keys) const { return {*this,
 
 std::vector<Named> Value::named() const {
   if (!is_map() && (!is_list() || !tree_->entries.empty())) {
-    fail(fmt::format("{} must be a map of names, but is {}", label_, kind_text(*tree_)), "write 'name: value' for each, with a space after the colon and no dash");
+    fail(fmt::format("{} must be a map of names, but is {}", label_, kind_text(*tree_)),
+         "write 'name: value' for each, with a space after the colon and no dash");
   }
   echo_->kind = Tree::Kind::map;
   std::map<std::string, const Tree::Entry*> seen;
@@ -151,7 +171,9 @@ std::vector<Named> Value::named() const {
   for (const Tree::Entry& entry : tree_->entries) {
     const auto [first, is_new] = seen.try_emplace(entry.key, &entry);
     if (!is_new && !entry.merged) refuse_repeat(entry, *first->second, label_);
-    if (is_new) items.push_back({entry.key, entry.mark, child(entry.value, entry.key, label_ + "." + entry.key)});
+    if (is_new)
+      items.push_back(
+          {entry.key, entry.mark, child(entry.value, entry.key, label_ + "." + entry.key)});
   }
   return items;
 }
@@ -159,8 +181,10 @@ std::vector<Named> Value::named() const {
 Keys::Keys(Value owner, const std::vector<std::string>& keys) : owner_(std::move(owner)) {
   const Tree& tree = owner_.tree();
   if (owner_.is_scalar() || (owner_.is_list() && !tree.entries.empty())) {
-    owner_.fail(fmt::format("{} must be a map of keys, but is {}", name(), owner_.is_scalar() ? quote(tree.text) : "a list"),
-                fmt::format("write 'key: value', with a space after the colon; the keys are {}", fmt::join(keys, ", ")));
+    owner_.fail(fmt::format("{} must be a map of keys, but is {}", name(),
+                            owner_.is_scalar() ? quote(tree.text) : "a list"),
+                fmt::format("write 'key: value', with a space after the colon; the keys are {}",
+                            fmt::join(keys, ", ")));
   }
   owner_.echo_->kind = Tree::Kind::map;
   for (const Tree::Entry& entry : tree.entries) {
@@ -174,11 +198,14 @@ Keys::Keys(Value owner, const std::vector<std::string>& keys) : owner_(std::move
 void Keys::refuse_key(const Tree::Entry& entry, const std::vector<std::string>& keys) const {
   std::string hint = suggest(entry.key, keys, "the keys here are");
   if (entry.value->kind == Tree::Kind::null) {
-    if (parse_number(entry.key)) hint = "a comma ends a value here: write a decimal point, as in 0.3, and a list in brackets";
-    if (entry.key.find(')') != std::string::npos) hint = "a comma ends a value here: put the expression in quotes";
+    if (parse_number(entry.key))
+      hint = "a comma ends a value here: write a decimal point, as in 0.3, and a list in brackets";
+    if (entry.key.find(')') != std::string::npos)
+      hint = "a comma ends a value here: put the expression in quotes";
     if (entry.key.find(':') != std::string::npos) hint = "put a space after the colon";
   }
-  throw InputError(entry.mark.text(), fmt::format("unknown key {} in {}", quote(entry.key), name()), hint);
+  throw InputError(entry.mark.text(), fmt::format("unknown key {} in {}", quote(entry.key), name()),
+                   hint);
 }
 
 bool Keys::has(const std::string& key) const {
@@ -192,7 +219,8 @@ std::optional<Value> Keys::find(const std::string& key) const {
 }
 
 Value Keys::require(const std::string& key) const {
-  if (!has(key)) owner_.fail(fmt::format("{} needs '{}'", name(), key), fmt::format("add '{}: ...'", key));
+  if (!has(key))
+    owner_.fail(fmt::format("{} needs '{}'", name(), key), fmt::format("add '{}: ...'", key));
   return child(entries_.at(key)->value, key);
 }
 
@@ -203,7 +231,8 @@ Value Keys::get(const std::string& key, const std::string& fallback) const {
 }
 
 Value Keys::child(Tree::Pointer tree, const std::string& key) const {
-  return owner_.child(std::move(tree), key, owner_.label().empty() ? key : owner_.label() + "." + key);
+  return owner_.child(std::move(tree), key,
+                      owner_.label().empty() ? key : owner_.label() + "." + key);
 }
 
 std::string Keys::one_of(const std::vector<std::string>& keys, bool required) const {
@@ -211,28 +240,33 @@ std::string Keys::one_of(const std::vector<std::string>& keys, bool required) co
   for (const std::string& key : keys) {
     if (!has(key)) continue;
     if (!found.empty()) {
-      throw InputError(entries_.at(key)->mark.text(), fmt::format("{} has both '{}' and '{}'", name(), found, key),
+      throw InputError(entries_.at(key)->mark.text(),
+                       fmt::format("{} has both '{}' and '{}'", name(), found, key),
                        "keep one of them; --set removes a key that it sets to null");
     }
     found = key;
   }
-  if (found.empty() && required) owner_.fail(fmt::format("{} needs one of {}", name(), fmt::join(keys, ", ")), "add one");
+  if (found.empty() && required)
+    owner_.fail(fmt::format("{} needs one of {}", name(), fmt::join(keys, ", ")), "add one");
   return found;
 }
 
 std::string Names::add(const std::string& name, const std::string& place) {
   const auto refuse = [&](const std::string& cause) {
-    throw InputError(place, fmt::format("the {} name {} {}", kind_, quote(name), cause), "choose another name");
+    throw InputError(place, fmt::format("the {} name {} {}", kind_, quote(name), cause),
+                     "choose another name");
   };
   constexpr std::size_t longest = 200;
   if (name.empty() || name.size() > longest) refuse("is empty, or longer than 200 bytes");
   if (name.find_first_of("./") != std::string::npos) refuse("holds a dot or a slash");
-  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }) || decode(name) != name ||
-      name.find("\xEF\xBF\xBE") != std::string::npos || name.find("\xEF\xBF\xBF") != std::string::npos) {
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }) ||
+      decode(name) != name || name.find("\xEF\xBF\xBE") != std::string::npos ||
+      name.find("\xEF\xBF\xBF") != std::string::npos) {
     refuse("holds a control character");
   }
   if (parse_number(name)) refuse("is a number");
-  if (std::ranges::find(wall_names, lower_case(name)) != wall_names.end()) refuse("is that of a wall");
+  if (std::ranges::find(wall_names, lower_case(name)) != wall_names.end())
+    refuse("is that of a wall");
   if (!taken_.insert(name).second) refuse("is used twice");
   return name;
 }

@@ -105,7 +105,8 @@ class Keys {
  private:
   std::string name() const { return owner_.label().empty() ? "the config" : owner_.label(); }
   Value child(Tree::Pointer tree, const std::string& key) const;
-  [[noreturn]] void refuse_key(const Tree::Entry& entry, const std::vector<std::string>& keys) const;
+  [[noreturn]] void refuse_key(const Tree::Entry& entry,
+                               const std::vector<std::string>& keys) const;
 
   Value owner_;
   std::map<std::string, const Tree::Entry*> entries_;

@@ -1,0 +1,56 @@
+#pragma once
+
+// Each command returns its exit code, or throws an `Error`.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace poisson3d::app {
+
+namespace exit_code {
+inline constexpr int done = 0;
+inline constexpr int machine_failed = 1;
+inline constexpr int bad_input = 2;
+inline constexpr int not_converged = 3;
+inline constexpr int order_missed = 4;
+}  // namespace exit_code
+
+struct JobOptions {
+  std::string config;
+  std::vector<std::string> settings;
+  std::optional<std::string> output;
+  std::string backend = "auto";
+  std::optional<int> device;
+  std::optional<int> threads;
+  std::optional<std::string> resume;
+  bool json = false;
+  bool quiet = false;
+};
+
+struct StudyOptions {
+  int levels = 3;
+  std::optional<double> expected_order;
+};
+
+/// What to take from a stored file.
+struct ViewOptions {
+  std::string file;
+  std::optional<std::string> slice, at, from, to, table;
+  int points = 0;
+  std::string quantity;
+  std::string unit_potential;
+  std::string format = "tsv";
+  bool json = false;
+  bool history = false;
+  bool logarithmic = false;
+  std::string picture;
+};
+
+int run(const JobOptions& options);
+int check(const JobOptions& options);
+int converge(const JobOptions& options, const StudyOptions& study_options);
+int inspect(const ViewOptions& options);
+int plot(const ViewOptions& options);
+
+}  // namespace poisson3d::app

@@ -1,0 +1,113 @@
+#include "app/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/config/text.hpp"
+#include "io/report/console.hpp"
+#include "solver/backend/select.hpp"
+
+namespace poisson3d::app {
+namespace {
+
+Machine plan_on(std::unique_ptr<Backend> backend, const Problem& problem, const Settings& settings,
+                int unit_solves) {
+  const Plan plan = Plan::on(*backend, problem, settings, unit_solves);
+  return {std::move(backend), plan};
+}
+
+}  // namespace
+
+io::Config start_job(const JobOptions& options) {
+  io::console::set_quiet(options.quiet);
+  if (options.threads) set_thread_count(*options.threads);
+  std::vector<std::string> settings = options.settings;
+  if (options.output && options.output->empty())
+    throw InputError("-o", "the file name is empty", "name a file");
+  if (options.output)
+    settings.push_back("output.file='" + io::replace_all(*options.output, "'", "''") + "'");
+  io::Config config = io::load_config(options.config, settings);
+  if (options.output) {
+    config.output.file = *options.output;
+    config.output.file_place = "-o";
+  }
+  return config;
+}
+
+Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
+                       int unit_solves) {
+  if (options.backend == "cpu" && options.device)
+    throw InputError("--device", "this picks a GPU, but --backend is cpu", "drop one of the two");
+  if (options.backend == "cuda" || options.device) {
+    return plan_on(make_cuda_backend(options.device.value_or(0)), problem, settings, unit_solves);
+  }
+  std::string reason;
+  if (options.backend == "auto" && Plan::of(problem, settings, unit_solves).is_small()) {
+    reason = "it solves so small a job before a GPU would have started";
+  } else if (options.backend == "auto") {
+    try {
+      return plan_on(make_cuda_backend(0), problem, settings, unit_solves);
+    } catch (const Error& error) {
+      reason = error.what();
+    }
+  }
+  Machine machine = plan_on(make_cpu_backend(), problem, settings, unit_solves);
+  if (!reason.empty()) io::console::note("using the CPU, since " + reason);
+  return machine;
+}
+
+std::vector<io::NamedProbe> read_probes(const io::Output& output, Solution& solution) {
+  std::vector<io::NamedProbe> probes;
+  probes.reserve(output.probes.size());
+  for (const io::ProbeRequest& probe : output.probes)
+    probes.push_back({probe.name, probe.at, solution.probe(probe.at)});
+  return probes;
+}
+
+UnitSolves solve_units(const io::Config& config, const Settings& settings, Simulation& simulation,
+                       const std::function<void(const std::string&, Solution&)>& use) {
+  const std::vector<Electrode>& electrodes = config.problem.electrodes;
+  const std::size_t count = electrodes.size();
+  // With nothing floating, one solve gives both a column of the matrix and a unit potential.
+  const bool shared =
+      config.output.capacitance && std::ranges::none_of(electrodes, &Electrode::floats);
+  UnitSolves solves;
+  if (config.output.capacitance) solves.capacitance.matrix.resize(count * count);
+  const auto solve = [&](std::size_t e, bool for_column, bool for_potential) {
+    const std::string& name = electrodes[e].name;
+    if (solves.status == Status::interrupted) return;
+    Watcher watcher(settings, name + " at 1: ");
+    const Outcome outcome =
+        simulation.solve_unit(static_cast<int>(e), for_column, watcher, [&](Solution& solution) {
+          if (for_potential && !watcher.wants_stop()) use(name, solution);
+          if (!for_column) return;
+          const Analysis analysis = solution.analyse();
+          solves.capacitance.names.push_back(name);
+          for (std::size_t row = 0; row < count; ++row)
+            solves.capacitance.matrix[row * count + e] = analysis.conductors[row].charge;
+        });
+    const Status status = watcher.wants_stop() ? Status::interrupted : outcome.status;
+    solves.largest_error = std::max(solves.largest_error, outcome.progress.last.max_error);
+    if (status == Status::converged) return;
+    if (solves.status == Status::converged || status == Status::interrupted) solves.status = status;
+    solves.warnings.push_back(
+        fmt::format("the solve with electrode '{}' at 1 ended as {}", name, name_of(status)));
+  };
+  const std::vector<int>& wanted = config.output.unit_potentials;
+  for (std::size_t e = 0; e < count && config.output.capacitance; ++e)
+    solve(e, true, shared && std::ranges::count(wanted, static_cast<int>(e)) > 0);
+  for (const int e : shared ? std::vector<int>() : wanted)
+    solve(static_cast<std::size_t>(e), false, true);
+  return solves;
+}
+
+void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more) {
+  for (const std::string& warning : more) {
+    if (std::ranges::find(all, warning) != all.end()) continue;
+    io::console::warn(warning);
+    all.push_back(warning);
+  }
+}
+
+}  // namespace poisson3d::app

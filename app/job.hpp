@@ -1,0 +1,60 @@
+#pragma once
+
+// What `run`, `check` and `converge` share.
+
+#include <memory>
+
+#include "app/commands.hpp"
+#include "app/signals.hpp"
+#include "io/config/config.hpp"
+#include "io/report/progress.hpp"
+#include "io/result/summary.hpp"
+#include "solver/backend/backend.hpp"
+#include "solver/simulation.hpp"
+
+namespace poisson3d::app {
+
+/// Applies the options, and reads the config.
+io::Config start_job(const JobOptions& options);
+
+struct Machine {
+  std::unique_ptr<Backend> backend;
+  Plan plan;
+};
+
+/// The back end that the options ask for, if the job fits its memory.
+Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
+                       int unit_solves);
+
+/// Shows progress, and stops the solve on a signal.
+class Watcher : public Monitor {
+ public:
+  Watcher(const Settings& settings, const std::string& label, const std::string& faster = {})
+      : line_(settings, label, faster) {}
+
+  void paused(const Progress& progress) override { line_.update(progress.last); }
+  bool wants_stop() const override { return stop_signal() != 0; }
+  io::ProgressLine& line() { return line_; }
+
+ private:
+  io::ProgressLine line_;
+};
+
+std::vector<io::NamedProbe> read_probes(const io::Output& output, Solution& solution);
+
+struct UnitSolves {
+  io::Capacitance capacitance;
+  Status status = Status::converged;  ///< Of the first one that did not converge.
+  double largest_error = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Solves for the capacitance matrix and the unit potentials that the config asks for, and hands
+/// each unit potential to `use`.
+UnitSolves solve_units(const io::Config& config, const Settings& settings, Simulation& simulation,
+                       const std::function<void(const std::string&, Solution&)>& use);
+
+/// Prints each warning that `all` does not hold yet, and adds it.
+void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more);
+
+}  // namespace poisson3d::app

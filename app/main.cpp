@@ -1,0 +1,167 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <new>
+
+#include "app/commands.hpp"
+#include "io/config/text.hpp"
+#include "io/report/console.hpp"
+#include "solver/backend/select.hpp"
+
+namespace poisson3d::app {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  poisson3d run problem.yaml --set grid.nodes=129 -o fine.h5
+  poisson3d inspect fine.h5 --slice mid
+  poisson3d plot fine.h5 -o potential.svg
+  poisson3d converge problem.yaml --levels 4
+
+Exit codes: 0 done, 1 the machine failed, 2 bad input, 3 not converged,
+4 --expect-order missed, 130 and 143 stopped by a signal.)";
+
+CLI::Validator one_of(const std::vector<std::string>& words) {
+  return CLI::IsMember(words, CLI::ignore_case);
+}
+
+CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& purpose,
+                  JobOptions& options) {
+  CLI::App* command = app.add_subcommand(name, purpose);
+  command->add_option("CONFIG", options.config, "The problem, in YAML")->required();
+  command->add_option("--set", options.settings, "Change a value of the config; may be repeated")
+      ->type_name("KEY.PATH=VALUE")
+      ->allow_extra_args(false);
+  command->add_option("--backend", options.backend, "Where to solve; auto is the default")
+      ->transform(one_of({"auto", "cpu", "cuda"}));
+  command->add_option("--device", options.device, "The GPU's number, from 0");
+  command->add_option("--threads", options.threads, "CPU threads; one for each core by default")
+      ->check(CLI::Range(1, 1024));
+  command->add_flag("--json", options.json, "Print one JSON object");
+  command->add_flag("-q,--quiet", options.quiet,
+                    "Print only warnings, errors and what --json asks for");
+  return command;
+}
+
+CLI::App* add_view(CLI::App& app, const std::string& name, const std::string& purpose,
+                   ViewOptions& options) {
+  CLI::App* command = app.add_subcommand(name, purpose);
+  command->add_option("FILE", options.file, "A result, a checkpoint or a study")->required();
+  CLI::Option* slice = command->add_option("--slice", options.slice,
+                                           "A stored slice's name, or a plane such as z=0.5");
+  CLI::Option* from = command->add_option("--from", options.from, "The start of a line cut")
+                          ->type_name("X,Y,Z")
+                          ->excludes(slice);
+  from->needs(command->add_option("--to", options.to, "Its end")->type_name("X,Y,Z")->needs(from));
+  command->add_option("--points", options.points, "Its points; one for each spacing by default")
+      ->check(CLI::Range(2, 100000))
+      ->needs(from);
+  command->add_option(
+      "--quantity", options.quantity,
+      "potential, field, field_x, field_y, field_z, permittivity, density or conductor");
+  command
+      ->add_option("--unit-potential", options.unit_potential,
+                   "Show this electrode's unit potential instead")
+      ->type_name("NAME");
+  return command;
+}
+
+void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptions& view,
+                  int& code) {
+  CLI::App* command = add_job(app, "run", "Solve a problem, and write its result", job);
+  command->add_option("-o,--output", job.output, "The result file")->type_name("FILE");
+  command->add_option("--resume", job.resume, "Go on from a checkpoint or a result")
+      ->type_name("FILE");
+  command->footer("Example:\n  poisson3d run trap.yaml --set electrodes.ring.potential=2 --json");
+  command->callback([&] { code = run(job); });
+
+  command = add_job(app, "check", "Validate a config; print its grid, method and memory", job);
+  command->footer("Example:\n  poisson3d check trap.yaml --set grid.nodes=513");
+  command->callback([&] { code = check(job); });
+
+  command =
+      add_job(app, "converge", "Solve on finer and finer grids, to measure the grid's error", job);
+  command->add_option("-o,--output", job.output, "Write the study to HDF5")->type_name("FILE");
+  command->add_option("--levels", study.levels, "The number of grids; 3 by default")
+      ->check(CLI::Range(2, 30));
+  command->add_option("--expect-order", study.expected_order,
+                      "Exit with 4 unless the order is this, within 0.1");
+  command->footer("Example:\n  poisson3d converge sines.yaml --expect-order 2 -o study.h5");
+  command->callback([&] { code = converge(job, study); });
+
+  command = add_view(app, "inspect", "Print a result's summary, or numbers from it", view);
+  command->add_option("--at", view.at, "The values at a point")
+      ->type_name("X,Y,Z")
+      ->excludes("--slice", "--from");
+  command->add_option("--table", view.table, "A stored table")
+      ->transform(one_of({"conductors", "probes", "capacitance", "history"}))
+      ->excludes("--slice", "--from", "--at");
+  command->add_option("--format", view.format, "Of a table; tsv is the default")
+      ->transform(one_of({"tsv", "csv"}));
+  command->add_flag("--json", view.json, "Print JSON");
+  command->footer("Example:\n  poisson3d inspect trap.h5 --from 0,0,-1 --to 0,0,1 --format csv");
+  command->callback([&] { code = inspect(view); });
+
+  command = add_view(app, "plot", "Draw a slice, a line cut, the history or a study as SVG", view);
+  command->add_flag("--history", view.history, "Draw how the solve converged")
+      ->excludes("--slice", "--from");
+  command->add_flag("--log", view.logarithmic, "Use a logarithmic scale");
+  command->add_option("-o,--output", view.picture, "The picture")
+      ->type_name("PICTURE.svg")
+      ->required();
+  command->footer(
+      "Example:\n  poisson3d plot trap.h5 --slice y=0 --quantity field --log -o field.svg");
+  command->callback([&] { code = plot(view); });
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Solves the 3D Poisson equation on a grid, on a GPU or the CPU.", "poisson3d");
+  app.set_version_flag("--version", std::string("poisson3d " POISSON3D_VERSION) +
+                                        (built_with_cuda() ? " (cpu, cuda)" : " (cpu)"));
+  app.require_subcommand(1);
+  JobOptions job;
+  StudyOptions study;
+  ViewOptions view;
+  int code = exit_code::done;
+  add_commands(app, job, study, view, code);
+  app.footer(examples);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    if (!app.get_subcommands().empty())
+      throw InputError({}, error.what(),
+                       "see poisson3d " + app.get_subcommands().front()->get_name() + " --help");
+    const std::string word = app.remaining().empty() ? "" : app.remaining().front();
+    throw InputError({},
+                     word.empty() ? "a command is needed" : "unknown command " + io::quote(word),
+                     io::suggest(word, {"run", "check", "converge", "inspect", "plot"},
+                                 "see poisson3d --help; the commands are"));
+  }
+  return code;
+}
+
+int report(const Error& error, int code) {
+  io::console::error(error);
+  return code;
+}
+
+}  // namespace
+}  // namespace poisson3d::app
+
+int main(int argc, char** argv) {
+  using namespace poisson3d;
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a failed write, with a message.
+  try {
+    return app::dispatch(argc, argv);
+  } catch (const InputError& error) {
+    return app::report(error, app::exit_code::bad_input);
+  } catch (const Error& error) {
+    return app::report(error, app::exit_code::machine_failed);
+  } catch (const std::bad_alloc&) {
+    return app::report(
+        MachineError("out of memory", "use fewer nodes, or allow the job more memory"),
+        app::exit_code::machine_failed);
+  } catch (const std::exception& error) {
+    return app::report(MachineError(error.what()), app::exit_code::machine_failed);
+  }
+}

@@ -1,0 +1,72 @@
+#include "io/plot/plot.hpp"
+
+#include "app/view.hpp"
+#include "io/config/config.hpp"
+#include "io/config/text.hpp"
+#include "io/plot/canvas.hpp"
+#include "io/result/draft.hpp"
+#include "io/result/tables.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d::app {
+namespace {
+
+/// The stored config gives their true shapes. Its datasets may be gone, and are left out.
+std::vector<Electrode> stored_electrodes(const ViewOptions& options, const io::hdf5::Group& root) {
+  return io::parse_config(io::read_config(root), options.file, {"permittivity=1", "sources=[]"})
+      .problem.electrodes;
+}
+
+std::string draw_slice(const ViewOptions& options, const io::hdf5::Group& root,
+                       const io::Summary& summary, const io::StoredFields& fields) {
+  const std::vector<std::string> stored = fields.slices();
+  const Grid& grid = summary.grid;
+  const int middle = grid.nodes[2] / 2;
+  const std::string which = options.slice.value_or(
+      stored.empty() ? "z=" + number_text(grid.coordinate(2, middle)) : stored.front());
+  const io::Channel channel = channel_of(options);
+  io::HeatMap map{fields.plane(which, channel),
+                  {},
+                  stored_electrodes(options, root),
+                  grid,
+                  channel.name(),
+                  fields.unit_of(channel),
+                  summary.units.length,
+                  options.logarithmic};
+  if (fields.has(which, Quantity::potential)) map.potential = fields.plane(which, {});
+  return io::draw_heat_map(map);
+}
+
+std::string draw_result(const ViewOptions& options, const io::hdf5::Group& root) {
+  const io::Summary summary = io::read_summary(root);
+  if (options.history) return io::draw_history(io::read_history(root), summary);
+  const io::StoredFields fields(root, summary, options.unit_potential);
+  if (!options.from) return draw_slice(options, root, summary, fields);
+  const io::Line line = line_of(options, summary.grid);
+  const io::Channel channel = channel_of(options);
+  return io::draw_line(
+      line,
+      io::column_of(line.points, [&](const Vec3& point) { return fields.at(point, channel); }),
+      io::axis_label(channel.name(), fields.unit_of(channel)), summary.units.length,
+      options.logarithmic);
+}
+
+}  // namespace
+
+int plot(const ViewOptions& options) {
+  if (!io::lower_case(options.picture).ends_with(".svg")) {
+    throw InputError("-o", "a picture is written as SVG, so its name must end in .svg",
+                     "for a PNG, convert it with rsvg-convert");
+  }
+  io::with_stored_file(options.file, [&](const io::hdf5::Group& root, bool is_study) {
+    if (is_study && (options.slice || options.from || options.history))
+      throw InputError(options.file, "this is a study, which holds no fields and no history");
+    io::require_writable(options.picture, {options.file}, "-o");
+    io::write_text_file(options.picture,
+                        is_study ? io::draw_study(io::read_study(root), options.quantity)
+                                 : draw_result(options, root));
+  });
+  return exit_code::done;
+}
+
+}  // namespace poisson3d::app

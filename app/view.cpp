@@ -1,0 +1,34 @@
+#include "app/view.hpp"
+
+#include <sstream>
+
+#include "io/config/text.hpp"
+#include "solver/core/errors.hpp"
+
+namespace poisson3d::app {
+
+Vec3 parse_point(const std::string& option, const std::string& text) {
+  std::string plain = io::replace_all(io::decode(text), "−", "-");
+  std::erase_if(plain,
+                [](char c) { return c == ' ' || c == '[' || c == ']' || c == '(' || c == ')'; });
+  std::istringstream parts(plain + ",");
+  std::vector<double> numbers;
+  for (std::string part; std::getline(parts, part, ',');)
+    numbers.push_back(io::parse_number(part).value_or(not_a_number));
+  if (numbers.size() != 3 || std::isnan(numbers[0] + numbers[1] + numbers[2])) {
+    throw InputError(option, io::quote(text) + " is not a point",
+                     "write three numbers with commas between them, as in 0,0.5,1");
+  }
+  return {numbers[0], numbers[1], numbers[2]};
+}
+
+io::Line line_of(const ViewOptions& options, const Grid& grid) {
+  return io::Line::between(grid, parse_point("--from", options.from.value_or("")),
+                           parse_point("--to", options.to.value_or("")), options.points);
+}
+
+io::Channel channel_of(const ViewOptions& options) {
+  return options.quantity.empty() ? io::Channel{} : io::Channel::named(options.quantity);
+}
+
+}  // namespace poisson3d::app

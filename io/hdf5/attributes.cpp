@@ -1,0 +1,79 @@
+#include "io/hdf5/detail.hpp"
+
+namespace poisson3d::io::hdf5 {
+namespace {
+
+void write_attribute(hid_t owner, const std::string& name, const Handle& type, const Shape& shape,
+                     const void* values) {
+  const Handle attribute(
+      H5Acreate2(owner, name.c_str(), type.id(), space_of(shape).id(), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute.id(), type.id(), values));
+}
+
+Handle open_attribute(hid_t owner, const std::string& name) {
+  if (check(H5Aexists(owner, name.c_str())) == 0)
+    throw Failure("the attribute '" + name + "' is missing");
+  return Handle(H5Aopen(owner, name.c_str(), H5P_DEFAULT));
+}
+
+}  // namespace
+
+void Object::set(const std::string& name, const std::string& text) const {
+  const char* pointer = text.c_str();
+  write_attribute(id(), name, type_of(Type::text), {}, static_cast<const void*>(&pointer));
+}
+
+void Object::set(const std::string& name, const Texts& texts) const {
+  write_attribute(id(), name, type_of(Type::text), {texts.size()},
+                  static_cast<const void*>(pointers_to(texts).data()));
+}
+
+void Object::set(const std::string& name, double number) const {
+  write_attribute(id(), name, type_of(Type::float64), {}, &number);
+}
+void Object::set(const std::string& name, std::int64_t number) const {
+  write_attribute(id(), name, type_of(Type::int64), {}, &number);
+}
+
+void Object::set(const std::string& name, const std::vector<double>& numbers) const {
+  write_attribute(id(), name, type_of(Type::float64), {numbers.size()}, numbers.data());
+}
+
+void Object::set(const std::string& name, const std::vector<std::int64_t>& numbers) const {
+  write_attribute(id(), name, type_of(Type::int64), {numbers.size()}, numbers.data());
+}
+
+void Object::set_fixed(const std::string& name, const std::string& text) const {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type.id(), text.size()));
+  check(H5Tset_strpad(type.id(), H5T_STR_NULLPAD));
+  write_attribute(id(), name, type, {}, text.data());
+}
+
+bool Object::has_attribute(const std::string& name) const {
+  return check(H5Aexists(id(), name.c_str())) > 0;
+}
+
+std::string Object::text(const std::string& name) const {
+  const Texts all = texts(name);
+  if (all.size() != 1) throw Failure("the attribute '" + name + "' is not one text");
+  return all.front();
+}
+
+Texts Object::texts(const std::string& name) const {
+  const Handle attribute = open_attribute(id(), name);
+  return read_strings(
+      Handle(H5Aget_type(attribute.id())), element_count(Handle(H5Aget_space(attribute.id()))),
+      [&](hid_t type, void* buffer) { return H5Aread(attribute.id(), type, buffer); });
+}
+
+std::vector<double> Object::numbers(const std::string& name, std::size_t count) const {
+  const Handle attribute = open_attribute(id(), name);
+  if (element_count(Handle(H5Aget_space(attribute.id()))) != count)
+    throw Failure("the attribute '" + name + "' has the wrong length");
+  std::vector<double> values(count);
+  check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, values.data()));
+  return values;
+}
+
+}  // namespace poisson3d::io::hdf5

@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/plot/colours.hpp"
+#include "io/plot/contours.hpp"
+#include "io/plot/plot.hpp"
+
+namespace poisson3d::io {
+namespace {
+
+constexpr double longer_side = 560;
+constexpr std::size_t most_pixels = 1025;
+constexpr std::size_t most_contour_nodes = 281;
+/// With the largest image, this keeps the file under 2 MB.
+constexpr std::size_t most_path_bytes = 250'000;
+
+std::uint8_t shade(double position) {
+  return static_cast<std::uint8_t>(position > 0 ? std::min(256 * position, 255.0) : 0);
+}
+
+/// Each node colours its own cell, so the image reaches half a cell past the panel.
+void draw_cells(Canvas& canvas, const Panel& panel, const Plane& plane, const Scale& scale) {
+  std::vector<std::uint8_t> pixels;
+  for (std::size_t row = plane.rows; row-- > 0;) {
+    for (std::size_t i = 0; i < plane.columns; ++i)
+      pixels.push_back(shade(scale.position(plane.values[row * plane.columns + i])));
+  }
+  const double dx = panel.width / static_cast<double>(plane.columns - 1);
+  const double dy = panel.height / static_cast<double>(plane.rows - 1);
+  canvas.image({panel.left - dx / 2, panel.top - dy / 2, panel.width + dx, panel.height + dy},
+               colour_image(pixels, plane.columns, scale.is_signed()));
+}
+
+void draw_equipotentials(Canvas& canvas, const Panel& panel, const Plane& potential,
+                         bool logarithmic, bool on_light) {
+  const auto [least, most] = std::ranges::minmax(potential.values);
+  if (most - least <= 1e-6 * std::max(-least, most)) return;
+  const Plane plane = thinned(potential, most_contour_nodes);
+  const double margin = 1e-6 * (most - least);
+  std::string paths;
+  for (const Scale::Tick& tick : Scale::for_colours(potential.values, logarithmic).ticks(14)) {
+    if (tick.value <= least + margin || tick.value >= most - margin) continue;
+    // A level is raised by a hair, so that rounding draws no maze where the potential is level.
+    const std::string path =
+        contour_path(plane, tick.value + (tick.value == 0 ? margin : 1e-6 * tick.value), panel);
+    if (paths.size() + path.size() <= most_path_bytes) paths += path;
+  }
+  canvas.path(paths, on_light ? R"(stroke="#333" stroke-width="0.7" opacity="0.7")"
+                              : R"(stroke="white" stroke-width="0.8" opacity="0.7")");
+}
+
+/// Joins the ends of each chord that rays cut from a shape to those of the ray before, wherever
+/// the two are a pixel or so apart. Rays along the other axis fill in the rest.
+std::string outline(const Shape& shape, const HeatMap& map, const Panel& panel, int along) {
+  const auto [fast, slow] = axes_across(map.plane.axis);
+  const int across = along == fast ? slow : fast;
+  const Frame frame = Frame::of(map.grid);
+  const int count = static_cast<int>(across == fast ? panel.width : panel.height) + 1;
+  Ray ray{{}, along};
+  ray.point[map.plane.axis] = map.plane.position;
+  std::string path;
+  std::vector<std::array<double, 2>> before, now;
+  Intervals inside;
+  for (int step = 0; step <= count; ++step, before = std::exchange(now, {})) {
+    const double way = 1.0 * step / count;
+    ray.point[across] = map.grid.origin[across] + way * map.grid.size(across);
+    shape.intersect_closed(frame, ray, inside);
+    for (const Interval chord : inside) {
+      for (const double end : {chord.lo, chord.hi}) {
+        const double at = (end - map.grid.origin[along]) / map.grid.size(along);
+        if (std::fabs(at - 0.5) > 0.5 - 1e-9 && chord.hi > chord.lo) continue;
+        const std::array pixel = along == fast ? std::array{panel.x(at), panel.y(way)}
+                                               : std::array{panel.x(way), panel.y(at)};
+        const auto near = std::ranges::find_if(before, [&](const auto& other) {
+          return std::hypot(other[0] - pixel[0], other[1] - pixel[1]) < 1.6;
+        });
+        const std::array from = near == before.end() ? pixel : *near;
+        path += fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", from[0], from[1], pixel[0], pixel[1]);
+        now.push_back(pixel);
+      }
+    }
+  }
+  return path;
+}
+
+void draw_outlines(Canvas& canvas, const Panel& panel, const HeatMap& map) {
+  std::string paths;
+  for (const Electrode& electrode : map.electrodes) {
+    for (const int along : axes_across(map.plane.axis)) {
+      const std::string path = outline(electrode.shape, map, panel, along);
+      if (paths.size() + path.size() <= most_path_bytes) paths += path;
+    }
+  }
+  canvas.path(paths, R"(class="conductors" stroke="black" stroke-width="1.8")");
+}
+
+void draw_colour_bar(Canvas& canvas, const Panel& bar, const Scale& scale,
+                     const std::string& label) {
+  std::vector<std::uint8_t> pixels(256);
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<std::uint8_t>(255 - i);
+  canvas.image(bar, colour_image(pixels, 1, scale.is_signed()));
+  canvas.frame(bar);
+  canvas.vertical_axis(bar, scale, label, false, true);
+}
+
+}  // namespace
+
+std::string draw_heat_map(const HeatMap& map) {
+  const Plane& plane = map.plane;
+  const auto [fast, slow] = axes_across(plane.axis);
+  const Bounds bounds = Bounds::of(map.grid);
+  const double pixels = longer_side / std::max(map.grid.size(fast), map.grid.size(slow));
+  // The aspect is true, unless that would leave a side too thin to see.
+  const double width = std::max(pixels * map.grid.size(fast), 4.0);
+  const double height = std::max(pixels * map.grid.size(slow), 4.0);
+  const Panel room{100, 48, std::max(width, 200.0), std::max(height, 240.0)};
+  const Panel panel{room.x(0.5) - width / 2, room.y(0.5) - height / 2, width, height};
+  const std::string where = fmt::format("{} = {:g}{}", axis_names.at(plane.axis), plane.position,
+                                        map.length_unit == "1" ? "" : " " + map.length_unit);
+  Canvas canvas(room.right() + 150, room.bottom() + 58,
+                fmt::format("{} at {}{}", map.quantity, where,
+                            plane.name.empty() ? "" : " (" + plane.name + ")"));
+
+  const Scale scale = Scale::for_colours(plane.values, map.logarithmic);
+  canvas.begin_clip(panel);
+  draw_cells(canvas, panel, thinned(plane, most_pixels), scale);
+  if (map.potential)
+    draw_equipotentials(canvas, panel, *map.potential,
+                        map.logarithmic && map.quantity == "potential", scale.is_signed());
+  draw_outlines(canvas, panel, map);
+  canvas.end_clip();
+  canvas.frame(panel);
+  const auto span = [&](int axis) {
+    return Scale::covering(std::array{bounds.lo[axis], bounds.hi[axis]}, false);
+  };
+  canvas.horizontal_axis(panel, span(fast), axis_label(axis_names.at(fast), map.length_unit),
+                         false);
+  canvas.vertical_axis(panel, span(slow), axis_label(axis_names.at(slow), map.length_unit), false);
+  draw_colour_bar(canvas, {room.right() + 24, room.top, 18, room.height}, scale,
+                  axis_label(map.quantity, map.unit));
+  return canvas.finish();
+}
+
+}  // namespace poisson3d::io

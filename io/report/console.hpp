@@ -1,0 +1,26 @@
+#pragma once
+
+// Standard error: notes, warnings, errors, and one line that is redrawn in place.
+
+#include <string>
+
+#include "solver/core/errors.hpp"
+
+namespace poisson3d::io::console {
+
+bool is_terminal();
+/// Silences notes and progress.
+void set_quiet(bool quiet);
+
+void note(const std::string& text);
+void warn(const std::string& text);
+void error(const Error& error);
+
+/// On a terminal it replaces the one before; elsewhere it is a line of its own.
+void progress(const std::string& text);
+void clear_progress();
+
+/// Writes to standard output, and throws a `MachineError` if that fails.
+void print(const std::string& text);
+
+}  // namespace poisson3d::io::console

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "io/config/config.hpp"
+#include "io/report/table.hpp"
+#include "io/result/study.hpp"
+#include "solver/plan.hpp"
+
+namespace poisson3d::io {
+
+std::string summary_json(const Summary& summary);
+std::string study_json(const Study& study);
+std::string plan_json(const Config& config, const Plan& plan,
+                      const std::vector<std::string>& warnings);
+/// An object with a list for each column, or a list of rows if the table has no heading.
+std::string table_json(const Table& table);
+
+/// The values at one point: one for each quantity, and three for the field.
+using PointValues = std::vector<std::pair<Quantity, std::vector<double>>>;
+std::string point_json(const Vec3& point, const PointValues& values);
+
+}  // namespace poisson3d::io

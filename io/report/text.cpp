@@ -1,0 +1,149 @@
+#include "io/report/text.hpp"
+
+#include <fmt/format.h>
+
+namespace poisson3d::io {
+namespace {
+
+std::string with_unit(double value, const std::string& unit) {
+  return fmt::format("{:.8g}{}", value + 0.0, unit == "1" ? "" : " " + unit);
+}
+
+std::string grid_text(const Grid& grid, const std::string& unit) {
+  const Bounds bounds = Bounds::of(grid);
+  return fmt::format("{} nodes from {} to {}{}, spacing {}", fmt::join(grid.nodes, " x "),
+                     point_text(bounds.lo), point_text(bounds.hi), unit == "1" ? "" : " " + unit,
+                     point_text(grid.spacing));
+}
+
+std::string figures_text(const Summary& s) {
+  const Check& last = s.progress.last;
+  std::vector<std::string> parts;
+  for (const Stop stop : {Stop::max_error, Stop::max_change, Stop::residual}) {
+    if (!std::isfinite(last.figure(stop))) continue;
+    parts.push_back(fmt::format("{} {:.2e}", name_of(stop), last.figure(stop)));
+    if (stop == s.settings.stop)
+      parts.back() += fmt::format(" (tolerance {:g})", s.settings.tolerance);
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Adds the units to a table's heading, from its second column on.
+std::string table_text(Table table, const Units& units,
+                       const std::vector<std::string>& column_units) {
+  if (table.rows.empty()) return {};
+  for (std::size_t i = 0; i < column_units.size() && units.length != "1"; ++i)
+    table.heading.at(i + 1) += " [" + column_units[i] + "]";
+  return "\n" + table.aligned();
+}
+
+std::string verdict_text(const Trend& trend) {
+  constexpr std::array texts{"needs 3 levels", "settled", "converging",
+                             "oscillates: not extrapolated", "diverges: not extrapolated"};
+  return texts.at(static_cast<std::size_t>(trend.kind));
+}
+
+std::string short_text(const char* format, std::optional<double> value) {
+  return value ? fmt::format(fmt::runtime(format), *value) : "-";
+}
+
+std::string levels_text(const Study& study) {
+  Table table{{"level", "nodes", "spacing"}};
+  if (study.has_exact()) table.heading.insert(table.heading.end(), {"linf", "l2", "order"});
+  std::vector<double> errors;
+  for (const Study::Level& level : study.levels) {
+    std::vector<Table::Cell> row{std::to_string(table.rows.size() + 1),
+                                 fmt::format("{}", fmt::join(level.nodes, " x ")), level.spacing};
+    if (level.exact) {
+      errors.push_back(level.exact->linf);
+      row.insert(row.end(),
+                 {short_text("{:.3e}", level.exact->linf), short_text("{:.3e}", level.exact->l2),
+                  short_text("{:.2f}", order_of_errors(errors, study.error_noise))});
+    }
+    table.rows.push_back(row);
+  }
+  return table.aligned();
+}
+
+}  // namespace
+
+std::string labelled(const std::string& label, const std::string& text) {
+  return fmt::format("{:<11}{}\n", label, text);
+}
+
+std::string summary_text(const Summary& s) {
+  const Analysis& a = s.analysis;
+  const Units& units = s.units;
+  const Index iterations = s.progress.last.iteration;
+  const std::string volts = units.si("V");
+  std::string text =
+      labelled("status", fmt::format("{} after {} {} iteration{}", name_of(s.status), iterations,
+                                     name_of(s.settings.method), iterations == 1 ? "" : "s"));
+  text += labelled("error", figures_text(s));
+  if (a.exact)
+    text += labelled("exact", fmt::format("linf {:.3e}, l2 {:.3e}", a.exact->linf, a.exact->l2));
+  text += labelled("grid", grid_text(s.grid, units.length));
+  text += labelled("potential", fmt::format("min {} at {}, max {} at {}",
+                                            with_unit(a.min.value, volts), point_text(a.min.at),
+                                            with_unit(a.max.value, volts), point_text(a.max.at)));
+  text += labelled("energy", with_unit(a.energy, units.si("J")));
+  text += labelled("imbalance", fmt::format("{:.1e} of the absolute charge", a.charge_imbalance));
+  if (a.added_density != 0)
+    text += labelled("background", with_unit(a.added_density, units.of(Quantity::density)) +
+                                       " added everywhere, for no net charge");
+  text += labelled(
+      "device",
+      fmt::format("{}{}, {}, {} at the peak", s.device,
+                  s.ranks > 1 ? fmt::format(", on each of {} ranks", s.ranks) : "",
+                  name_of(s.settings.precision), bytes_text(static_cast<double>(s.peak_bytes))));
+  text += labelled("seconds", fmt::format("setup {:.3f}, solve {:.3f}, write {:.3f}",
+                                          s.seconds.setup, s.seconds.solve, s.seconds.write));
+  text += labelled("output", s.output);
+  text += table_text(conductors_table(s), units, {"V", "C"});
+  text += table_text(probes_table(s.probes), units,
+                     {units.length, units.length, units.length, "V", "V/m", "V/m", "V/m"});
+  return text + table_text(capacitance_table(s.capacitance), units,
+                           std::vector<std::string>(s.capacitance.names.size(), "F"));
+}
+
+std::string study_text(const Study& study) {
+  Table table{{"quantity"}};
+  for (std::size_t level = 1; level <= study.levels.size(); ++level)
+    table.heading.push_back(fmt::format("level {}", level));
+  table.heading.insert(table.heading.end(), {"order", "extrapolated", "uncertainty", "trend"});
+  for (const Study::Series& series : study.quantities) {
+    const Trend trend = series.trend();
+    std::vector<Table::Cell>& row = table.rows.emplace_back(1, series.name);
+    for (const double value : series.values) row.emplace_back(short_text("{:.7g}", value + 0.0));
+    row.insert(row.end(),
+               {short_text("{:.2f}", trend.order), short_text("{:.7g}", trend.extrapolated),
+                short_text("{:.2g}", trend.uncertainty), verdict_text(trend)});
+  }
+  std::string order = "no order can be observed\n";
+  if (study.is_settled()) order = "the grid makes no difference beyond the solver's own error\n";
+  if (const std::optional<double> observed = study.order()) {
+    order =
+        fmt::format("observed order {:.2f}, {}\n", *observed,
+                    study.has_exact() ? "of the largest error" : "the median of the quantities'");
+  }
+  return levels_text(study) + "\n" + table.aligned() + "\n" + order;
+}
+
+std::string plan_text(const Config& config, const Plan& plan) {
+  const Settings& settings = config.settings;
+  return labelled("config", "valid") +
+         labelled("grid", grid_text(config.problem.grid, config.length_unit)) +
+         labelled("method", fmt::format("{}, since {}", name_of(plan.method), plan.reason)) +
+         labelled("stop", fmt::format("{} within {:g}, in {}", name_of(settings.stop),
+                                      settings.tolerance, name_of(settings.precision))) +
+         labelled("memory", bytes_text(plan.bytes)) + labelled("output", config.output.file);
+}
+
+std::string point_values_text(const Vec3& point, const PointValues& values) {
+  std::string text = fmt::format("{:<14}{}\n", "at", fmt::join(point, " "));
+  for (const auto& [quantity, numbers] : values)
+    text += fmt::format("{:<14}{}\n", name_of(quantity), fmt::join(numbers, " "));
+  return text;
+}
+
+}  // namespace poisson3d::io

@@ -1,0 +1,20 @@
+#pragma once
+
+// Reports for people.
+
+#include "io/config/config.hpp"
+#include "io/report/json.hpp"
+#include "io/result/study.hpp"
+#include "solver/plan.hpp"
+
+namespace poisson3d::io {
+
+std::string summary_text(const Summary& summary);
+std::string study_text(const Study& study);
+std::string plan_text(const Config& config, const Plan& plan);
+std::string point_values_text(const Vec3& point, const PointValues& values);
+
+/// One line that starts with a label, in step with those of `summary_text`.
+std::string labelled(const std::string& label, const std::string& text);
+
+}  // namespace poisson3d::io

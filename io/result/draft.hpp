@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace poisson3d::io {
+
+/// A file that appears under its name only once it is whole and on the disk. Until then it is a
+/// hidden file beside it, so an earlier one stays intact, even for a viewer that holds it open.
+class Draft {
+ public:
+  explicit Draft(const std::filesystem::path& target);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Starts what has been written so far on its way to the disk, so that `publish` waits less.
+  void start_flush() const;
+  void publish();
+  /// Throws the `MachineError` for a write that failed.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  std::filesystem::path name_;
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
+
+/// Throws an `InputError` at `place` unless `target` can be written, and is none of `inputs`.
+void require_writable(const std::filesystem::path& target,
+                      const std::vector<std::filesystem::path>& inputs, const std::string& place);
+
+/// The bytes that are free for a file at `target`.
+double free_bytes_at(const std::filesystem::path& target);
+
+void write_text_file(const std::filesystem::path& target, const std::string& text);
+
+}  // namespace poisson3d::io

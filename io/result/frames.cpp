@@ -1,0 +1,142 @@
+#include "io/result/frames.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "solver/core/errors.hpp"
+#include "solver/plan.hpp"
+
+namespace poisson3d::io {
+namespace {
+
+std::size_t bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
+
+/// The default limit is far above what most runs take, so it would refuse runs that fit easily.
+double most_iterations(const Config& config, Method method) {
+  const auto limit = static_cast<double>(config.settings.max_iterations);
+  if (config.settings.max_iterations != Settings{}.max_iterations) return limit;
+  const double across = std::ranges::max(config.problem.grid.nodes);
+  if (method == Method::jacobi) return std::min(limit, 20 * across * across);
+  return method == Method::cg ? std::min(limit, 50 * across) : 200;
+}
+
+}  // namespace
+
+Frames::Frames(const Config& config) : config_(&config), frames_(config.output.slices.size()) {
+  if (next_after(0) == std::numeric_limits<Index>::max()) return;
+  stream_.open(scratch_.emplace(config.output.file).path(),
+               std::ios::in | std::ios::out | std::ios::binary);
+  check_stream();
+}
+
+void Frames::check_stream() const {
+  if (scratch_ && !stream_) scratch_->fail(std::strerror(errno));
+}
+
+std::vector<Quantity> Frames::framed(const SliceRequest& slice) {
+  std::vector<Quantity> quantities = slice.quantities;
+  std::erase_if(quantities, [&](Quantity q) {
+    return slice.every == 0 || (q != Quantity::potential && q != Quantity::field);
+  });
+  return quantities;
+}
+
+std::size_t Frames::values_in(const Grid& grid, const SliceRequest& slice, Quantity quantity) {
+  return static_cast<std::size_t>(slice.section(grid).box.size()) *
+         (quantity == Quantity::field ? 3 : 1);
+}
+
+Index Frames::next_after(Index iteration) const {
+  Index next = std::numeric_limits<Index>::max();
+  for (const SliceRequest& slice : config_->output.slices) {
+    if (slice.every > 0) next = std::min(next, (iteration / slice.every + 1) * slice.every);
+  }
+  return next;
+}
+
+void Frames::capture(Index iteration, Solution& solution) {
+  Samples samples;
+  for (std::size_t i = 0; i < frames_.size(); ++i) {
+    const SliceRequest& slice = config_->output.slices[i];
+    if (slice.every == 0 || iteration % slice.every != 0) continue;
+    if (!frames_[i].empty() && frames_[i].back().iteration >= iteration) continue;
+    begin(i, iteration);
+    for (const Quantity quantity : framed(slice)) {
+      solution.sample(quantity, slice.section(config_->problem.grid), samples);
+      add(samples);
+    }
+  }
+}
+
+void Frames::begin(std::size_t slice, Index iteration) {
+  frames_[slice].push_back({iteration, end_});
+}
+
+void Frames::add(const Samples& samples) {
+  const auto bytes =
+      std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, samples);
+  stream_.seekp(end_).write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
+  end_ += std::ssize(bytes);
+  check_stream();
+}
+
+std::vector<Index> Frames::iterations(std::size_t slice) const {
+  std::vector<Index> all(frames_[slice].size());
+  std::ranges::transform(frames_[slice], all.begin(), &Frame::iteration);
+  return all;
+}
+
+void Frames::load(std::size_t slice, std::size_t frame, std::size_t quantity, Samples& samples) {
+  const SliceRequest& request = config_->output.slices[slice];
+  const std::vector<Quantity> quantities = framed(request);
+  const auto count = [&](std::size_t i) {
+    return values_in(config_->problem.grid, request, quantities[i]);
+  };
+  const Precision precision = config_->settings.precision;
+  std::streamoff offset = frames_[slice][frame].offset;
+  for (std::size_t i = 0; i < quantity; ++i)
+    offset += static_cast<std::streamoff>(count(i) * bytes_of(precision));
+  samples = precision == Precision::float32 ? Samples(std::vector<float>(count(quantity)))
+                                            : Samples(std::vector<double>(count(quantity)));
+  const auto bytes =
+      std::visit([](auto& values) { return std::as_writable_bytes(std::span(values)); }, samples);
+  stream_.seekg(offset).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
+  check_stream();
+}
+
+void require_disk_space(const Config& config, Method method) {
+  const Output& output = config.output;
+  const Grid& grid = config.problem.grid;
+  const auto real = static_cast<double>(bytes_of(config.settings.precision));
+  const double free = free_bytes_at(output.file);
+  double needed = 0;
+  for (const SliceRequest& slice : output.slices) {
+    for (const Quantity quantity : Frames::framed(slice)) {
+      const double count = 2 + most_iterations(config, method) / static_cast<double>(slice.every);
+      needed += 2 * count * real * static_cast<double>(Frames::values_in(grid, slice, quantity));
+      if (needed <= free) continue;
+      throw InputError(
+          slice.place,
+          fmt::format("up to {:.0f} frames of slice '{}' need {} of disk, and {} is free", count,
+                      slice.name, bytes_text(needed), bytes_text(free)),
+          "raise 'every', or lower solver.max_iterations");
+    }
+  }
+  for (const Quantity quantity : output.volume) {
+    const double copies = quantity == Quantity::potential || quantity == Quantity::field
+                              ? 1.0 + static_cast<double>(output.unit_potentials.size())
+                              : 1;
+    const double each =
+        quantity == Quantity::conductor ? 4 : real * (quantity == Quantity::field ? 3 : 1);
+    if (output.compression == 0) needed += copies * each * static_cast<double>(grid.box().size());
+  }
+  if (needed <= free) return;
+  throw MachineError(
+      fmt::format("cannot write {}: no space on the disk, where it needs {} and {} is free",
+                  output.file.string(), bytes_text(needed), bytes_text(free)),
+      "free some space, write elsewhere with -o, or write fewer volumes");
+}
+
+}  // namespace poisson3d::io

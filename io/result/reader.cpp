@@ -1,0 +1,234 @@
+#include "io/result/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "io/config/text.hpp"
+#include "io/result/tables.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/core/errors.hpp"
+#include "solver/model/problem.hpp"
+
+namespace poisson3d::io {
+namespace {
+
+/// Reads a block of a quantity's array, with all of a field's components.
+std::vector<double> read_block(const hdf5::Array& array, Quantity quantity, hdf5::Shape start,
+                               hdf5::Shape count) {
+  if (quantity == Quantity::field) {
+    start.push_back(0);
+    count.push_back(3);
+  }
+  const std::size_t size =
+      std::accumulate(count.begin(), count.end(), std::size_t{1}, std::multiplies{});
+  if (size > hdf5::largest_table && size > available_host_bytes() / 64)
+    throw hdf5::Failure("the slice does not fit the memory");
+  std::vector<double> values(size);
+  array.read(start, count, values);
+  return values;
+}
+
+std::vector<double> pick(std::vector<double> values, Channel channel) {
+  if (channel.quantity != Quantity::field) return values;
+  std::vector<double> picked(values.size() / 3);
+  for (std::size_t i = 0; i < picked.size(); ++i) {
+    picked[i] = channel.component < 0
+                    ? std::hypot(values[3 * i], values[3 * i + 1], values[3 * i + 2])
+                    : values[3 * i + channel.component];
+  }
+  return picked;
+}
+
+Plane empty_plane(const Grid& grid, std::string name, int axis, double position) {
+  const auto [fast, slow] = axes_across(axis);
+  return {std::move(name),
+          axis,
+          position,
+          static_cast<std::size_t>(grid.nodes[fast]),
+          static_cast<std::size_t>(grid.nodes[slow]),
+          {}};
+}
+
+std::string format_of(const hdf5::Group& root) {
+  try {
+    return root.text("format");
+  } catch (const hdf5::Failure&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+void with_stored_file(const std::filesystem::path& path,
+                      const std::function<void(const hdf5::Group&, bool)>& use) {
+  try {
+    const hdf5::Group root = hdf5::open_file(path);
+    const std::string format = format_of(root);
+    if (format != result_format && format != study_format)
+      throw InputError(path, "this HDF5 file is not a poisson3d result");
+    if (const Index version = to_count(root.number("format_version")); version > format_version) {
+      throw InputError(path, fmt::format("this file has the newer format version {}, and this "
+                                         "program reads up to {}; update poisson3d",
+                                         version, format_version));
+    }
+    use(root, format == study_format);
+  } catch (const hdf5::Failure& failure) {
+    throw InputError(path, fmt::format("cannot read this as a result: {}", failure.what()));
+  }
+}
+
+Channel Channel::named(const std::string& name) {
+  std::vector<std::string> known;
+  for (const Channel channel : {Channel{Quantity::potential},
+                                {Quantity::field},
+                                {Quantity::field, 0},
+                                {Quantity::field, 1},
+                                {Quantity::field, 2},
+                                {Quantity::permittivity},
+                                {Quantity::density},
+                                {Quantity::conductor}}) {
+    if (known.emplace_back(channel.name()) == lower_case(name)) return channel;
+  }
+  throw InputError("--quantity", "unknown quantity " + quote(name),
+                   suggest(name, known, "choose from"));
+}
+
+std::string Channel::name() const {
+  return component < 0 ? name_of(quantity) : std::string("field_") + axis_names.at(component);
+}
+
+StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
+                           const std::string& unit_potential)
+    : summary_(&summary), group_(root.group("/")), is_unit_(!unit_potential.empty()) {
+  if (!is_unit_) return;
+  const hdf5::Texts stored =
+      root.has("unit_potentials") ? root.group("unit_potentials").children() : hdf5::Texts();
+  if (std::ranges::count(stored, unit_potential) == 0) {
+    throw InputError("--unit-potential",
+                     "the file holds no unit potential of " + quote(unit_potential),
+                     suggest(unit_potential, stored, "it holds those of"));
+  }
+  group_ = root.group("unit_potentials/" + unit_potential);
+}
+
+std::vector<Quantity> StoredFields::volumes() const {
+  std::vector<Quantity> stored;
+  for (std::size_t i = 0; i < names_of(Quantity{}).size(); ++i) {
+    if (group_.has(name_of(static_cast<Quantity>(i)))) stored.push_back(static_cast<Quantity>(i));
+  }
+  return stored;
+}
+
+std::vector<std::string> StoredFields::slices() const { return group_.group("slices").children(); }
+
+std::string StoredFields::unit_of(Channel channel) const {
+  return io::unit_of(channel.quantity, summary_->units, is_unit_);
+}
+
+hdf5::Array StoredFields::volume(Quantity quantity) const {
+  if (group_.has(name_of(quantity))) return group_.array(name_of(quantity));
+  throw InputError({}, fmt::format("the file holds no {} there", name_of(quantity)),
+                   fmt::format("run again with '{}' in output.volume, or in a slice's quantities",
+                               name_of(quantity)));
+}
+
+double StoredFields::wrapped(int axis, double coordinate) const {
+  const Grid& grid = summary_->grid;
+  const double inside = summary_->periodic.at(axis) ? grid.wrapped(axis, coordinate) : coordinate;
+  if (grid.spans(axis, inside)) return inside;
+  throw InputError({}, fmt::format("{} = {} is outside the grid", axis_names.at(axis), coordinate),
+                   fmt::format("{} runs from {:g} to {:g}", axis_names.at(axis), grid.origin[axis],
+                               grid.origin[axis] + grid.size(axis)));
+}
+
+bool StoredFields::has(const std::string& which, Quantity quantity) const {
+  return group_.has(name_of(quantity)) || group_.has("slices/" + which + "/" + name_of(quantity));
+}
+
+Plane StoredFields::plane(const std::string& which, Channel channel) const {
+  const std::vector<std::string> names = slices();
+  if (std::ranges::count(names, which) > 0) return stored_slice(which, channel);
+  const std::string text = lower_case(replace_all(which, " ", ""));
+  if (text.size() > 2 && text[0] >= 'x' && text[0] <= 'z' && text[1] == '=') {
+    if (const auto position = parse_number(text.substr(2)))
+      return cut(text[0] - 'x', *position, channel);
+  }
+  throw InputError("--slice", "the file holds no slice " + quote(which),
+                   suggest(which, names, "give a plane such as z=0.5, or a stored slice:"));
+}
+
+Plane StoredFields::stored_slice(const std::string& name, Channel channel) const {
+  const hdf5::Group slice = group_.group("slices/" + name);
+  const auto axis =
+      static_cast<int>(std::ranges::find(axis_names, slice.text("normal")) - axis_names.begin());
+  if (axis == 3) throw hdf5::Failure("a slice's normal is no axis");
+  Plane plane = empty_plane(summary_->grid, name, axis, read_column(slice, "position", 1).front());
+  plane.values = slice.has(name_of(channel.quantity))
+                     ? pick(read_block(slice.array(name_of(channel.quantity)), channel.quantity,
+                                       {0, 0}, {plane.rows, plane.columns}),
+                            channel)
+                     : cut(axis, plane.position, channel).values;
+  return plane;
+}
+
+Plane StoredFields::cut(int axis, double position, Channel channel) const {
+  const Grid& grid = summary_->grid;
+  const hdf5::Array array = volume(channel.quantity);
+  auto [below, fraction] = grid.locate(axis, wrapped(axis, position));
+  const auto read = [&](int index) {
+    const Box box = grid.box().with(axis, index, index + 1);
+    return read_block(array, channel.quantity, hdf5::start_of(box), hdf5::count_of(box));
+  };
+  const bool is_label = channel.quantity == Quantity::conductor;
+  std::vector<double> values = read(below + (is_label && fraction >= 0.5 ? 1 : 0));
+  if (fraction > 0 && !is_label) {
+    const std::vector<double> above = read(below + 1);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = std::lerp(values[i], above[i], fraction);
+  }
+  Plane plane = empty_plane(grid, {}, axis, position);
+  plane.values = pick(std::move(values), channel);
+  return plane;
+}
+
+double StoredFields::at(const Vec3& point, Channel channel) const {
+  const hdf5::Array array = volume(channel.quantity);
+  std::vector<double> sum(channel.quantity == Quantity::field ? 3 : 1);
+  double heaviest = 0;
+  summary_->grid.for_each_corner({wrapped(0, point[0]), wrapped(1, point[1]), wrapped(2, point[2])},
+                                 [&](Int3 node, double weight) {
+                                   const std::vector<double> values =
+                                       read_block(array, channel.quantity,
+                                                  hdf5::start_of(Box::at(node)), {1, 1, 1});
+                                   if (channel.quantity != Quantity::conductor) {
+                                     for (std::size_t i = 0; i < sum.size(); ++i)
+                                       sum[i] += weight * values[i];
+                                   } else if (weight > heaviest) {
+                                     heaviest = weight;
+                                     sum = values;
+                                   }
+                                 });
+  return pick(sum, channel).front();
+}
+
+Line Line::between(const Grid& grid, const Vec3& from, const Vec3& to, int count) {
+  double steps = count - 1;
+  for (int axis = 0; axis < 3 && count == 0; ++axis) {
+    steps = std::max(
+        {steps, 1.0,
+         std::min(std::ceil(std::fabs(to[axis] - from[axis]) / grid.spacing[axis] - snap_distance),
+                  1e5)});
+  }
+  Line line;
+  for (int i = 0; i <= steps; ++i) {
+    const double way = i / steps;
+    line.points.push_back({std::lerp(from[0], to[0], way), std::lerp(from[1], to[1], way),
+                           std::lerp(from[2], to[2], way)});
+    line.distances.push_back(way * std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]));
+  }
+  return line;
+}
+
+}  // namespace poisson3d::io

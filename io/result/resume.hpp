@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/result/frames.hpp"
+#include "io/result/history.hpp"
+#include "solver/simulation.hpp"
+
+namespace poisson3d::io {
+
+/// Throws an `InputError` that names what differs, unless the file holds an iterate of this
+/// config's problem.
+void require_resumable(const std::filesystem::path& file, const Config& config,
+                       const std::string& datasets_digest);
+
+/// Takes the iterate, the history and the frames from such a file.
+void resume(const std::filesystem::path& file, const Config& config, Simulation& simulation,
+            History& history, Frames& frames);
+
+}  // namespace poisson3d::io

@@ -1,0 +1,243 @@
+#include "io/result/writer.hpp"
+
+#include <algorithm>
+
+#include "io/result/tables.hpp"
+#include "solver/assembly/parallel.hpp"
+
+namespace poisson3d::io {
+namespace {
+
+using hdf5::Array;
+using hdf5::Group;
+using hdf5::Shape;
+
+Array write_axis(const Group& group, const Config& config, int axis) {
+  const Grid& grid = config.problem.grid;
+  std::vector<double> coordinates(static_cast<std::size_t>(grid.nodes[axis]));
+  for (int i = 0; i < grid.nodes[axis]; ++i) coordinates[i] = grid.coordinate(axis, i);
+  Array scale = group.create_scale(axis_names.at(axis), coordinates);
+  scale.set("units", config.length_unit);
+  return scale;
+}
+
+/// NeXus's attributes, by which H5Web knows what to draw.
+void mark_plottable(const Group& group, const std::vector<Quantity>& quantities, hdf5::Texts axes) {
+  if (quantities.empty()) return;
+  const Quantity signal = std::ranges::min(quantities);
+  if (signal == Quantity::field) axes.emplace_back(".");
+  group.set("NX_class", std::string("NXdata"));
+  group.set("signal", name_of(signal));
+  group.set("axes", axes);
+}
+
+/// An array of one quantity, whose axes are given by their scales.
+class QuantityArray {
+ public:
+  QuantityArray(const Group& group, const std::string& name, Quantity quantity,
+                std::vector<const Array*> scales, const Config& config, bool is_unit)
+      : is_field_(quantity == Quantity::field) {
+    Array component;
+    if (is_field_) {
+      component =
+          group.has("component")
+              ? group.array("component")
+              : group.create_scale("component", hdf5::Texts(axis_names.begin(), axis_names.end()));
+      scales.push_back(&component);
+    }
+    Shape shape(scales.size());
+    std::ranges::transform(scales, shape.begin(),
+                           [](const Array* scale) { return scale->shape().front(); });
+    Shape chunk = shape;
+    for (std::uint64_t& extent : chunk) extent = std::min<std::uint64_t>(extent, 256);
+    if (scales.size() - (is_field_ ? 1 : 0) == 3) chunk.front() = 1;
+    const hdf5::Type real =
+        config.settings.precision == Precision::float32 ? hdf5::Type::float32 : hdf5::Type::float64;
+    array_ = group.create_array(name, quantity == Quantity::conductor ? hdf5::Type::int32 : real,
+                                shape, config.output.compression, chunk);
+    for (unsigned axis = 0; axis < scales.size(); ++axis) array_.attach_scale(axis, *scales[axis]);
+    constexpr std::array long_names{"potential", "electric field", "relative permittivity",
+                                    "charge density", "conductor number"};
+    describe(array_, unit_of(quantity, {config.length_unit}, is_unit),
+             long_names.at(static_cast<std::size_t>(quantity)));
+  }
+
+  void write(Shape start, Shape count, const Samples& samples) const {
+    if (is_field_) {
+      start.push_back(0);
+      count.push_back(3);
+    }
+    constexpr std::array types{hdf5::Type::float64, hdf5::Type::float32, hdf5::Type::int32};
+    array_.write(
+        start, count, types.at(samples.index()),
+        std::visit([](const auto& values) -> const void* { return values.data(); }, samples));
+  }
+
+ private:
+  bool is_field_;
+  Array array_;
+};
+
+class SliceWriter {
+ public:
+  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config)
+      : slice_(&slice),
+        config_(&config),
+        section_(slice.section(config.problem.grid)),
+        group_(slices.create_group(slice.name)),
+        rows_(write_axis(group_, config, axes_across(slice.axis)[1])),
+        columns_(write_axis(group_, config, axes_across(slice.axis)[0])),
+        shape_{rows_.shape().front(), columns_.shape().front()} {
+    const auto [fast, slow] = axes_across(slice.axis);
+    group_.set("normal", std::string(axis_names.at(slice.axis)));
+    mark_plottable(group_, slice.quantities, {axis_names.at(slow), axis_names.at(fast)});
+    group_.create_array("position", {slice.position}, {}).set("units", config.length_unit);
+  }
+
+  void write(Solution& solution, bool is_unit) {
+    for (const Quantity quantity : slice_->quantities) {
+      if (is_unit && quantity == Quantity::density) continue;
+      solution.sample(quantity, section_, samples_);
+      QuantityArray(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_, is_unit)
+          .write({0, 0}, shape_, samples_);
+    }
+  }
+
+  void write_frames(Solution& solution, Frames& frames, std::size_t index, Index last) {
+    const std::vector<Quantity> quantities = Frames::framed(*slice_);
+    if (quantities.empty()) return;
+    std::vector<Index> iterations = frames.iterations(index);
+    std::erase(iterations, last);
+    iterations.push_back(last);
+    const Array scale =
+        group_.create_scale("iteration", {iterations.begin(), iterations.end()}, hdf5::Type::int64);
+    for (std::size_t q = 0; q < quantities.size(); ++q) {
+      const QuantityArray array(group_, name_of(quantities[q]) + "_frames", quantities[q],
+                                {&scale, &rows_, &columns_}, *config_, false);
+      for (std::size_t frame = 0; frame < iterations.size(); ++frame) {
+        if (iterations[frame] == last) {
+          solution.sample(quantities[q], section_, samples_);
+        } else {
+          frames.load(index, frame, q, samples_);
+        }
+        array.write({frame, 0, 0}, {1, shape_[0], shape_[1]}, samples_);
+      }
+    }
+  }
+
+ private:
+  const SliceRequest* slice_;
+  const Config* config_;
+  Section section_;
+  Group group_;
+  Array rows_, columns_;
+  Shape shape_;
+  Samples samples_;
+};
+
+}  // namespace
+
+template <class Work>
+void ResultWriter::guarded(Work&& work) {
+  try {
+    work();
+  } catch (const hdf5::Failure& failure) {
+    draft_.fail(failure.what());
+  }
+}
+
+ResultWriter::ResultWriter(const std::filesystem::path& path, const Config& config)
+    : config_(&config), draft_(path) {
+  guarded([&] {
+    root_ = hdf5::create_file(draft_.path());
+    root_.set("format", std::string(result_format));
+    root_.set("format_version", format_version);
+    for (int axis = 0; axis < 3; ++axis) write_axis(root_, config, axis);
+  });
+}
+
+void ResultWriter::write_solution(Solution& solution, const std::vector<Quantity>& volumes,
+                                  Frames& frames, Index iteration) {
+  guarded([&] {
+    mark_plottable(root_, volumes, {"z", "y", "x"});
+    write_volumes(root_, solution, volumes, false);
+    write_vtk(volumes);
+    const Group slices = root_.create_group("slices");
+    for (std::size_t i = 0; i < config_->output.slices.size(); ++i) {
+      SliceWriter writer(slices, config_->output.slices[i], *config_);
+      writer.write(solution, false);
+      writer.write_frames(solution, frames, i, iteration);
+    }
+  });
+}
+
+void ResultWriter::write_unit_potential(const std::string& name, Solution& solution,
+                                        const std::vector<NamedProbe>& probes) {
+  guarded([&] {
+    const Group group = (root_.has("unit_potentials") ? root_.group("unit_potentials")
+                                                      : root_.create_group("unit_potentials"))
+                            .create_group(name);
+    std::vector<Quantity> volumes = config_->output.volume;
+    std::erase_if(volumes,
+                  [](Quantity q) { return q != Quantity::potential && q != Quantity::field; });
+    for (int axis = 0; axis < 3 && !volumes.empty(); ++axis) write_axis(group, *config_, axis);
+    mark_plottable(group, volumes, {"z", "y", "x"});
+    write_volumes(group, solution, volumes, true);
+    const Group slices = group.create_group("slices");
+    for (const SliceRequest& slice : config_->output.slices)
+      SliceWriter(slices, slice, *config_).write(solution, true);
+    write_probes(group, probes, {config_->length_unit}, true);
+  });
+}
+
+void ResultWriter::write_volumes(const Group& group, Solution& solution,
+                                 const std::vector<Quantity>& quantities, bool is_unit) {
+  Samples samples;
+  for (const Quantity quantity : quantities) {
+    const std::array scales{group.array("z"), group.array("y"), group.array("x")};
+    const QuantityArray array(group, name_of(quantity), quantity,
+                              {&scales.at(0), &scales.at(1), &scales.at(2)}, *config_, is_unit);
+    for (const Box& slab : slabs_of(config_->problem.grid.box())) {
+      solution.sample(quantity, {slab}, samples);
+      array.write(hdf5::start_of(slab), hdf5::count_of(slab), samples);
+      draft_.start_flush();
+    }
+  }
+}
+
+void ResultWriter::write_vtk(const std::vector<Quantity>& volumes) {
+  if (volumes.empty()) return;
+  const Grid& grid = config_->problem.grid;
+  const Group vtk = root_.create_group("VTKHDF");
+  vtk.set("Version", std::vector<Index>{1, 0});
+  vtk.set_fixed("Type", "ImageData");
+  vtk.set("WholeExtent",
+          std::vector<Index>{0, grid.nodes[0] - 1, 0, grid.nodes[1] - 1, 0, grid.nodes[2] - 1});
+  vtk.set("Origin", std::vector<double>(grid.origin.begin(), grid.origin.end()));
+  vtk.set("Spacing", std::vector<double>(grid.spacing.begin(), grid.spacing.end()));
+  vtk.set("Direction", std::vector<double>{1, 0, 0, 0, 1, 0, 0, 0, 1});
+  const Group points = vtk.create_group("PointData");
+  for (const Quantity quantity : volumes)
+    points.create_soft_link(name_of(quantity), "/" + name_of(quantity));
+}
+
+void ResultWriter::finish(const Summary& summary, const History& history,
+                          const std::string& datasets_digest) {
+  guarded([&] {
+    write_summary(root_, summary);
+    write_history(root_, history, summary.units);
+    write_config(root_, config_->resolved);
+    if (!datasets_digest.empty()) root_.group("input").set("datasets_digest", datasets_digest);
+    root_.close_file();
+  });
+  draft_.publish();
+}
+
+std::filesystem::path checkpoint_path(const std::filesystem::path& result) {
+  const std::string extension = result.extension();
+  std::filesystem::path path = result;
+  if (extension == ".h5" || extension == ".hdf" || extension == ".hdf5") path.replace_extension();
+  return path += ".checkpoint.h5";
+}
+
+}  // namespace poisson3d::io

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "io/config/config.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/result/draft.hpp"
+#include "io/result/frames.hpp"
+#include "io/result/history.hpp"
+#include "io/result/summary.hpp"
+
+namespace poisson3d::io {
+
+/// Writes a result or a checkpoint. Nothing appears under its name before `finish`. A write that
+/// fails throws a `MachineError`.
+class ResultWriter {
+ public:
+  ResultWriter(const std::filesystem::path& path, const Config& config);
+
+  /// The volumes, and the slices with their frames, of which the last is that of `iteration`.
+  void write_solution(Solution& solution, const std::vector<Quantity>& volumes, Frames& frames,
+                      Index iteration);
+  void write_unit_potential(const std::string& name, Solution& solution,
+                            const std::vector<NamedProbe>& probes);
+  void finish(const Summary& summary, const History& history, const std::string& datasets_digest);
+
+ private:
+  template <class Work>
+  void guarded(Work&& work);
+  void write_volumes(const hdf5::Group& group, Solution& solution,
+                     const std::vector<Quantity>& quantities, bool is_unit);
+  void write_vtk(const std::vector<Quantity>& volumes);
+
+  const Config* config_;
+  Draft draft_;
+  hdf5::Group root_;
+};
+
+/// NAME.checkpoint.h5, beside the result.
+std::filesystem::path checkpoint_path(const std::filesystem::path& result);
+
+}  // namespace poisson3d::io
