@@ -158,6 +158,17 @@ class Builder final : public YAML::EventHandler {
   Tree::Pointer root_;
 };
 
+/// The tabs that the prescan lets pass mean nothing, but yaml-cpp refuses some of them.
+std::string without_leading_tabs(std::string_view text) {
+  std::string plain(text);
+  bool indenting = true;
+  for (char& c : plain) {
+    if (indenting && c == '\t') c = ' ';
+    indenting = c == '\n' || (indenting && c == ' ');
+  }
+  return plain;
+}
+
 std::string hint_for(const std::string& message) {
   if (message.find("map value") != std::string::npos) {
     return "check the indentation, and put an expression that holds ':' in quotes";
@@ -224,7 +235,7 @@ std::string Mark::text() const {
 Tree::Pointer parse_yaml(std::string_view text, const std::string& source, bool numbered) {
   const Mark start{std::make_shared<const std::string>(source), numbered ? 1 : 0, 1};
   const Mark long_quote = prescan_yaml(text, start);
-  std::istringstream stream{std::string(text) + "\n"};
+  std::istringstream stream(without_leading_tabs(text) + "\n");
   Builder builder(start);
   try {
     YAML::Parser parser(stream);

@@ -44,6 +44,14 @@ void Layers::narrow(const Layers& wider, const Bounds& region) {
   }
 }
 
+bool Layers::is_curved(int axis) const {
+  const auto ignore = [](double) {};
+  return std::ranges::any_of(cut, [&](const Layer& layer) {
+    return layer.shape->for_each_face(axes_across(axis)[0], ignore) ||
+           layer.shape->for_each_face(axes_across(axis)[1], ignore);
+  });
+}
+
 int Layers::at(const Frame& frame, const Vec3& point) const {
   for (const Layer& layer : std::views::reverse(cut)) {
     if (layer.shape->contains(frame, point)) return layer.index;
@@ -96,7 +104,8 @@ void Bundle::place(const Layers& layers, const Bounds& region, int axis,
   }
 }
 
-void Bundle::trace(const Frame& frame, const Layers& layers, const Ray& ray, Interval range) {
+std::span<const Segment> Bundle::trace(const Frame& frame, const Layers& layers, const Ray& ray,
+                                       Interval range) {
   const double tolerance = frame.tolerance[ray.axis];
   const auto snapped = [&](double at) {
     if (at <= range.lo + tolerance) return range.lo;
@@ -120,6 +129,7 @@ void Bundle::trace(const Frame& frame, const Layers& layers, const Ray& ray, Int
       segments_.swap(painted_);
     }
   }
+  return segments_;
 }
 
 void for_each_part(const Grid& grid, const Layers& layers, const Box& box, double above,

@@ -20,10 +20,12 @@ struct Layers {
     int index;
   };
 
-  int base = no_layer;   ///< The last shape that fills the region.
+  int base = no_layer;     ///< The last shape that fills the region.
   std::vector<Layer> cut;  ///< The later ones, whose surfaces may cross it.
 
   void narrow(const Layers& wider, const Bounds& region);
+  /// Whether a surface may run obliquely to the lines along `axis`, or curve around them.
+  bool is_curved(int axis) const;
   /// The last shape that holds a point.
   int at(const Frame& frame, const Vec3& point) const;
 };
@@ -56,11 +58,15 @@ class Bundle {
       for (const Sample& first : first_) {
         ray.point[across[0]] = first.coordinate;
         ray.point[across[1]] = second.coordinate;
-        trace(frame, layers, ray, {region.lo[axis], region.hi[axis]});
-        visit(ray.point, first.weight * second.weight, std::span<const Segment>(segments_));
+        visit(ray.point, first.weight * second.weight,
+              trace(frame, layers, ray, {region.lo[axis], region.hi[axis]}));
       }
     }
   }
+
+  /// One line. The answer lasts until the next call.
+  std::span<const Segment> trace(const Frame& frame, const Layers& layers, const Ray& ray,
+                                 Interval range);
 
  private:
   struct Sample {
@@ -69,7 +75,6 @@ class Bundle {
   };
 
   void place(const Layers& layers, const Bounds& region, int axis, std::vector<Sample>& samples);
-  void trace(const Frame& frame, const Layers& layers, const Ray& ray, Interval range);
 
   std::vector<Sample> first_, second_;
   std::vector<double> faces_;

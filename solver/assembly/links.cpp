@@ -2,6 +2,7 @@
 // works out, slab by slab, only the box in which the medium differs from it.
 
 #include <mutex>
+#include <tuple>
 
 #include "solver/assembly/assemble.hpp"
 #include "solver/assembly/medium.hpp"
@@ -61,11 +62,28 @@ class Slab {
     network.flags.write(box, flags_);
   }
 
+  /// Once all slabs are done, since a handover may cross into another.
+  void add_handovers(Backend& backend, Network<Real>& network) {
+    const auto order = [&](const Handover& h) {
+      return std::tuple{h.axis, plan_->lattice.wrapped(h.to), h.from};
+    };
+    std::ranges::sort(handovers_, {}, order);
+    std::array<std::vector<PointTerm>, 3> terms;
+    for (const auto& [from, to, axis, permittivity] : handovers_) {
+      const Int3 node = plan_->lattice.wrapped(to);
+      if (terms[axis].empty() || terms[axis].back().at != node) terms[axis].push_back({node, 0});
+      terms[axis].back().value +=
+          permittivity * plan_->scales.link[axis] * halves_.share_across(from, axis);
+    }
+    for (int axis = 0; axis < 3; ++axis) add_terms(backend, terms[axis], network.link[axis].view());
+  }
+
   const Survey& survey() const { return survey_; }
 
  private:
   void add_part(const Medium& medium, const Layers& layers, const Box& part) {
     Survey survey;
+    std::vector<Handover> handovers;
     const std::optional<double> constant =
         layers.cut.empty() ? medium.constant(layers.base) : std::nullopt;
     if (constant) {
@@ -76,11 +94,13 @@ class Slab {
       });
       survey = {*constant, *constant, screening > 0};
     } else {
-      for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey); });
+      for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey, handovers); });
     }
-    if (survey.least >= least_ && survey.most <= most_ && (!survey.screened || any_screening_))
-      return;
+    const bool is_known =
+        survey.least >= least_ && survey.most <= most_ && (!survey.screened || any_screening_);
+    if (is_known && handovers.empty()) return;
     const std::scoped_lock lock(mutex_);
+    handovers_.insert(handovers_.end(), handovers.begin(), handovers.end());
     survey_ = {smaller(survey_.least, survey.least), larger(survey_.most, survey.most),
                survey_.screened || survey.screened};
     least_ = survey_.least;
@@ -88,11 +108,12 @@ class Slab {
     any_screening_ = survey_.screened;
   }
 
-  void add_node(const Medium& medium, const Layers& layers, Int3 at, Survey& survey) {
+  void add_node(const Medium& medium, const Layers& layers, Int3 at, Survey& survey,
+                std::vector<Handover>& handovers) {
     Vec3 permittivity{};
     for (int axis = 0; axis < 3; ++axis) {
       if (halves_.on_wall(at, upper_side(axis))) continue;
-      permittivity[axis] = medium.along_link(layers, at, axis);
+      permittivity[axis] = medium.along_link(layers, at, axis, {0, 1}, &handovers);
       survey.add(permittivity[axis]);
     }
     const double screening = screened_ ? medium.screening(layers, at) : 0;
@@ -126,6 +147,7 @@ class Slab {
 
   std::mutex mutex_;
   Survey survey_;
+  std::vector<Handover> handovers_;
   // Copies that a thread may read without the lock, to see whether it has anything to add.
   std::atomic<double> least_ = infinity, most_ = 0;
   std::atomic<bool> any_screening_ = false;
@@ -147,6 +169,7 @@ void assemble_medium(const Blueprint& plan, System<Real>& system) {
   if (varying != plan.lattice.box())
     backend.run(system.all_nodes(), LayLinks<Real>{system.uniform, network.views()});
   for (const Box& box : slabs_of(varying)) slab.assemble(box, network);
+  slab.add_handovers(backend, network);
 
   Survey survey = slab.survey();
   if (varying != plan.lattice.box()) {

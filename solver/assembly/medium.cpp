@@ -29,7 +29,18 @@ Vec3 middle_of(Vec3 point, int axis, const Segment& segment) {
   return point;
 }
 
+/// One line of a link's bundle.
+struct Strand {
+  Vec3 point;
+  double weight;
+  double permittivity;
+};
+
+/// A strand that conducts this much better than its link's own line is a sliver of another medium.
+constexpr double sliver_contrast = 16;
+
 struct Scratch {
+  std::vector<Strand> strands;
   Layers layers;
   Bundle bundle;
 };
@@ -153,31 +164,85 @@ double Medium::at_point(const Layers& layers, const Vec3& point) const {
   return of(layers.at(frame_, point), own, point);
 }
 
-double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part) const {
+double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part,
+                          std::vector<Handover>* handovers) const {
   Bounds region = region_around(problem_->grid, Box::at(at), 0.5, 0.5);
   region.lo[axis] = problem_->grid.coordinate(axis, at[axis] + part.lo);
   region.hi[axis] = problem_->grid.coordinate(axis, at[axis] + part.hi);
-  Layers& near = scratch().layers;
-  near.narrow(layers, region);
+  Scratch& mine = scratch();
+  mine.layers.narrow(layers, region);
   const double in_background = background_around(at, axis);
-  if (near.cut.empty()) return of(near.base, in_background, centre_of(region));
-  return mean_along(axis, near, region, in_background);
+  if (mine.layers.cut.empty()) return of(mine.layers.base, in_background, centre_of(region));
+
+  mine.strands.clear();
+  double mean = 0;
+  mine.bundle.for_each_line(
+      frame_, mine.layers, region, axis,
+      [&](const Vec3& point, double weight, std::span<const Segment> segments) {
+        mine.strands.push_back({point, weight, in_series(segments, {point, axis}, in_background)});
+        mean += weight * mine.strands.back().permittivity;
+      });
+  const auto [least, most] = std::ranges::minmax(mine.strands, {}, &Strand::permittivity);
+  if (handovers == nullptr || most.permittivity <= sliver_contrast * least.permittivity ||
+      !mine.layers.is_curved(axis))
+    return mean;
+  return mean - hand_over_slivers(at, axis, in_background, *handovers);
 }
 
-double Medium::mean_along(int axis, const Layers& layers, const Bounds& region,
-                          double in_background) const {
-  double conductance = 0;
-  scratch().bundle.for_each_line(
-      frame_, layers, region, axis,
-      [&](const Vec3& point, double weight, std::span<const Segment> segments) {
-        double resistance = 0;
-        for (const Segment& segment : segments) {
-          resistance += (segment.hi - segment.lo) /
-                        of(segment.index, in_background, middle_of(point, axis, segment));
-        }
-        conductance += weight / resistance;
-      });
-  return conductance * (region.hi[axis] - region.lo[axis]);
+double Medium::in_series(std::span<const Segment> segments, const Ray& ray,
+                         double in_background) const {
+  double length = 0;
+  double resistance = 0;
+  for (const Segment& segment : segments) {
+    length += segment.hi - segment.lo;
+    resistance += (segment.hi - segment.lo) /
+                  of(segment.index, in_background, middle_of(ray.point, ray.axis, segment));
+  }
+  return length / resistance;
+}
+
+// A curved body of far higher permittivity grazes links whose nodes both lie outside it. Counted
+// there, its slivers would short those nodes into false islands, which no coarse grid represents.
+// So each goes to the nearest parallel link that runs within the body, if there is one. The
+// conductance through any plane stays the same. Returns how much the link has given away.
+double Medium::hand_over_slivers(Int3 at, int axis, double in_background,
+                                 std::vector<Handover>& handovers) const {
+  const Grid& grid = problem_->grid;
+  Scratch& mine = scratch();
+  mine.layers.narrow(materials_, region_around(grid, Box::at(at), 1.1, 1.1));
+  const Interval range{grid.coordinate(axis, at[axis]), grid.coordinate(axis, at[axis] + 1)};
+  const Box around{{at[0] - 1, at[1] - 1, at[2] - 1}, {at[0] + 2, at[1] + 2, at[2] + 2}};
+  std::array<double, 27> known{};
+  std::array<double, 27> given{};
+  const auto on_line = [&](Int3 from) {
+    const Ray ray{grid.position(from), axis};
+    double& value = known.at(around.rank(from));
+    if (value == 0)
+      value = in_series(mine.bundle.trace(frame_, mine.layers, ray, range), ray, in_background);
+    return value;
+  };
+  for (const Strand& strand : mine.strands) {
+    if (strand.permittivity <= sliver_contrast * on_line(at)) continue;
+    std::array<Int3, 3> nearest{at, at, at};
+    for (int i = 0; i < 2; ++i) {
+      const int across = axes_across(axis).at(i);
+      nearest.at(i)[across] = nearest[2][across] +=
+          strand.point[across] < grid.coordinate(across, at[across]) ? -1 : 1;
+    }
+    const auto takes = [&](int i) { return 4 * on_line(nearest.at(i)) >= strand.permittivity; };
+    const int sides = static_cast<int>(takes(0)) + static_cast<int>(takes(1));
+    for (int i = 0; i < 3; ++i) {
+      if ((i == 2) != (sides == 0) || !takes(i)) continue;
+      given.at(around.rank(nearest.at(i))) +=
+          strand.weight * (strand.permittivity - on_line(at)) / larger(sides, 1);
+    }
+  }
+  double total = 0;
+  for (int rank = 0; rank < std::ssize(given); ++rank) {
+    if (given.at(rank) > 0) handovers.push_back({at, around.node(rank), axis, given.at(rank)});
+    total += given.at(rank);
+  }
+  return total;
 }
 
 // A node on an interface belongs to the side that `at_point` gives it, so the link to its other

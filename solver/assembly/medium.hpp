@@ -11,6 +11,14 @@ namespace poisson3d {
 /// Permittivities further apart than this count as two media, with an interface between them.
 bool are_distinct_media(double first, double second);
 
+/// Part of a link's conductance that is carried by the parallel link from another node.
+struct Handover {
+  Int3 from{};
+  Int3 to{};
+  int axis = 0;
+  double permittivity = 0;  ///< Over the whole cross-section of the link from `from`.
+};
+
 /// The permittivity and the screening around a box of the grid's nodes. Every average is over the
 /// part of a cell that lies in the grid, and any thread may ask for one.
 ///
@@ -28,7 +36,9 @@ class Medium {
 
   double at_point(const Layers& layers, const Vec3& point) const;
   /// Of the link from `at` up `axis`, or of `part` of it: harmonic along, arithmetic across.
-  double along_link(const Layers& layers, Int3 at, int axis, Interval part = {0, 1}) const;
+  /// With `handovers`, some of it may go there instead.
+  double along_link(const Layers& layers, Int3 at, int axis, Interval part,
+                    std::vector<Handover>* handovers = nullptr) const;
   /// The flags of the links up from a node that pass into another medium.
   Flags interfaces(const Layers& layers, Int3 at) const;
   /// The mean over a node's cell of permittivity / lambda^2.
@@ -46,8 +56,9 @@ class Medium {
   /// The mean of the cells around a node; with an `axis`, of those above it on that axis alone.
   double background_around(Int3 at, int axis) const;
   double background_on_wall(Int3 at, int side) const;
-  double mean_along(int axis, const Layers& layers, const Bounds& region,
-                    double in_background) const;
+  double in_series(std::span<const Segment> segments, const Ray& ray, double in_background) const;
+  double hand_over_slivers(Int3 at, int axis, double in_background,
+                           std::vector<Handover>& handovers) const;
   template <class Value>
   double mean_over(const Layers& layers, const Bounds& region, Value&& value) const;
   void sample_background(const Box& box);

@@ -72,15 +72,11 @@ class DensitySampler {
   double whole(Int3 at) const {
     if (scalar_ == nullptr) return stored(at);
     if (!scalar_->varies()) return scalar_->constant;
-    Vec3 point = problem_->grid.position(at);
+    const Vec3 point = problem_->grid.position(at);
     const double value = scalar_->function(point);
     if (std::isfinite(value)) return value;
     // A density may be singular on a fixed wall, where it does not enter the equations.
-    if (fixed_walls_at(*problem_, at) != 0) {
-      const Bounds cell = region_around(problem_->grid, Box::at(at), 0.5, 0.5);
-      for (int axis = 0; axis < 3; ++axis) point[axis] = (cell.lo[axis] + cell.hi[axis]) / 2;
-    }
-    return scalar_->at(point);
+    return fixed_walls_at(*problem_, at) != 0 ? 0 : scalar_->at(point);
   }
 
   /// An expression is taken within the shape alone, since it need not hold outside.

@@ -1,0 +1,36 @@
+find_package(Catch2 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(unit_tests
+  support/dense_solution.cpp support/main.cpp support/random_problem.cpp support/solve.cpp
+  backend/reduction_test.cpp backend/sweep_test.cpp
+  solver/diagnosis_test.cpp solver/examples_test.cpp solver/methods_test.cpp
+  solver/physics_test.cpp solver/random_test.cpp
+  io/config_test.cpp)
+poisson3d_set_options(unit_tests)
+target_compile_options(unit_tests PRIVATE -O1)  # Catch2's macros take minutes to optimise further.
+target_link_libraries(unit_tests PRIVATE poisson3d_io Catch2::Catch2 fmt::fmt OpenMP::OpenMP_CXX)
+
+add_test(NAME cpu.unit COMMAND unit_tests)
+add_test(NAME cuda.unit COMMAND unit_tests [backend])
+add_test(NAME cuda.large COMMAND unit_tests [large])
+set_tests_properties(cpu.unit cuda.unit cuda.large PROPERTIES
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(cuda.unit cuda.large PROPERTIES
+  ENVIRONMENT POISSON3D_TEST_BACKEND=cuda SKIP_RETURN_CODE 77)
+
+foreach(misuse RANGE 11)
+  add_test(NAME misuse.${misuse} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+           -I${PROJECT_SOURCE_DIR} -DMISUSE=${misuse} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
+  if(misuse GREATER 0)
+    set_tests_properties(misuse.${misuse} PROPERTIES WILL_FAIL ON)
+  endif()
+endforeach()
+
+# The program itself is tested from Python, which also has the readers that results must open in.
+find_program(POISSON3D_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(POISSON3D_PYTHON python3 REQUIRED)
+
+if(POISSON3D_BENCH)
+  add_subdirectory(bench)
+endif()

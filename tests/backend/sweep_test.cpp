@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "solver/assembly/assemble.hpp"
+#include "solver/backend/cuda/mapping.hpp"
+#include "solver/system/equations.hpp"
+#include "tests/support/backend.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/solve.hpp"
+
+namespace poisson3d::test {
+namespace {
+
+/// Charges on the edges of any tile of 8, 28 or 56 nodes, and next to the walls.
+std::string charges_on_edges(Int3 nodes) {
+  std::string list;
+  for (const int place : {0, 1, 7, 8, 27, 28, 55, 56, 59, 60, 63, 64, 1000}) {
+    const auto at = [&](int axis, int shift) { return std::min(place + shift, nodes[axis] - 2); };
+    list += fmt::format("{{charge: {}, at: [{}, {}, {}]}}, ", 1 + place % 5, at(0, 0),
+                        at(1, place % 2), at(2, 0));
+  }
+  return list;
+}
+
+template <class Real>
+void compare_with_generic(const std::string& yaml) {
+  const Blueprint plan(config_of(yaml).problem);
+  System<Real> system = assemble_system<Real>(plan, backend());
+  std::vector<std::string> warnings;
+  const Excitation<Real> excitation = assemble_excitation(plan, system, false, warnings);
+  const Equations<Real> equations(system, excitation);
+  std::mt19937 engine(1);
+  std::vector<Real> noise(static_cast<std::size_t>(system.domain.box.size()));
+  for (Real& value : noise) value = static_cast<Real>(engine() % 1000) / 999;
+
+  const auto run = [&](bool tuned, int count, int checks, const std::vector<double>& weights,
+                       bool from_zero) {
+    Vector<Real> u = from_zero ? equations.zeros() : equations.start();
+    Vector<Real> spare = from_zero ? equations.zeros() : equations.start();
+    u.nodes.write(system.domain.box, noise);
+    const Sweeps<Real> batch{system.uniform, equations.load(), u.nodes.view(), spare.nodes.view(),
+                             weights,        from_zero,        count,          checks};
+    const SweepReport report = tuned ? backend().sweep(excitation.domain, batch)
+                                     : backend().sweep_generic(excitation.domain, batch);
+    return std::pair{(report.swapped ? spare : u).nodes.read(), report.changes};
+  };
+  for (const auto& [count, checks] : {std::pair{1, 3}, {2, 0}, {3, 1}, {7, 0}, {13, 2}}) {
+    CAPTURE(count, checks);
+    CHECK((run(true, count, checks, {1}, false) == run(false, count, checks, {1}, false)));
+  }
+  CHECK((run(true, 3, 0, {0.5, 0.8, 2.2}, true) == run(false, 3, 0, {0.5, 0.8, 2.2}, true)));
+}
+
+TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][sweep]", float,
+                   double) {
+  const Int3 nodes =
+      GENERATE(Int3{2, 2, 2}, Int3{3, 3, 3}, Int3{31, 33, 2}, Int3{2, 67, 31}, Int3{33, 3, 37},
+               Int3{131, 71, 23}, Int3{257, 129, 9}, Int3{66, 67, 68});
+  const std::string walls = GENERATE(
+      "{all: {potential: 'x + y * z'}}", "insulating", "periodic",
+      "{x: periodic, y_min: insulating, y_max: 2, z_min: {normal_derivative: x}, z_max: open}",
+      "{x_min: {robin: {a: 1, b: 2, value: y}}, x_max: 1, y: periodic, z_min: 3, z_max: "
+      "insulating}");
+  for (const std::string density : {"1", "sin(x + y + z)"}) {
+    const std::string yaml = fmt::format(
+        "grid: {{nodes: [{}]}}\nboundary: {}\nneutralize: true\nsources: [{}{{density: {}}}]",
+        fmt::join(nodes, ", "), walls, charges_on_edges(nodes), density);
+    CAPTURE(yaml);
+    compare_with_generic<TestType>(yaml);
+  }
+}
+
+TEST_CASE("a batch ends at the first check within its threshold", "[backend][sweep]") {
+  const std::string nodes = GENERATE("grid.nodes=20", "grid.nodes=[90, 60, 40]");
+  const auto run = [&](const std::string& solver) {
+    return Solved("grid: {}\nsources: [{charge: 1, at: 9}]", {nodes, "solver=" + solver});
+  };
+  const Solved stopped = run("{method: jacobi, stop: max_change, tolerance: 1e-4, check_every: 5}");
+  const auto sweeps = [&](Index count) {
+    return run(fmt::format("{{method: jacobi, max_iterations: {}}}", count));
+  };
+  CHECK(stopped.last().max_change <= 1e-4);
+  CHECK(sweeps(stopped.last().iteration - 5).last().max_change > 1e-4);
+  CHECK((sweeps(stopped.last().iteration).volume() == stopped.volume()));
+}
+
+TEST_CASE("the GPU's mappings give each node to one thread") {
+  const Int3 nodes = GENERATE(Int3{3, 3, 3}, Int3{35, 4, 70}, Int3{300, 3, 5}, Int3{131, 71, 130});
+  const Domain domain = Domain::over(Layout::padded(Box::of(nodes)),
+                                     {{1, 1, 1}, {nodes[0] - 1, nodes[1] - 1, nodes[2]}});
+  const auto map = gpu::ColumnMapping::of(domain, false);
+  std::vector<int> visits(static_cast<std::size_t>(domain.box.size()));
+  for (unsigned block = 0; block < map.blocks(); ++block) {
+    for (int thread = 0; thread < gpu::ColumnMapping::threads; ++thread) {
+      for_each_node(map.column(block, thread), [&](Int3 at) { ++visits.at(domain.box.rank(at)); });
+    }
+  }
+  CHECK(std::ranges::count(visits, 1) == domain.box.size());
+
+  for (const Unfolded axis : {Unfolded::of(domain, 0), Unfolded{1, nodes[0], 0, nodes[0]}}) {
+    const auto tiles = gpu::HaloTiles::of(axis, 32, 4);
+    for (int i = axis.lo; i < axis.hi; ++i) {
+      int owners = 0;
+      for (int tile = 0; tile < tiles.count; ++tile)
+        owners += static_cast<int>(tiles.owns(tile, i) && i >= tiles.start(tile) &&
+                                   i < tiles.start(tile) + 32);
+      CHECK(owners == 1);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace poisson3d::test

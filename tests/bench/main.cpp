@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/report/progress.hpp"
+#include "solver/backend/field.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/core/errors.hpp"
+#include "solver/simulation.hpp"
+#include "tests/bench/bench.hpp"
+
+namespace poisson3d::bench {
+namespace {
+
+std::unique_ptr<Backend> make_backend(bool gpu) {
+  return gpu ? make_cuda_backend(0) : make_cpu_backend();
+}
+
+std::string judged(double value, double target, bool met) {
+  return fmt::format("{:.3g} (target {:g}{})", value, target, met ? "" : ", MISSED");
+}
+
+std::string gpu_name() {
+  try {
+    return make_cuda_backend(0)->device_name();
+  } catch (const Error& error) {
+    fmt::print("The GPU's rows are skipped: {}.\n", error.what());
+    return {};
+  }
+}
+
+}  // namespace
+
+Timing time_solve(bool gpu, const std::string& yaml, const Overrides& overrides, int repeats) {
+  const io::Config config = io::parse_config(yaml, "bench.yaml", overrides);
+  const std::unique_ptr<Backend> backend = make_backend(gpu);
+  Timing timing{infinity, 0, infinity, static_cast<double>(config.problem.grid.box().size()),
+                0,        {}};
+  for (int run = 0; run <= repeats; ++run) {
+    const io::Stopwatch assembling;
+    const auto simulation = Simulation::create(*backend, config.problem, config.settings);
+    timing.setup = std::min(timing.setup, assembling.seconds());
+    Monitor silent;
+    const io::Stopwatch solving;
+    timing.outcome = simulation->solve(silent);
+    const double seconds = solving.seconds();
+    if (run == 0) timing.first = seconds;
+    if (run > 0 || repeats == 0) timing.seconds = std::min(timing.seconds, seconds);
+  }
+  timing.peak_bytes = static_cast<double>(backend->peak_bytes());
+  return timing;
+}
+
+double best_seconds(const std::function<void()>& work, int repeats) {
+  work();
+  double best = infinity;
+  for (int run = 0; run < repeats; ++run) {
+    const io::Stopwatch clock;
+    work();
+    best = std::min(best, clock.seconds());
+  }
+  return best;
+}
+
+double copy_rate(bool gpu, int nodes, Precision precision) {
+  constexpr int copies = 10;
+  const std::unique_ptr<Backend> backend = make_backend(gpu);
+  const Layout layout =
+      Layout::dense(Box::of({precision == Precision::float32 ? nodes : 2 * nodes, nodes, nodes}));
+  const Field<float> from(*backend, layout);
+  Field<float> to(*backend, layout);
+  return copies * std::pow(nodes, 3) / best_seconds([&] {
+           for (int i = 0; i < copies; ++i) to.copy_from(from);
+           backend->synchronize();
+         });
+}
+
+void heading(const std::string& title, const std::vector<std::string>& columns) {
+  fmt::print("\n### {}\n\n", title);
+  row(columns);
+  row(std::vector<std::string>(columns.size(), "---"));
+}
+
+void row(const std::vector<std::string>& cells) {
+  fmt::print("| {} |\n", fmt::join(cells, " | "));
+  std::fflush(stdout);
+}
+
+std::string at_least(double value, double target) { return judged(value, target, value >= target); }
+std::string at_most(double value, double target) { return judged(value, target, value <= target); }
+
+void run_groups(const std::vector<std::string>& chosen) {
+  const std::string gpu = gpu_name();
+  fmt::print("{}{}\n", gpu.empty() ? "" : gpu + "; ", make_cpu_backend()->device_name());
+  const std::vector<std::pair<std::string, std::function<void()>>> groups{
+      {"gpu-jacobi", jacobi_on_gpu},
+      {"gpu-solvers", solvers_on_gpu},
+      {"cpu-jacobi", jacobi_on_cpu},
+      {"cpu-solvers", solvers_on_cpu},
+      {"assembly", assembly},
+      {"iterations", [&] { iteration_counts(!gpu.empty()); }},
+      {"gpu-sizes", [] { sizes(true); }},
+      {"cpu-sizes", [] { sizes(false); }}};
+  for (const auto& [name, run] : groups) {
+    if ((chosen.empty() || std::ranges::count(chosen, name) > 0) &&
+        (!gpu.empty() || !name.starts_with("gpu")))
+      run();
+  }
+}
+
+}  // namespace poisson3d::bench
+
+int main(int argc, char** argv) {
+  try {
+    poisson3d::bench::run_groups({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::puts(error.what());
+    return 1;
+  }
+}

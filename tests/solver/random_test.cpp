@@ -1,0 +1,70 @@
+#include <cstdlib>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/random_problem.hpp"
+#include "tests/support/solve.hpp"
+
+namespace poisson3d::test {
+namespace {
+
+unsigned problem_count() {
+  const char* count = std::getenv("POISSON3D_RANDOM_PROBLEMS");
+  return count != nullptr ? static_cast<unsigned>(std::stoul(count)) : 120;
+}
+
+void check_promise(const std::string& yaml, const std::vector<double>& truth, Method method,
+                   Precision precision) {
+  const bool rough = precision == Precision::float32;
+  const double tolerance = rough ? 1e-4 : 1e-8;
+  const Solved run(
+      yaml,
+      {"solver.method=" + name_of(method), "solver.precision=" + name_of(precision),
+       method == Method::jacobi ? "solver.max_iterations=4800" : "solver.max_iterations=20000"});
+  std::vector<double> values = run.volume();
+  for (const double potential : run.simulation().solution().electrode_potentials())
+    values.push_back(potential);
+  const double error = relative_difference(values, truth);
+  CAPTURE(name_of(method), name_of(precision), name_of(run.outcome().status), run.last().iteration,
+          run.last().max_error, error);
+  if (!rough && method != Method::jacobi) CHECK(run.outcome().status == Status::converged);
+  if (run.outcome().status != Status::converged) return;
+  CHECK(error <= tolerance);
+  CHECK(run.last().max_error <= tolerance);
+  if (!rough && method != Method::jacobi) CHECK(run.analysis().charge_imbalance <= 100 * tolerance);
+}
+
+TEST_CASE("a run that says converged is within its tolerance of a dense solve",
+          "[backend][random]") {
+  const unsigned seed = GENERATE(range(0U, problem_count()));
+  const std::string yaml = random_problem(seed);
+  CAPTURE(seed, yaml);
+  const io::Config config = config_of(yaml);
+  const std::vector<double> truth = dense_solution(config.problem);
+  for (const Method method : {Method::jacobi, Method::cg, Method::multigrid, Method::direct}) {
+    if (method == Method::direct &&
+        Plan::of(config.problem, config.settings).method != Method::direct)
+      continue;
+    check_promise(yaml, truth, method, Precision::float64);
+    check_promise(yaml, truth, method, Precision::float32);
+  }
+}
+
+TEST_CASE("capacitance matrices are symmetric, with the signs of a Maxwell matrix",
+          "[backend][random]") {
+  int checked = 0;
+  for (unsigned seed = 0; seed < problem_count(); ++seed) {
+    const std::string yaml = random_problem(seed);
+    if (config_of(yaml).problem.electrodes.size() < 2) continue;
+    CAPTURE(seed, yaml);
+    const auto c = Solved(yaml, {"solver.tolerance=1e-12"}).capacitance();
+    const double noise = 1e-6 * std::max(c[0][0], c[1][1]);
+    CHECK_THAT(c[0][1], WithinAbs(c[1][0], noise));
+    CHECK(c[0][1] <= noise);
+    CHECK(c[0][0] + c[1][0] >= -noise);
+    ++checked;
+  }
+  CHECK(checked > 5);
+}
+
+}  // namespace
+}  // namespace poisson3d::test

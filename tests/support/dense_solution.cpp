@@ -1,0 +1,134 @@
+#include "solver/assembly/assemble.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/system/equations.hpp"
+#include "tests/support/random_problem.hpp"
+
+namespace poisson3d::test {
+namespace {
+
+/// Nodes joined by conductances. Elimination only ever adds them, so no contrast loses digits.
+class Circuit {
+ public:
+  explicit Circuit(std::size_t count)
+      : link_(count, std::vector<long double>(count)),
+        ground_(count),
+        charge_(count),
+        potential_(count),
+        given_(count) {}
+
+  void hold(std::size_t i, double potential) {
+    given_[i] = true;
+    potential_[i] = potential;
+  }
+  void feed(std::size_t i, double ground, double charge) {
+    ground_[i] += ground;
+    charge_[i] += charge;
+  }
+  /// All `hold`s must come first.
+  void join(std::size_t i, std::size_t j, long double conductance) {
+    if (given_[i]) std::swap(i, j);
+    if (given_[j]) {
+      ground_[i] += conductance;
+      charge_[i] += conductance * potential_[j];
+    } else if (i != j) {
+      link_[std::min(i, j)][std::max(i, j)] += conductance;
+    }
+  }
+
+  std::vector<long double> solve() {
+    const std::size_t count = link_.size();
+    std::vector<long double> pivot = ground_;
+    for (std::size_t k = 0; k < count; ++k) {
+      pivot[k] = ground_[k];
+      for (std::size_t j = k + 1; j < count; ++j) pivot[k] += link_[k][j];
+      for (std::size_t i = k + 1; i < count; ++i) {
+        if (link_[k][i] == 0) continue;
+        const long double part = link_[k][i] / pivot[k];
+        ground_[i] += part * ground_[k];
+        charge_[i] += part * charge_[k];
+        for (std::size_t j = i + 1; j < count; ++j) link_[i][j] += part * link_[k][j];
+      }
+    }
+    for (std::size_t k = count; k-- > 0;) {
+      if (given_[k] || pivot[k] == 0) continue;
+      long double sum = charge_[k];
+      for (std::size_t j = k + 1; j < count; ++j) sum += link_[k][j] * potential_[j];
+      potential_[k] = sum / pivot[k];
+    }
+    return potential_;
+  }
+
+ private:
+  std::vector<std::vector<long double>> link_;
+  std::vector<long double> ground_, charge_, potential_;
+  std::vector<bool> given_;
+};
+
+Circuit circuit_of(const Blueprint& plan, const Equations<double>& equations) {
+  const Box box = plan.lattice.box();
+  const Network<double>& network = *equations.system().network;
+  const Excitation<double>& excitation = equations.excitation();
+  const std::vector<Electrode>& electrodes = plan.problem.electrodes;
+  const auto first = static_cast<std::size_t>(box.size());
+  const std::vector<double> start = equations.start().nodes.read();
+  const std::vector<double> ground = network.ground.read();
+  const std::vector<double> charge = excitation.dense.read();
+  Circuit circuit(first + electrodes.size());
+  for_each_node(box, [&](Int3 at) {
+    const Index i = box.rank(at);
+    if (!plan.problem.free_box().contains(at) || plan.is_covered(at)) circuit.hold(i, start[i]);
+    circuit.feed(i, ground[i], charge[i]);
+  });
+  for (std::size_t e = 0; e < electrodes.size(); ++e) {
+    if (!electrodes[e].floats) circuit.hold(first + e, electrodes[e].value);
+    circuit.feed(first + e, 0, excitation.electrodes[e]);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<double> links = network.link[axis].read();
+    for_each_node(box, [&](Int3 at) {
+      circuit.join(box.rank(at), box.rank(plan.lattice.neighbour(at, upper_side(axis))),
+                   links[box.rank(at)]);
+    });
+  }
+  for (const Contact& contact : plan.contacts) {
+    if (electrodes[contact.electrode].floats)
+      circuit.join(box.rank(contact.at), first + contact.electrode, contact.conductance);
+  }
+  for (const Bridge& bridge : plan.bridges)
+    circuit.join(first + bridge.ends[0], first + bridge.ends[1], bridge.conductance);
+  return circuit;
+}
+
+}  // namespace
+
+std::vector<double> dense_solution(Problem problem) {
+  // A material that changes nothing makes assembly write the links out, even in a uniform box.
+  const Bounds whole = Bounds::of(problem.grid).grown(problem.grid.spacing);
+  problem.materials.insert(problem.materials.begin(), {"", Shape::box(whole.lo, whole.hi)});
+  const Blueprint plan(problem);
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  System<double> system = assemble_system<double>(plan, *cpu);
+  std::vector<std::string> warnings;
+  const Excitation<double> excitation = assemble_excitation(plan, system, true, warnings);
+  const Equations<double> equations(system, excitation);
+  const std::vector<long double> potential = circuit_of(plan, equations).solve();
+
+  const Box box = plan.lattice.box();
+  const auto at_node = [&](Int3 at) {
+    const int electrode = plan.coverage.electrode_at(at);
+    return potential[electrode == no_electrode ? box.rank(at) : box.size() + electrode];
+  };
+  long double mean = 0;
+  if (equations.is_singular())
+    for_each_node(
+        box, [&](Int3 at) { mean += plan.lattice.share(at) * at_node(at) / plan.lattice.cells(); });
+  std::vector<double> values;
+  for_each_node(problem.grid.box(), [&](Int3 at) {
+    values.push_back(static_cast<double>(at_node(plan.lattice.wrapped(at)) - mean));
+  });
+  for (auto e = potential.begin() + box.size(); e != potential.end(); ++e)
+    values.push_back(static_cast<double>(*e - mean));
+  return values;
+}
+
+}  // namespace poisson3d::test

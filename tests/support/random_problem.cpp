@@ -1,0 +1,124 @@
+#include "tests/support/random_problem.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "tests/support/solve.hpp"
+
+namespace poisson3d::test {
+namespace {
+
+class Generator {
+ public:
+  explicit Generator(unsigned seed) : engine_(seed) {}
+
+  std::string problem() {
+    Int3 nodes{};
+    do {
+      for (int& count : nodes) count = 2 + below(below(2) == 0 ? 19 : 7);
+    } while (nodes[0] * nodes[1] * nodes[2] > 700);
+    const bool stretched = below(3) == 0;
+    for (int axis = 0; axis < 3; ++axis)
+      size_[axis] = (nodes[axis] - 1) * (stretched ? decades(-1, 1) : 1);
+    std::string yaml = fmt::format("grid: {{nodes: [{}], size: [{}]}}\nneutralize: true\n",
+                                   fmt::join(nodes, ", "), fmt::join(size_, ", "));
+    yaml += boundary();
+    if (below(8) == 0) yaml += fmt::format("screening_length: {}\n", decades(-0.5, 3));
+    if (below(4) > 0) yaml += contents();
+    yaml += "sources:\n";
+    for (int n = below(4); n > 0; --n)
+      yaml += fmt::format("  - {{at: {}, charge: {}}}\n", point(), signed_unit());
+    if (below(3) == 0)
+      yaml += fmt::format("  - {{density: 'cos(x + {} * y) - z / 9'}}\n", signed_unit());
+    if (below(6) == 0)
+      yaml += fmt::format("  - {{density: 0.1{}}}\n", below(2) == 0 ? "" : ", " + shape(0.4));
+    return yaml;
+  }
+
+ private:
+  int below(unsigned count) { return static_cast<int>(engine_() % count); }
+  double unit() { return static_cast<double>(engine_()) / 0x1p32; }
+  double signed_unit() { return 2 * unit() - 1; }
+  double decades(double from, double to) { return std::pow(10, std::lerp(from, to, unit())); }
+  Vec3 position() { return {unit() * size_[0], unit() * size_[1], unit() * size_[2]}; }
+  static std::string text(const Vec3& at) { return fmt::format("[{}]", fmt::join(at, ", ")); }
+  std::string point() { return text(position()); }
+
+  std::string shape(double reach) {
+    const Vec3 center = position();
+    const double radius = reach * (0.2 + unit()) * std::cbrt(size_[0] * size_[1] * size_[2]);
+    const int kind = below(3);
+    if (kind == 0) return fmt::format("sphere: {{center: {}, radius: {}}}", text(center), radius);
+    if (kind == 1)
+      return fmt::format("cylinder: {{from: {}, to: {}, radius: {}}}", text(center), point(),
+                         radius / 2);
+    Bounds box{center, center};
+    for (int axis = 0; axis < 3; ++axis) {
+      box.lo[axis] -= reach * unit() * size_[axis];
+      box.hi[axis] += reach * unit() * size_[axis];
+    }
+    return fmt::format("box: {{min: {}, max: {}}}", text(box.lo), text(box.hi));
+  }
+
+  std::string wall(bool loose) {
+    const int kind = below(loose ? 3 : 7);
+    const double value = signed_unit();
+    if (kind == 0) return "insulating";
+    if (kind == 1) return fmt::format("{{normal_derivative: {}}}", value);
+    if (kind == 2)
+      return below(3) > 0 ? "insulating"
+                          : fmt::format("{{robin: {{a: {0}, b: 1, value: {0} * {1}}}}}",
+                                        decades(-6, 0), value);
+    if (kind == 3)
+      return fmt::format("{{robin: {{a: {}, b: 1, value: {}}}}}", decades(-2, 2), value);
+    if (kind == 4) return below(2) == 0 ? "open" : "{potential: 0}";
+    return fmt::format("{{potential: '{}{}'}}", value, kind == 5 ? "" : " + sin(x + y - z)");
+  }
+
+  std::string boundary() {
+    const bool loose = below(3) == 0;
+    std::string yaml = "boundary:\n";
+    for (const char* axis : axis_names) {
+      if (below(4) == 0) {
+        yaml += fmt::format("  {}: periodic\n", axis);
+        continue;
+      }
+      yaml += fmt::format("  {}_min: {}\n", axis, wall(loose));
+      yaml += fmt::format("  {}_max: {}\n", axis, wall(loose));
+    }
+    return yaml;
+  }
+
+  std::string contents() {
+    std::string yaml =
+        below(6) == 0 ? "permittivity: '2 + sin(x * y + z)'\nmaterials:\n" : "materials:\n";
+    const double direction = below(2) == 0 ? 1 : -1;
+    for (int n = below(4); n > 0; --n) {
+      const double permittivity =
+          below(4) == 0 ? std::pow(1e6, direction) : decades(0, 6 * direction);
+      yaml += fmt::format("  - {{permittivity: {}, {}}}\n", permittivity, shape(0.35));
+    }
+    yaml += "electrodes:\n";
+    for (int n = below(3); n > 0; --n) {
+      const char* kind = below(2) == 0 ? "potential" : "charge";
+      const double value = signed_unit();
+      yaml += fmt::format("  - {{{}: {}, {}}}\n", kind, value, shape(0.2));
+    }
+    return yaml;
+  }
+
+  std::mt19937 engine_;
+  Vec3 size_{};
+};
+
+}  // namespace
+
+std::string random_problem(unsigned seed) {
+  for (Generator generator(seed);;) {
+    std::string yaml = generator.problem();
+    if (refusal(yaml) == "accepted") return yaml;
+  }
+}
+
+}  // namespace poisson3d::test

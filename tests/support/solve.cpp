@@ -1,0 +1,82 @@
+#include "tests/support/solve.hpp"
+
+#include <algorithm>
+
+#include "solver/core/errors.hpp"
+#include "tests/support/backend.hpp"
+
+namespace poisson3d::test {
+
+io::Config config_of(const std::string& yaml, const Overrides& overrides) {
+  return io::parse_config(yaml, "test.yaml", overrides);
+}
+
+io::Config example(const std::string& name, const Overrides& overrides) {
+  return io::load_config("configs/" + name + ".yaml", overrides);
+}
+
+std::string refusal(const std::string& yaml, const Overrides& overrides) {
+  try {
+    const io::Config config = config_of(yaml, overrides);
+    validate(config.problem, config.settings);
+  } catch (const InputError& error) {
+    return error.place() + ": " + error.what() + "; " + error.hint();
+  }
+  return "accepted";
+}
+
+std::string warnings_of(const std::string& yaml) {
+  const io::Config config = config_of(yaml);
+  std::string text;
+  for (const auto& list : {config.warnings, validate(config.problem, config.settings)}) {
+    for (const std::string& warning : list) text += warning + "\n";
+  }
+  return text;
+}
+
+Solved::Solved(io::Config config)
+    : config_(std::move(config)),
+      simulation_(Simulation::create(backend(), config_.problem, config_.settings)) {
+  Monitor silent;
+  outcome_ = simulation_->solve(silent);
+  analysis_ = simulation_->solution().analyse();
+}
+
+const Conductor& Solved::conductor(const std::string& name) const {
+  return analysis_.conductors.at(std::ranges::find(analysis_.conductors, name, &Conductor::name) -
+                                 analysis_.conductors.begin());
+}
+
+std::vector<double> Solved::sample(Quantity quantity, const Section& section) const {
+  Samples samples;
+  simulation_->solution().sample(quantity, section, samples);
+  return std::visit(
+      [](const auto& values) { return std::vector<double>(values.begin(), values.end()); },
+      samples);
+}
+
+std::vector<std::vector<double>> Solved::capacitance() const {
+  const std::size_t count = config_.problem.electrodes.size();
+  std::vector matrix(count, std::vector<double>(count));
+  Monitor silent;
+  for (std::size_t column = 0; column < count; ++column) {
+    simulation_->solve_unit(static_cast<int>(column), true, silent, [&](Solution& solution) {
+      const Analysis analysis = solution.analyse();
+      for (std::size_t row = 0; row < count; ++row)
+        matrix[row][column] = analysis.conductors[row].charge;
+    });
+  }
+  return matrix;
+}
+
+double relative_difference(const std::vector<double>& values, const std::vector<double>& truth) {
+  double difference = values.size() == truth.size() ? 0 : infinity;
+  double largest = 0;
+  for (std::size_t i = 0; i < std::min(values.size(), truth.size()); ++i) {
+    difference = std::max(difference, magnitude(values[i] - truth[i]));
+    largest = std::max(largest, std::fabs(truth[i]));
+  }
+  return difference == 0 ? 0 : difference / largest;
+}
+
+}  // namespace poisson3d::test
