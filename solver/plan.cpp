@@ -60,7 +60,7 @@ double bytes_needed(const Problem& problem, const Settings& settings, Method met
   const bool network = !problem.is_uniform();
   const double checks = settings.stop == Stop::max_error ? real : 0;
   const double load = method == Method::jacobi && !network ? real : 8;
-  const double krylov = (network ? 3 : 2) * real + checks;
+  const double krylov = 2 * real + checks;
   const Int3& n = problem.grid.nodes;
 
   double each = real + (network || needs_dense_load(problem) ? load : 0);

@@ -30,7 +30,16 @@ endforeach()
 # The program itself is tested from Python, which also has the readers that results must open in.
 find_program(POISSON3D_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
 find_program(POISSON3D_PYTHON python3 REQUIRED)
+foreach(backend cpu cuda)
+  add_test(NAME ${backend}.program WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${POISSON3D_PYTHON} -B -m pytest -q tests/app)
+  set_tests_properties(${backend}.program PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "POISSON3D=$<TARGET_FILE:poisson3d>;POISSON3D_TEST_BACKEND=${backend}")
+endforeach()
 
+if(POISSON3D_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz)
+endif()
 if(POISSON3D_BENCH)
   add_subdirectory(bench)
 endif()

@@ -150,6 +150,8 @@ System<Real> assemble_system(const Blueprint& plan, Backend& backend) {
   assemble_medium(plan, system);
   add_electrodes(plan, backend, network);
   add_ground(plan, backend, network);
+  network.shared_rows = share_rows(backend, system.domain, plan.lattice.box(), network.link[0],
+                                   network.link[1], network.link[2], network.ground);
   return system;
 }
 

@@ -13,7 +13,7 @@ class MarkedNodes {
     rows_[bit / 32] |= 1U << (bit % 32);
   }
 
-  const Box& hull() const { return hull_; }
+  POISSON_HD const Box& hull() const { return hull_; }
   POISSON_HD bool touches_row(int j, int k) const {
     if (!hull_.spans(1, j) || !hull_.spans(2, k)) return false;
     const unsigned bit = hash(j, k);
@@ -80,6 +80,10 @@ class Node {
   /// The sides of the domain's box that this node touches.
   POISSON_HD unsigned sides() const { return sides_; }
   POISSON_HD bool is_irregular() const { return irregular_; }
+  /// This node, but indexing the elements that lie some planes below, within the domain.
+  POISSON_HD Node lowered(int planes) const {
+    return {at_, offset_ + planes * steps_[lower_side(2)], steps_, sides_, irregular_};
+  }
 
  private:
   friend struct BackendAccess;

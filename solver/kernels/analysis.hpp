@@ -43,6 +43,7 @@ struct Dissipation {
   View<const Real> u;
 
   POISSON_HD Tally<3, 0> operator()(const Node& n) const {
+    u.prefetch(n);
     const double centre = u[n];
     const auto along = [&](int axis) {
       const double drop = centre - u.beside(n, upper_side(axis));

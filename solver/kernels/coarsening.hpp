@@ -151,8 +151,37 @@ struct Pack {
   }
 };
 
+/// Marks the rows in which any value differs from the one below it. Many nodes may set one mark.
+template <class T>
+struct MarkChangedRows {
+  View<const T> values;
+  View<int> changed;
+
+  POISSON_HD void operator()(const Node& n) const {
+    values.prefetch(n);
+    if (values[n] != values.beside(n, lower_side(2))) changed.at(n, {0, n.at()[1], n.at()[2]}) = 1;
+  }
+};
+
+/// Over the rows: finds `SharedRows::depth`. A row also reads the links of the two rows before it.
+struct ShareRows {
+  static constexpr int z_order = 1;
+
+  int first_plane;
+  View<const int> changed;
+  View<int> depth;
+
+  POISSON_HD void operator()(const Node& n) const {
+    const bool repeats =
+        n.at()[2] > first_plane + 1 &&
+        changed[n] + changed.beside(n, lower_side(1)) + changed.beside(n, lower_side(2)) == 0;
+    depth[n] = repeats ? depth.beside(n, lower_side(2)) + 1 : 0;
+  }
+};
+
 using CoarseningKernel =
-    std::variant<Coarsen<SystemCells<UniformOperator>>,
+    std::variant<MarkChangedRows<float>, MarkChangedRows<double>, MarkChangedRows<std::uint32_t>,
+                 ShareRows, Coarsen<SystemCells<UniformOperator>>,
                  Coarsen<SystemCells<NetworkOperator<float>>>,
                  Coarsen<SystemCells<NetworkOperator<double>>>, Coarsen<StoredCells>,
                  Pack<SystemCells<NetworkOperator<float>>>,

@@ -44,6 +44,7 @@ struct Defect {
   View<Real> defect;
 
   POISSON_HD void operator()(const Node& n) const {
+    prefetch(n, r, z);
     defect[n] = op.template weight<Real>(n) * (r[n] - op.template apply<Real>(z, n));
   }
 };
@@ -86,8 +87,10 @@ struct Prolong {
     const Int3 at = n.at();
     const Real value = coarse.at(n, {at[0], pairing.parent(1, at[1]), pairing.parent(2, at[2])});
     const int i = pairing.fine.lo[0] + at[0] * (1 + ShiftX);
-    fine.at(n, {i, at[1], at[2]}) += value;
+    fine.prefetch(n, Int3{i, at[1], at[2]});
+    const Real first = fine.at(n, {i, at[1], at[2]}) + value;
     if (pairing.pairs_along_x<ShiftX>(n)) fine.at(n, {i + 1, at[1], at[2]}) += value;
+    fine.at(n, {i, at[1], at[2]}) = first;
   }
 };
 
@@ -102,6 +105,7 @@ struct Smooth {
   View<Real> next;
 
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    prefetch(n, r, z);
     const Real diagonal = op.diagonal<Real>(n);
     const Real relaxed = z[n] + weight * (r[n] - op.apply<Real>(z, n)) / diagonal;
     const Real value = diagonal > 0 ? relaxed : Real{0};

@@ -21,6 +21,7 @@ struct Residual {
   View<float> rounded_r;
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
+    prefetch(n, u, load.dense, load.remainder);
     const double value = load[n] - op.template apply<double>(u, n);
     if (r) r[n] = static_cast<Real>(scale * value);
     if (rounded_r) rounded_r[n] = static_cast<float>(scale * value);
@@ -54,6 +55,7 @@ struct DivideByDiagonal {
   View<Real> z;
 
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    r.prefetch(n);
     const Real value = factor * over_diagonal(r[n], op.template diagonal<Real>(n));
     if (z) z[n] = value;
     return {{op.template weight<double>(n) * r[n] * value}, {magnitude(value)}};
@@ -67,35 +69,21 @@ struct Direction {
   Real beta;
   View<Real> p;
 
-  POISSON_HD void operator()(const Node& n) const { p[n] = z[n] + beta * p[n]; }
+  POISSON_HD void operator()(const Node& n) const {
+    prefetch(n, z, p);
+    p[n] = z[n] + beta * p[n];
+  }
 };
 
-/// Yields p A p, and optionally stores q = A p.
+/// Yields p A p. `Advance` forms A p again, which costs less than storing it and reading it back.
 template <class Operator, class Real>
 struct Curvature {
   Operator op;
   View<const Real> p;
-  View<Real> q;
 
   POISSON_HD Tally<1, 0> operator()(const Node& n) const {
-    const Real value = op.template apply<Real>(p, n);
-    if (q) q[n] = value;
-    return {{op.template weight<double>(n) * p[n] * value}, {}};
-  }
-};
-
-/// Stands in for an operator whose product is cheaper to read back than to form again.
-template <class Real>
-struct StoredProduct {
-  View<const Real> q;
-
-  template <class T>
-  POISSON_HD T apply(const View<const Real>& /*p*/, const Node& n) const {
-    return q[n];
-  }
-  template <class T>
-  static POISSON_HD T weight(const Node& /*n*/) {
-    return 1;
+    p.prefetch(n);
+    return {{op.template weight<double>(n) * p[n] * op.template apply<Real>(p, n)}, {}};
   }
 };
 
@@ -112,6 +100,7 @@ struct Advance {
   View<float> rounded_r;
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
+    prefetch(n, p, x, r);
     const Real before = x[n];
     const Real after = before + static_cast<Real>(stride * p[n]);
     const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
@@ -131,6 +120,6 @@ using KrylovKernel =
                  DivideByDiagonal<NetworkOperator<Real>, Real>, Direction<Real, float>,
                  Direction<Real, double>, Curvature<UniformOperator, Real>,
                  Curvature<NetworkOperator<Real>, Real>, Advance<UniformOperator, Real>,
-                 Advance<StoredProduct<Real>, Real>>;
+                 Advance<NetworkOperator<Real>, Real>>;
 
 }  // namespace poisson3d

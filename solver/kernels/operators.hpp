@@ -65,6 +65,15 @@ struct UniformOperator {
   POISSON_HD void for_each_contact(const Node& /*n*/, Int3 /*at*/, Visit&& /*visit*/) const {}
 };
 
+/// Most rows of most networks repeat the row below them. Reading a run of such rows from its first
+/// one keeps their conductances in the cache, and halves a solve's traffic.
+struct SharedRows {
+  View<const int> depth;  ///< For each row, how many planes below it the first of its run lies.
+
+  POISSON_HD int planes(const Node& n) const { return depth.at(n, {0, n.at()[1], n.at()[2]}); }
+  POISSON_HD Node original(const Node& n) const { return n.lowered(planes(n)); }
+};
+
 /// Any medium and any electrodes. A link that meets an electrode is 0 here, and a contact instead.
 template <class Real>
 struct NetworkOperator {
@@ -77,17 +86,20 @@ struct NetworkOperator {
   View<const int> floats;         ///< For each electrode, whether it floats.
   View<const double> electrodes;  ///< The electrodes' entries of the vector u.
   Faces faces;
+  SharedRows rows;
 
   template <class T, class Value>
   POISSON_HD T apply(const View<const Value>& u, const Node& n) const {
+    if (rows.planes(n) == 0) prefetch(n, link[0], link[1], link[2], ground);
+    const Node o = rows.original(n);
     const T centre = u[n];
     const auto along = [&](int axis) {
       const T below = u.beside(n, lower_side(axis));
       const T above = u.beside(n, upper_side(axis));
-      return static_cast<T>(link[axis].beside(n, lower_side(axis))) * (centre - below) +
-             static_cast<T>(link[axis][n]) * (centre - above);
+      return static_cast<T>(link[axis].beside(o, lower_side(axis))) * (centre - below) +
+             static_cast<T>(link[axis][o]) * (centre - above);
     };
-    T flow = along(0) + along(1) + along(2) + static_cast<T>(ground[n]) * centre;
+    T flow = along(0) + along(1) + along(2) + static_cast<T>(ground[o]) * centre;
     for_each_floating_contact(n, [&](const Contact& contact) {
       const double drop = centre - electrodes.item(n, contact.electrode);
       flow += static_cast<T>(contact.conductance * drop);
@@ -97,10 +109,11 @@ struct NetworkOperator {
 
   template <class T>
   POISSON_HD T diagonal(const Node& n) const {
+    const Node o = rows.original(n);
     const auto along = [&](int axis) {
-      return static_cast<T>(link[axis].beside(n, lower_side(axis))) + static_cast<T>(link[axis][n]);
+      return static_cast<T>(link[axis].beside(o, lower_side(axis))) + static_cast<T>(link[axis][o]);
     };
-    T total = along(0) + along(1) + along(2) + static_cast<T>(ground[n]);
+    T total = along(0) + along(1) + along(2) + static_cast<T>(ground[o]);
     for_each_floating_contact(
         n, [&](const Contact& contact) { total += static_cast<T>(contact.conductance); });
     return total;
@@ -159,19 +172,24 @@ struct PackedPair {
 struct PackedOperator {
   View<const std::uint32_t> xy;        ///< The upper links along x and y.
   View<const std::uint32_t> z_ground;  ///< The upper link along z, and the ground link.
+  SharedRows rows;
 
+  POISSON_HD float ground(const Node& n) const {
+    return PackedPair::high(z_ground[rows.original(n)]);
+  }
   POISSON_HD float link(const Node& n, int side) const {
+    const Node o = rows.original(n);
     const View<const std::uint32_t>& pairs = axis_of(side) == 2 ? z_ground : xy;
-    const std::uint32_t pair = is_upper(side) ? pairs[n] : pairs.beside(n, side);
+    const std::uint32_t pair = is_upper(side) ? pairs[o] : pairs.beside(o, side);
     return axis_of(side) == 1 ? PackedPair::high(pair) : PackedPair::low(pair);
   }
 
   template <class T>
   POISSON_HD T apply(const View<const T>& u, const Node& n) const {
+    if (rows.planes(n) == 0) prefetch(n, xy, z_ground);
     const T centre = u[n];
     const auto flow = [&](int side) { return link(n, side) * (centre - u.beside(n, side)); };
-    return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) +
-           PackedPair::high(z_ground[n]) * centre;
+    return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) + ground(n) * centre;
   }
 
   template <class T>
@@ -179,7 +197,7 @@ struct PackedOperator {
     const auto along = [&](int axis) {
       return static_cast<T>(link(n, lower_side(axis))) + link(n, upper_side(axis));
     };
-    return along(0) + along(1) + along(2) + PackedPair::high(z_ground[n]);
+    return along(0) + along(1) + along(2) + ground(n);
   }
 
   template <class T>

@@ -34,6 +34,7 @@ struct Add {
   View<Real> u;
 
   POISSON_HD Tally<0, 1> operator()(const Node& n) const {
+    prefetch(n, x, u);
     const Real value = u[n] + (x ? static_cast<Real>(factor * x[n]) + shift : shift);
     u[n] = value;
     return {{}, {magnitude(value)}};
@@ -47,6 +48,7 @@ struct Measure {
   View<const Real> u;
 
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    u.prefetch(n);
     return {{lattice.share(n.at()) * u[n]}, {magnitude(u[n])}};
   }
 };

@@ -24,10 +24,7 @@ ConjugateGradient<Real>::ConjugateGradient(const Equations<Real>& equations,
       preconditioner_(&preconditioner),
       r_{Field<Real>(equations.backend(), equations.system().layout(), Contents::unset),
          std::vector<double>(equations.excitation().electrodes.size())},
-      p_(equations.zeros()) {
-  const System<Real>& system = equations.system();
-  if (system.network) q_ = Field<Real>(equations.backend(), system.layout(), Contents::unset);
-}
+      p_(equations.zeros()) {}
 
 template <class Real>
 ResidualSize ConjugateGradient<Real>::restart(const Vector<Real>& u, double scale) {
@@ -104,7 +101,6 @@ std::optional<double> ConjugateGradient<Real>::precondition() {
 template <class Real>
 typename ConjugateGradient<Real>::Step ConjugateGradient<Real>::advance(Vector<Real>& x) {
   const Equations<Real>& equations = *equations_;
-  const System<Real>& system = equations.system();
   const double beta = last_product_ > 0 ? product_ / last_product_ : 0;
   preconditioner_->extend(static_cast<Real>(beta), p_.nodes);
   for (const int e : equations.floating()) {
@@ -115,7 +111,7 @@ typename ConjugateGradient<Real>::Step ConjugateGradient<Real>::advance(Vector<R
   double curvature = equations
                          .run(p_,
                               [&]<class Operator>(const Operator& op) {
-                                return Curvature<Operator, Real>{op, p_.nodes.view(), q_.view()};
+                                return Curvature<Operator, Real>{op, p_.nodes.view()};
                               })
                          .sum[0];
   const std::vector<ContactSums> flows = equations.electrode_flows(p_);
@@ -123,13 +119,15 @@ typename ConjugateGradient<Real>::Step ConjugateGradient<Real>::advance(Vector<R
   exhausted_ = require_finite(curvature) <= 0;
   const double alpha = exhausted_ ? 0 : product_ / curvature;
 
-  const auto move = [&]<class Operator>(const Operator& op) {
-    return equations.backend().run(
-        system.domain, Advance<Operator, Real>{op, static_cast<Real>(alpha), alpha / scale_,
-                                               p_.nodes.view(), x.nodes.view(), r_.nodes.view(),
-                                               preconditioner_->rounded_residual()});
-  };
-  const Totals totals = q_ ? move(StoredProduct<Real>{q_.view()}) : move(system.uniform);
+  const Totals totals = equations.run([&]<class Operator>(const Operator& op) {
+    return Advance<Operator, Real>{op,
+                                   static_cast<Real>(alpha),
+                                   alpha / scale_,
+                                   p_.nodes.view(),
+                                   x.nodes.view(),
+                                   r_.nodes.view(),
+                                   preconditioner_->rounded_residual()};
+  });
   Step step{totals.max[0], totals.max[1], {scale_, totals.sum[0], totals.sum[1]}};
   for (const int e : equations.floating()) {
     const double change = alpha / scale_ * p_.electrodes[e];

@@ -43,7 +43,7 @@ class ConjugateGradient {
   const Equations<Real>* equations_;
   Preconditioner<Real>* preconditioner_;
   Vector<Real> r_, p_;
-  Field<Real> q_;  ///< A p, where it is stored.
+
   double scale_ = 1;
   double diagonal_sum_ = 0;
   double product_ = 0, last_product_ = 0, last_alpha_ = 0;

@@ -1,31 +1,58 @@
 // In a uniform box the axes separate. Matrix products take x and y into their modes, which leaves
 // one tridiagonal system along z for each pair of modes.
 
+#include <algorithm>
+#include <list>
+
 #include "solver/methods/basis.hpp"
 #include "solver/methods/methods.hpp"
 
 namespace poisson3d {
 namespace {
 
+/// A chain's modes, as matrices in a back end's memory.
+template <class Real>
+struct Basis {
+  Chain chain;
+  std::vector<double> eigenvalues;
+  Field<Real> vectors;
+  Field<Real> weighted;  ///< Times each node's share; empty where all shares are 1.
+
+  Basis(Backend& backend, const Chain& of) : chain(of) {
+    Modes modes = Modes::of(chain);
+    const auto upload = [&] {
+      Field<Real> matrix(backend, Layout::padded(Box::of({chain.count, chain.count, 1})));
+      matrix.write(matrix.layout().box,
+                   std::vector<Real>(modes.vectors.begin(), modes.vectors.end()));
+      return matrix;
+    };
+    eigenvalues = std::move(modes.eigenvalues);
+    vectors = upload();
+    if (chain.share[0] * chain.share[1] == 1) return;
+    for (Index first = 0; first < std::ssize(modes.vectors); first += chain.count) {
+      modes.vectors[first] *= chain.share[0];
+      modes.vectors[first + chain.count - 1] *= chain.share[1];
+    }
+    weighted = upload();
+  }
+};
+
 /// The change to the modes of x or y, and back.
 template <class Real>
 class Transform {
  public:
-  Transform(Backend& backend, int axis, const SplitAxis& split, double shift)
+  /// `known` keeps the bases, since x and y often have the same ones.
+  Transform(Backend& backend, int axis, const SplitAxis& split, double shift,
+            std::list<Basis<Real>>& known)
       : backend_(&backend), axis_(axis) {
     std::vector<double> eigenvalues(static_cast<std::size_t>(split.halves.extent()), 1);
     for (std::size_t part = 0; part < split.chains.size(); ++part) {
       const Chain& chain = split.chains[part];
-      Modes modes = Modes::of(chain);
+      const auto found = std::ranges::find(known, chain, &Basis<Real>::chain);
+      const Basis<Real>& basis = found != known.end() ? *found : known.emplace_back(backend, chain);
       for (int i = 0; i < chain.count; ++i)
-        eigenvalues[split.start(part) + i] = modes.eigenvalues[i] + shift;
-      Field<Real> vectors = upload(modes.vectors, chain.count);
-      for (Index first = 0; first < std::ssize(modes.vectors); first += chain.count) {
-        modes.vectors[first] *= chain.share[0];
-        modes.vectors[first + chain.count - 1] *= chain.share[1];
-      }
-      parts_.push_back(
-          {split.start(part), chain.count, std::move(vectors), upload(modes.vectors, chain.count)});
+        eigenvalues[split.start(part) + i] = basis.eigenvalues[i] + shift;
+      parts_.emplace_back(split.start(part), &basis);
     }
     eigenvalues_ = Field<double>(backend, eigenvalues);
   }
@@ -33,29 +60,18 @@ class Transform {
   View<const double> eigenvalues() const { return eigenvalues_.view(); }
 
   void apply(bool to_modes, const Field<Real>& from, Field<Real>& to) const {
-    for (const Part& part : parts_) {
-      const Box box = from.layout().box.with(axis_, part.first, part.first + part.count);
-      const Field<Real>& matrix = to_modes ? part.weighted : part.vectors;
+    for (const auto& [first, basis] : parts_) {
+      const Box box = from.layout().box.with(axis_, first, first + basis->chain.count);
+      const Field<Real>& matrix = to_modes && basis->weighted ? basis->weighted : basis->vectors;
       backend_->multiply(
           LineProduct<Real>{axis_, box, to_modes, matrix.view(), from.view(), to.view()});
     }
   }
 
  private:
-  struct Part {
-    int first, count;
-    Field<Real> vectors, weighted;
-  };
-
-  Field<Real> upload(const std::vector<double>& values, int count) const {
-    Field<Real> matrix(*backend_, Layout::padded(Box::of({count, count, 1})));
-    matrix.write(matrix.layout().box, std::vector<Real>(values.begin(), values.end()));
-    return matrix;
-  }
-
   Backend* backend_;
   int axis_;
-  std::vector<Part> parts_;
+  std::vector<std::pair<int, const Basis<Real>*>> parts_;
   Field<double> eigenvalues_;
 };
 
@@ -66,8 +82,8 @@ class SeparableInverse {
       : backend_(system.backend),
         axes_{split(system, 0), split(system, 1), split(system, 2)},
         images_{{axes_[0].halves, axes_[1].halves, axes_[2].halves}},
-        x_(*backend_, 0, axes_[0], 0),
-        y_(*backend_, 1, axes_[1], system.uniform.screening) {
+        x_(*backend_, 0, axes_[0], 0, bases_),
+        y_(*backend_, 1, axes_[1], system.uniform.screening, bases_) {
     const auto& [x, y, z] = images_.halves;
     const Layout layout = Layout::padded(Box::of({x.extent(), y.extent(), z.extent()}));
     const Contents contents = x.extent() > x.count ? Contents::zeros : Contents::unset;
@@ -105,6 +121,7 @@ class SeparableInverse {
   Backend* backend_;
   std::array<SplitAxis, 3> axes_;
   Images images_;
+  std::list<Basis<Real>> bases_;
   Transform<Real> x_, y_;
   Field<Real> work_, spare_;
 };
@@ -125,7 +142,7 @@ class Direct final : public Solver<Real> {
     last.max_error = not_a_number;
     if (last.iteration == 0) last.max_change = inverse_ ? not_a_number : 0;
     ResidualGauge gauge = last.iteration > 0 ? ResidualGauge(equations) : ResidualGauge();
-    Vector<Real> x = equations.zeros();
+    Vector<Real> x{Field<Real>(equations.backend(), task.u.nodes.layout(), Contents::unset), {}};
     for (double before = infinity;; ++last.iteration) {
       const bool from_zero = last.iteration == 0;
       const double largest =

@@ -69,6 +69,7 @@ void pack(Backend& backend, const Cells& cells, Hierarchy::Level& level) {
   level.xy = Field<std::uint32_t>(backend, level.domain.layout, Contents::unset);
   level.z_ground = Field<std::uint32_t>(backend, level.domain.layout, Contents::unset);
   backend.run(level.domain, Pack<Cells>{cells, level.xy.view(), level.z_ground.view()});
+  level.shared_rows = share_rows(backend, level.domain, level.domain.box, level.xy, level.z_ground);
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ Hierarchy Hierarchy::of(const System<Real>& system) {
       {{unknowns.extent(0)}, {unknowns.extent(1)}, {unknowns.extent(2)}}};
   Field<Cell> cells;
   for (const Pairing& pairing : plan_levels(unknowns, system.spacing)) {
-    Level& level = hierarchy.levels.emplace_back(Level{hierarchy.coarsest, pairing, {}, {}});
+    Level& level = hierarchy.levels.emplace_back(Level{hierarchy.coarsest, pairing, {}, {}, {}});
     hierarchy.coarsest = Domain::over(Layout::padded(pairing.coarse()));
     Field<Cell> coarse(backend, hierarchy.coarsest.layout, Contents::unset);
     const auto coarsen = [&]<class Cells>(const Cells& fine) {

@@ -16,8 +16,9 @@ struct Hierarchy {
     Pairing pairing;  ///< Into the next level.
     /// Empty on the finest level of a uniform system.
     Field<std::uint32_t> xy, z_ground;
+    Field<int> shared_rows;
 
-    PackedOperator op() const { return {xy.view(), z_ground.view()}; }
+    PackedOperator op() const { return {xy.view(), z_ground.view(), {shared_rows.view()}}; }
   };
 
   template <class Real>

@@ -57,10 +57,12 @@ class JacobiSolve {
       const Measure<Real> measure{system.lattice, excitation.dense.view()};
       load_rounding_ = epsilon<Real> * equations_->backend().run(system.domain, measure).max[0];
     }
-    // The host should hear from the loop some twenty times a second.
-    const Index work = equations_->backend().is_gpu() ? Index{1} << 34 : Index{1} << 27;
+    // The host should hear from the loop a few times a second.
+    const Index work = equations_->backend().is_gpu() ? Index{1} << 37 : Index{1} << 31;
     sweeps_in_a_batch_ =
-        std::max<Index>(work / (system.domain.box.size() + (system.network ? work >> 12 : 1)), 24);
+        std::max<Index>(work / (system.network ? 8 * system.domain.box.size() + (work >> 13)
+                                               : system.domain.box.size() + 1),
+                        24);
   }
 
   Outcome run() {

@@ -139,7 +139,7 @@ double Equations<Real>::settle(Vector<Real>& u) const {
 template <class Real>
 double Equations<Real>::spread(const Vector<Real>& v) const {
   const std::optional<Extremes> found =
-      backend().extremes(system_->lattice.box(), Values<Real>{v.nodes.view(), {}});
+      backend().extremes(system_->domain.box, Values<Real>{v.nodes.view(), {}});
   Extremes all = found.value_or(Extremes::of(0, 0));
   for (const int e : floating()) all = Extremes::merged(all, Extremes::of(v.electrodes[e], 0));
   return is_singular() ? all.max - all.min : std::max(all.max, -all.min);

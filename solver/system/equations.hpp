@@ -61,7 +61,7 @@ class Equations {
   void add(Vector<Real>& u, const Vector<Real>& x, double factor) const;
   /// Paints, moves a singular system's solution to zero mean, and returns the largest |u|.
   double settle(Vector<Real>& u) const;
-  /// The largest |v|; for a singular system, the most that two entries differ.
+  /// The largest |v| off the fixed walls; for a singular system, the most that two entries differ.
   double spread(const Vector<Real>& v) const;
 
  private:

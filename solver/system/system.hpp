@@ -22,6 +22,7 @@ struct Network {
   std::array<Field<Real>, 3> link;
   Field<Real> ground;
   Field<Real> screening;
+  Field<int> shared_rows;
   Field<Flags> flags;
   Field<Span> spans;
   Field<Contact> contacts;
@@ -75,7 +76,7 @@ struct System {
             n.ground.view(), n.screening.view(),
             n.flags.view(),  {n.contacts.view()},
             n.floats.view(), electrode_entries.view(),
-            uniform.faces};
+            uniform.faces,   {n.shared_rows.view()}};
   }
 };
 
@@ -110,6 +111,23 @@ struct Vector {
   Field<Real> nodes;
   std::vector<double> electrodes;
 };
+
+/// `SharedRows::depth`, for an operator on `domain` that reads these fields. They must be set on
+/// `stored`, which holds the domain and all its neighbours.
+template <class... T>
+Field<int> share_rows(Backend& backend, const Domain& domain, const Box& stored,
+                      const Field<T>&... fields) {
+  Domain rows = domain;
+  rows.layout = Layout::dense(domain.layout.box.with(0, 0, 1));
+  rows.box = domain.box.with(0, 0, 1);
+  Field<int> changed(backend, rows.layout);
+  Field<int> depth(backend, rows.layout);
+  (backend.run(Domain::over(domain.layout, stored),
+               MarkChangedRows<T>{fields.view(), changed.view()}),
+   ...);
+  backend.run(rows, ShareRows{domain.box.lo[2], changed.view(), depth.view()});
+  return depth;
+}
 
 /// Adds terms, no two of which share a node, to a field.
 template <class Real>

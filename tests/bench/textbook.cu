@@ -11,7 +11,8 @@ namespace poisson3d::bench {
 namespace {
 
 template <class Real>
-__global__ void sweep(int n, const Real* u, Real* next, Real* change) {
+__global__ void sweep(int n, const Real* __restrict__ u, Real* __restrict__ next, Real* change) {
+  Real largest = 0;
   const int k = blockIdx.x + 1;
   for (int j = threadIdx.y + 1; j < n - 1; j += 16) {
     for (int i = threadIdx.x + 1; i < n - 1; i += 16) {
@@ -21,14 +22,15 @@ __global__ void sweep(int n, const Real* u, Real* next, Real* change) {
           (u[at - 1] + u[at + 1] + u[at - n] + u[at + n] + u[at - n * n] + u[at + n * n] + charge) *
           (Real{1} / 6);
       next[at] = value;
-      change[at] = std::fabs(value - u[at]);
+      largest = std::fmax(largest, std::fabs(value - u[at]));
     }
   }
+  change[(blockIdx.x * 16 + threadIdx.y) * 16 + threadIdx.x] = largest;
 }
 
 template <class Real>
 TextbookRun run(int n, int most_sweeps, double tolerance) {
-  thrust::device_vector<Real> u(n * n * n), next(u.size()), change(u.size());
+  thrust::device_vector<Real> u(n * n * n), next(u.size()), change((n - 2) * 256);
   thrust::max_element(change.begin(), change.end());
   const io::Stopwatch clock;
   int sweeps = 0;

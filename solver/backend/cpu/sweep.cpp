@@ -76,12 +76,14 @@ class TileSweep {
   Real run(bool measure) {
     const int depth = pass_.depth;
     for (int front = tile_.lo[2] - depth + 1; front < tile_.hi[2] + depth - 1; ++front) {
-      for (int stage = 1; stage <= depth; ++stage) {
-        const int k = front - (stage - 1);
-        const int halo = depth - stage;
-        if (k < tile_.lo[2] - halo || !axes_[2].is_free(axes_[2].fold(k))) continue;
-        for (int j = tile_.lo[1] - halo; j < tile_.hi[1] + halo; ++j) {
-          if (axes_[1].is_free(axes_[1].fold(j))) sweep_row(stage, j, k, measure && halo == 0);
+      // A row passes through all sweeps at once, so memory is read and written at an even pace.
+      for (int j = tile_.lo[1] - depth + 1; j < tile_.hi[1] + depth - 1; ++j) {
+        if (!axes_[1].is_free(axes_[1].fold(j))) continue;
+        for (int stage = 1; stage <= depth; ++stage) {
+          const int k = front - (stage - 1);
+          const int halo = depth - stage;
+          if (k < tile_.lo[2] - halo || j < tile_.lo[1] - halo || j >= tile_.hi[1] + halo) break;
+          if (axes_[2].is_free(axes_[2].fold(k))) sweep_row(stage, j, k, measure && halo == 0);
         }
       }
     }

@@ -79,19 +79,4 @@ struct HaloTiles {
   }
 };
 
-/// The planes for each block that take the least time, with `slots` blocks running at once and
-/// `overhead` more planes read for each.
-inline int planes_per_block(int planes, Index tiles, int slots, int overhead) {
-  int best = planes;
-  Index least = std::numeric_limits<Index>::max();
-  for (int chunks = 1; chunks <= std::min(planes, 256); ++chunks) {
-    const int length = divide_up(planes, chunks);
-    const Index waves = divide_up<Index>(tiles * divide_up(planes, length), slots);
-    if (waves * (length + overhead) >= least) continue;
-    least = waves * (length + overhead);
-    best = length;
-  }
-  return best;
-}
-
 }  // namespace poisson3d::gpu

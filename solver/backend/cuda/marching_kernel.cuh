@@ -9,7 +9,7 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include <cub/block/block_reduce.cuh>
+#include <climits>
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/mapping.hpp"
@@ -27,18 +27,12 @@ struct TileShape {
 };
 
 template <class Real>
-struct alignas(16) Vector {
-  static constexpr int size = 16 / sizeof(Real);
-  Real at[size];
-};
-
-template <class Real>
 struct March {
   Pass<Real> pass;
   Layout layout;
   HaloTiles x, y;
   Unfolded z;
-  int planes;  ///< For each block.
+
   CheckSlot slot;
 };
 
@@ -52,14 +46,14 @@ struct Footprint {
   int row[Rows];   ///< The offsets of the stored rows within a plane.
   bool is_needed;  ///< False past the last node that matters.
   bool is_whole;   ///< Its columns are one aligned vector of each stored row.
-  unsigned owned = 0, fixed = 0, on_wall = 0, charged = 0;
-  int first_charge = 1, last_charge = 0;  ///< The planes between which it holds point charges.
+  unsigned owned = 0, fixed = 0, charged = 0;
+  int first_charge = INT_MAX,
+      last_charge = INT_MIN;  ///< The planes between which it holds point charges.
 
   __device__ Footprint(const March<Real>& m, int tile_x, int tile_y, int lane, int band)
       : i(m.x.start(tile_x) + lane * V), j(m.y.start(tile_y) + band * Rows) {
     is_needed = m.x.needs(i) && m.y.needs(j);
-    is_whole =
-        m.layout.pitch % V == 0 && i >= 0 && (m.x.axis.fixed_above() || i + V <= m.x.axis.hi);
+    is_whole = i >= 0 && (m.x.axis.fixed_above() || i + V <= m.x.axis.hi);
 #pragma unroll
     for (int r = 0; r < Rows; ++r) row[r] = stored_row(m, r) * static_cast<int>(m.layout.pitch);
     if (!is_needed) return;
@@ -69,7 +63,6 @@ struct Footprint {
       const unsigned bit = 1U << node;
       if (m.x.owns(tile_x, i + node % V) && m.y.owns(tile_y, j + node / V)) owned |= bit;
       if (!m.x.axis.is_free(at[0]) || !m.y.axis.is_free(at[1])) fixed |= bit;
-      if (m.pass.walls.touched(at) != 0) on_wall |= bit;
     }
     find_charges(m);
   }
@@ -112,12 +105,12 @@ class Marcher {
     Vector<Real> row[R];
   };
 
-  __device__ Marcher(const March<Real>& m, Vector<Real>* shared)
+  __device__ Marcher(const March<Real>& m, Vector<Real>* shared, int tile, int first, int end)
       : m_(m),
-        foot_(m, blockIdx.x % m.x.count, blockIdx.x / m.x.count, threadIdx.x % Shape::lanes,
+        foot_(m, tile % m.x.count, tile / m.x.count, threadIdx.x % Shape::lanes,
               threadIdx.x / Shape::lanes),
-        first_(m.z.lo + static_cast<int>(blockIdx.y) * m.planes),
-        end_(smaller(first_ + m.planes, m.z.hi)),
+        first_(first),
+        end_(end),
         ring_(shared + threadIdx.x),
         sources_(ring_ + Shape::ahead * R * threads),
         edges_(sources_ + source_slots * R * threads) {}
@@ -128,22 +121,22 @@ class Marcher {
     Patch centre[Depth] = {};
     const int start = first_ - Depth;
     for (int step = 0; step < Shape::ahead; ++step) fetch(start + step, step);
+    const bool holds_fixed = __any_sync(~0U, foot_.fixed != 0);
 #pragma unroll Shape::unroll
     for (int step = 0; step < end_ + Depth - start; ++step) {
       const int front = start + step;
       __pipeline_wait_prior(Shape::ahead - 1);
       Patch above = m_.pass.u ? read(ring_, step % Shape::ahead) : Patch{};
-#pragma unroll
-      for (int stage = 0; stage < Depth; ++stage) {
-        const Patch swept =
-            sweep(stage, step, front - stage - 1, below[stage], centre[stage], above);
-        edge(stage, step + 1, 0)[0] = above.row[0];
-        edge(stage, step + 1, 1)[0] = above.row[R - 1];
-        if (stage == 0) fetch(front + Shape::ahead, step + Shape::ahead);
-        below[stage] = centre[stage];
-        centre[stage] = above;
-        above = swept;
+      const bool is_special = front - Depth < m_.z.lo || front > m_.z.hi ||
+                              (foot_.first_charge < front && front - Depth <= foot_.last_charge);
+      if (__any_sync(~0U, is_special)) {
+        advance<Care::all>(step, front, below, centre, above);
+      } else if (holds_fixed) {
+        advance<Care::fixed>(step, front, below, centre, above);
+      } else {
+        advance<Care::none>(step, front, below, centre, above);
       }
+      fetch(front + Shape::ahead, step + Shape::ahead);
       if (front - Depth >= first_) store(front - Depth, above, below[Depth - 1]);
       __syncthreads();
     }
@@ -151,6 +144,31 @@ class Marcher {
   }
 
  private:
+  /// What a warp's nodes may need besides the stencil. Without branches between the sweeps, their
+  /// instructions overlap.
+  enum class Care { none, fixed, all };
+
+  /// Takes each sweep one plane on. `above` comes as the new plane of u, and leaves as the result.
+  template <Care care>
+  __device__ __forceinline__ void advance(int step, int front, Patch (&below)[Depth],
+                                          Patch (&centre)[Depth], Patch& above) const {
+#pragma unroll
+    for (int stage = 0; stage < Depth; ++stage) {
+      Patch swept = sweep(stage, step, below[stage], centre[stage], above);
+      if constexpr (care == Care::fixed) hold(foot_.fixed, centre[stage], swept);
+      if constexpr (care == Care::all)
+        mend(m_.pass.steps[stage], front - stage - 1, centre[stage], swept);
+      below[stage] = centre[stage];
+      centre[stage] = above;
+      above = swept;
+    }
+#pragma unroll
+    for (int stage = 0; stage < Depth; ++stage) {
+      edge(stage, step + 1, 0)[0] = centre[stage].row[0];
+      edge(stage, step + 1, 1)[0] = centre[stage].row[R - 1];
+    }
+  }
+
   /// The first (0) or last (1) row of this thread's patch, as its y neighbours see it at `step`.
   __device__ Vector<Real>* edge(int stage, int step, int which) const {
     return edges_ + ((stage * 2 + (step & 1)) * 2 + which) * threads;
@@ -192,8 +210,8 @@ class Marcher {
     }
   }
 
-  /// One sweep of plane k. A tile's outermost nodes get wrong neighbours, and lie in its halo.
-  __device__ Patch sweep(int stage, int step, int k, const Patch& below, const Patch& centre,
+  /// One sweep of one plane. A tile's outermost nodes get wrong neighbours, and lie in its halo.
+  __device__ Patch sweep(int stage, int step, const Patch& below, const Patch& centre,
                          const Patch& above) const {
     const Relaxation<Real>& relax = m_.pass.steps[stage];
     const int thread = static_cast<int>(threadIdx.x);
@@ -221,26 +239,22 @@ class Marcher {
         out.row[r].at[c] = Dense ? relax.add_source(value, source.at[c]) : value;
       }
     }
-    mend(relax, k, centre, out);
     return out;
   }
 
-  /// Holds the fixed nodes, and adds point charges and wall terms.
+  static __device__ __forceinline__ void hold(unsigned fixed, const Patch& centre, Patch& out) {
+    for_each_node([&](int node, int r, int c) {
+      out.row[r].at[c] = (fixed >> node & 1) != 0 ? centre.row[r].at[c] : out.row[r].at[c];
+    });
+  }
+
+  /// Holds the fixed nodes of plane k, and adds its point charges.
   __device__ void mend(const Relaxation<Real>& relax, int k, const Patch& centre,
                        Patch& out) const {
-    unsigned fixed = foot_.fixed;
-    unsigned irregular = foot_.on_wall;
-    if (k <= m_.z.lo || k >= m_.z.hi - 1) {
-      k = m_.z.fold(k);
-      if (!m_.z.is_free(k)) fixed = all_nodes;
-      if (foot_.is_needed && m_.pass.walls.touched({-1, -1, k}) != 0) irregular = all_nodes;
-    }
-    if (foot_.first_charge <= k && k <= foot_.last_charge) irregular |= foot_.charged;
-    if (fixed != 0) {
-      for_each_node([&](int node, int r, int c) {
-        if ((fixed >> node & 1) != 0) out.row[r].at[c] = centre.row[r].at[c];
-      });
-    }
+    k = m_.z.fold(k);
+    const unsigned fixed = m_.z.is_free(k) ? foot_.fixed : all_nodes;
+    unsigned irregular = foot_.first_charge <= k && k <= foot_.last_charge ? foot_.charged : 0;
+    hold(fixed, centre, out);
     for (irregular &= ~fixed; irregular != 0; irregular &= irregular - 1) {
       // Registers cannot be indexed, so the node is picked out and put back by comparisons.
       const int chosen = __ffs(static_cast<int>(irregular)) - 1;
@@ -306,13 +320,21 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
     sweep_marching(const __grid_constant__ March<Real> march) {
   if (march.slot.batch_has_ended()) return;
   extern __shared__ float4 shared[];
-  const Real mine =
-      Marcher<Real, Depth, Dense, Shape>(march, reinterpret_cast<Vector<Real>*>(shared)).run();
-  if (march.slot.change == nullptr) return;
-  using Reduce = cub::BlockReduce<Real, Shape::threads>;
-  __shared__ typename Reduce::TempStorage storage;
-  const Real change = Reduce(storage).Reduce(mine, [](Real a, Real b) { return larger(a, b); });
-  if (threadIdx.x == 0) raise_to(march.slot.change, change);
+  // The tiles' columns are laid end to end, and each block takes an equal stretch.
+  const int planes = march.z.hi - march.z.lo;
+  const Index total = Index{march.x.count} * march.y.count * planes;
+  const Index end = total * (blockIdx.x + 1) / gridDim.x;
+  Real change = 0;
+  for (Index at = total * blockIdx.x / gridDim.x; at < end;) {
+    const auto tile = static_cast<int>(at / planes);
+    const auto first = static_cast<int>(at - Index{tile} * planes);
+    const auto count = static_cast<int>(smaller<Index>(planes - first, end - at));
+    Marcher<Real, Depth, Dense, Shape> marcher(march, reinterpret_cast<Vector<Real>*>(shared), tile,
+                                               march.z.lo + first, march.z.lo + first + count);
+    change = larger(change, marcher.run());
+    at += count;
+  }
+  march.slot.template raise<Shape::threads>(change);
 }
 
 template <class Real, int Depth, bool Dense, class Shape>
@@ -326,11 +348,10 @@ void launch_march(Context& context, const Domain& domain, const Pass<Real>& pass
   const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, V));
   const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth);
   const int slots = context.properties().multiProcessorCount * Shape::blocks;
-  const int planes =
-      planes_per_block(domain.box.extent(2), Index{x.count} * y.count, slots, 2 * Depth + 3);
-  const dim3 blocks(x.count * y.count, divide_up(domain.box.extent(2), planes));
+  const Index total = Index{x.count} * y.count * domain.box.extent(2);
+  const auto blocks = static_cast<unsigned>(smaller<Index>(slots, divide_up<Index>(total, 2)));
   kernel<<<blocks, Shape::threads, bytes, context.stream()>>>(
-      March<Real>{pass, domain.layout, x, y, Unfolded::of(domain, 2), planes, slot});
+      March<Real>{pass, domain.layout, x, y, Unfolded::of(domain, 2), slot});
   check(cudaGetLastError(), "launching the Jacobi sweep");
 }
 

@@ -10,13 +10,12 @@ template <class Real, bool Dense>
 inline constexpr int best_depth = Dense ? 3 : 4;
 
 template <class Real, int Depth, bool Dense>
-using ShapeFor = std::conditional_t<Depth == 1, TileShape<32, 8, 2, 3, 3, 1>,
-                                    TileShape<16, 16, 4, Dense ? 2 : 3, 1, 2>>;
+using ShapeFor = TileShape<16, 16, 4, Dense ? 2 : 3, 1, 1>;
 
 template <class Real, bool Dense, int Depth = best_depth<Real, Dense>>
 int deepest_that_fits(std::size_t shared_bytes) {
-  if constexpr (Depth == 0) {
-    return 0;
+  if constexpr (Depth == 1) {
+    return 1;
   } else {
     using Kernel = Marcher<Real, Depth, Dense, ShapeFor<Real, Depth, Dense>>;
     constexpr std::size_t for_the_reduction = 1024;
@@ -36,7 +35,7 @@ void launch_at_depth(Context& context, const Domain& domain, const Pass<Real>& p
                      const CheckSlot& slot) {
   if (pass.depth == Depth) {
     launch_march<Real, Depth, Dense, ShapeFor<Real, Depth, Dense>>(context, domain, pass, slot);
-  } else if constexpr (Depth > 1) {
+  } else if constexpr (Depth > 2) {
     launch_at_depth<Real, Dense, Depth - 1>(context, domain, pass, slot);
   }
 }

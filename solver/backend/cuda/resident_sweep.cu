@@ -3,8 +3,6 @@
 
 #include <cooperative_groups.h>
 
-#include <cub/block/block_reduce.cuh>
-
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/sweep.cuh"
 
@@ -62,32 +60,54 @@ class ResidentNode {
   bool has_source_ = false, has_point_ = false, on_wall_ = false;
 };
 
+/// A barrier for the whole grid, with `work` done while the other blocks arrive.
+template <class Work>
+__device__ void synchronize_around(Work&& work) {
+  const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+#if CUDART_VERSION >= 12020
+  auto token = grid.barrier_arrive();
+  work();
+  grid.barrier_wait(std::move(token));
+#else
+  work();
+  grid.sync();
+#endif
+}
+
+// A check's reduction runs inside the barrier, and its verdict is loaded beside the neighbours, so
+// neither adds latency. The verdict then comes one sweep late, and that sweep is undone.
 template <class Real>
 __global__ void __launch_bounds__(threads)
     sweep_resident(const __grid_constant__ ResidentBatch<Real> batch) {
-  using Reduce = cub::BlockReduce<Real, threads>;
-  __shared__ typename Reduce::TempStorage storage;
   const Index rank = Index{blockIdx.x} * threads + threadIdx.x;
   const bool active = rank < batch.domain.box.size();
   const ResidentNode<Real> mine(batch, batch.domain.box.node(active ? rank : 0));
   Real centre = batch.u[mine.node()];
-  bool swapped = false;
-  for (int i = 0; i < batch.checks; ++i) {
-    for (int sweep = 0; sweep < batch.count; ++sweep, swapped = !swapped) {
-      // The last check's verdict is loaded beside the neighbours, so that it adds no latency.
-      const bool judge = i > 0 && sweep == 0;
-      const double previous = judge ? __ldcg(batch.changes + i - 1) : 0;
-      const Real value = mine.updated(swapped ? batch.spare : batch.u, centre);
-      if (judge && ends_batch(previous, batch.threshold)) return;
-      if (active) (swapped ? batch.u : batch.spare)[mine.node()] = value;
-      if (sweep == batch.count - 1) {
-        const Real change = Reduce(storage).Reduce(magnitude(value - centre),
-                                                   [](Real a, Real b) { return larger(a, b); });
-        if (threadIdx.x == 0) raise_to(batch.changes + i, change);
-      }
-      centre = value;
-      cooperative_groups::this_grid().sync();
+  Real older = centre, oldest = centre;
+  int checks = 0;
+  int since_check = 0;
+  int age = 0;  // Bit i is set if the sweep i + 1 before this one ended in a check.
+  for (bool swapped = false;; swapped = !swapped) {
+    const View<Real>& from = swapped ? batch.spare : batch.u;
+    const bool judge = (age & 2) != 0;
+    const double verdict = judge ? __ldcg(batch.changes + checks - 1 - (age & 1)) : 0;
+    const Real value = mine.updated(from, centre);
+    if (judge && ends_batch(verdict, batch.threshold)) {
+      if (active) from[mine.node()] = oldest;
+      return;
     }
+    if (checks == batch.checks) return;
+    if (active) (swapped ? batch.u : batch.spare)[mine.node()] = value;
+    const bool is_check = ++since_check == batch.count;
+    synchronize_around([&] {
+      if (is_check) raise_to<threads>(batch.changes + checks, magnitude(value - centre));
+    });
+    age = (age << 1 | static_cast<int>(is_check)) & 3;
+    checks += static_cast<int>(is_check);
+    since_check = is_check ? 0 : since_check;
+    oldest = older;
+    older = centre;
+    centre = value;
   }
 }
 

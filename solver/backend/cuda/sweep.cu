@@ -9,15 +9,16 @@ namespace {
 template <class Real, bool Dense>
 std::vector<SweepReport> queue_passes(Context& context, const Domain& domain,
                                       const Sweeps<Real>& batch, double* changes) {
-  const int depth = deepest_marching_pass<Real, Dense>(context);
+  const int depth = batch.op.faces.sides != 0 ? 1 : deepest_marching_pass<Real, Dense>(context);
   std::vector<SweepReport> after;
   SweepReport report;
-  for (int i = 0; depth > 0 && i < std::max(batch.checks, 1); ++i) {
+  for (int i = 0; i < std::max(batch.checks, 1); ++i) {
     for_each_pass(batch, depth, batch.from_zero && i == 0, report,
                   [&](const Pass<Real>& pass, bool is_last) {
                     const CheckSlot slot{i > 0 ? changes + i - 1 : nullptr,
                                          is_last && batch.checks > 0 ? changes + i : nullptr,
                                          batch.threshold};
+                    if (pass.depth == 1) return launch_single_pass(context, domain, pass, slot);
                     launch_marching_pass<Real, Dense>(context, domain, pass, slot);
                   });
     after.push_back(report);
@@ -58,10 +59,11 @@ std::optional<SweepReport> sweep_tuned(Context& context, const Domain& domain,
     report.swapped = report.changes.size() * batch.count % 2 == 1;
     return report;
   }
+  if (domain.layout.pitch % Vector<Real>::size != 0) return std::nullopt;
   const std::vector<SweepReport> after =
       batch.load.dense ? queue_passes<Real, true>(context, domain, batch, changes)
                        : queue_passes<Real, false>(context, domain, batch, changes);
-  if (after.empty()) return std::nullopt;
+
   if (batch.checks == 0) return after.front();
   const std::vector<double> measured = read_changes(context, batch, changes);
   report = after[measured.size() - 1];

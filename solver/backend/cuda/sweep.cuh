@@ -1,11 +1,30 @@
 #pragma once
 
+#include <cub/block/block_reduce.cuh>
 #include <optional>
 
 #include "solver/backend/cuda/context.cuh"
 #include "solver/backend/passes.hpp"
 
 namespace poisson3d::gpu {
+
+template <class Real>
+struct alignas(16) Vector {
+  static constexpr int size = 16 / sizeof(Real);
+  Real at[size];
+};
+
+/// Raises a slot to the largest of a block's changes. The bits of numbers that are not negative
+/// sort as the numbers do.
+template <int Threads, class Real>
+__device__ void raise_to(double* slot, Real mine) {
+  using Reduce = cub::BlockReduce<Real, Threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  const double change = Reduce(storage).Reduce(mine, [](Real a, Real b) { return larger(a, b); });
+  if (threadIdx.x != 0) return;
+  atomicMax(reinterpret_cast<unsigned long long*>(slot),
+            static_cast<unsigned long long>(__double_as_longlong(change)));
+}
 
 /// The max changes of a batch's checks stay on the device, where later passes look at them: once
 /// one ends the batch, the passes that are already queued do nothing.
@@ -17,20 +36,23 @@ struct CheckSlot {
   __device__ bool batch_has_ended() const {
     return previous != nullptr && ends_batch(*previous, threshold);
   }
+  template <int Threads, class Real>
+  __device__ void raise(Real mine) const {
+    if (change != nullptr) raise_to<Threads>(change, mine);
+  }
 };
-
-/// Raises a slot to `change`. The bits of numbers that are not negative sort as the numbers do.
-__device__ inline void raise_to(double* slot, double change) {
-  atomicMax(reinterpret_cast<unsigned long long*>(slot),
-            static_cast<unsigned long long>(__double_as_longlong(change)));
-}
 
 /// Nothing, where no tuned kernel suits the domain or the GPU.
 template <class Real>
 std::optional<SweepReport> sweep_tuned(Context& context, const Domain& domain,
                                        const Sweeps<Real>& batch);
 
-/// The deepest pass that the GPU's shared memory allows; 0 if none.
+/// One sweep, with any terms. Rows must be whole vectors.
+template <class Real>
+void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
+                        const CheckSlot& slot);
+
+/// Two or more sweeps, with no face terms. The deepest is what the GPU's shared memory allows.
 template <class Real, bool Dense>
 int deepest_marching_pass(const Context& context);
 template <class Real, bool Dense>

@@ -1,0 +1,53 @@
+"""Runs the real program. POISSON3D names it, and POISSON3D_TEST_BACKEND its back end."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CONFIGS = ROOT / "configs"
+PROGRAM = str(Path(os.environ.get("POISSON3D", ROOT / "build" / "poisson3d")).resolve())
+BACKEND = os.environ.get("POISSON3D_TEST_BACKEND", "cpu")
+SKIPPED = 77
+
+
+def command(*words):
+    words = [str(word) for word in words]
+    if words[:1] in (["run"], ["converge"], ["check"]) and "--backend" not in words:
+        words += ["--backend", BACKEND]
+    return [PROGRAM, *words]
+
+
+def call(*words, code=0, launcher=(), **options):
+    done = subprocess.run(
+        [*launcher, *command(*words)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def report(*words, **options):
+    return json.loads(call(*words, "--json", **options).stdout)
+
+
+def sets(*settings):
+    return [word for setting in settings for word in ("--set", setting)]
+
+
+def config(text, name="problem.yaml"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def pytest_sessionstart():
+    probe = subprocess.run(command("check", CONFIGS / "axes.yaml"), capture_output=True, text=True)
+    if BACKEND == "cuda" and probe.returncode != 0:
+        pytest.exit(f"skipped: {probe.stderr}", SKIPPED)

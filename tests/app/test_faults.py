@@ -1,0 +1,155 @@
+"""Checkpoints, signals, and faults that must lose nothing."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import CONFIGS, call, command, config, report, sets
+
+MOVIE = """
+grid: {nodes: [40, 36, 44]}
+boundary: {x: periodic, z_max: 1}
+sources: [{charge: 1, at: [3, 7.5, 20]}]
+solver: {method: jacobi, stop: max_change, tolerance: 1e-9, check_every: 5}
+output: {slices: {s: {z: 20.5, every: 3, quantities: [potential, field]}}}
+"""
+ENDLESS = "grid: {nodes: 300}\nboundary: 1\nsolver: {method: jacobi, precision: float32}\n"
+FLOATING = "electrodes=[{charge: 1, sphere: {center: 20, radius: 4}}]"
+
+
+def start(*words):
+    return subprocess.Popen(command(*words), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 120
+    while not os.path.exists(path):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def assert_same_run(first, second):
+    names = ["potential", "convergence/iteration", "convergence/max_change", "slices/s/iteration"]
+    with h5py.File(first) as a, h5py.File(second) as b:
+        for name in [*names, "slices/s/potential_frames", "slices/s/field_frames"]:
+            np.testing.assert_array_equal(a[name], b[name], name)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("more", ["solver.precision=float32", FLOATING])
+def test_an_interrupted_jacobi_run_resumes_to_the_same_bits(number, more):
+    job = ["run", config(MOVIE), *sets(more, "solver.max_iterations=1000")]
+    call(*job, "-o", "whole.h5", code=3)
+    process = start(*job, *sets("output.checkpoint_seconds=1e-9"))
+    wait_for("problem.checkpoint.h5")
+    process.send_signal(number)
+    assert b"--resume problem.checkpoint.h5" in process.communicate()[1]
+    assert process.returncode == 128 + number and not Path("problem.h5").exists()
+    assert report("inspect", "problem.checkpoint.h5")["status"] == "interrupted"
+    call(*job, "--resume", "problem.checkpoint.h5", code=3)
+    assert_same_run("problem.h5", "whole.h5")
+    assert sorted(os.listdir()) == ["problem.h5", "problem.yaml", "whole.h5"]
+
+
+@pytest.mark.parametrize(("stop", "code"), [("max_iterations=103", 3), ("tolerance=1e-3", 0)])
+def test_a_finished_run_goes_on(stop, code):
+    job = ["run", config(MOVIE), *sets("solver.tolerance=2e-4")]
+    call(*job, "-o", "whole.h5")
+    call(*job, *sets("solver." + stop), code=code)
+    call(*job, "--resume", "problem.h5")
+    assert_same_run("problem.h5", "whole.h5")
+
+
+@pytest.mark.parametrize("method", ["cg", "multigrid", "direct"])
+def test_other_methods_resume_to_a_tighter_tolerance(method):
+    job = ["run", config(MOVIE), *sets("output={}", f"solver={{method: {method}}}")]
+    whole = report(*job, "-o", "whole.h5")
+    rough = report(*job, *sets("solver.precision=float32"), "--backend", "cpu")
+    resumed = report(*job, "--resume", "problem.h5")
+    assert resumed["iterations"] > rough["iterations"] and resumed["max_error"] <= 1e-8
+    assert resumed["energy"] == pytest.approx(whole["energy"], rel=1e-7)
+
+
+def test_another_problem_is_refused_by_what_differs():
+    job = ["run", config(MOVIE), *sets("solver.tolerance=1")]
+    call(*job)
+    for change, cause in [
+        ("sources.0.charge=2", "sources.0.charge was '1' and is now '2'"),
+        ("grid.nodes.1=37", "grid.nodes.1"),
+        ("screening_length=3", "screening_length is new"),
+    ]:
+        assert cause in call(*job, *sets(change), "--resume", "problem.h5", code=2).stderr
+
+
+def test_a_second_signal_ends_the_run_at_once():
+    process = start("run", config(ENDLESS), *sets("output.slices.s={z: 1, every: 100000}"))
+    deadline = time.monotonic() + 60
+    while not list(Path().glob(".*.part")) or not sum(p.stat().st_size for p in Path().glob(".*")):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    process.send_signal(signal.SIGINT)
+    process.send_signal(signal.SIGTERM)
+    process.communicate()
+    assert process.returncode in (130, 143) and not Path("problem.checkpoint.h5").exists()
+
+
+def test_a_kill_at_any_moment_leaves_whole_files():
+    job = ["run", config(MOVIE), *sets("output.checkpoint_seconds=1e-9", "output.slices.s.every=9")]
+    began = time.monotonic()
+    call(*job, *sets("solver.max_iterations=100"), code=3)
+    span = time.monotonic() - began
+    for moment in np.linspace(0.1, 1.1, 16):
+        process = start(*job, *sets("solver.max_iterations=100"))
+        time.sleep(moment * span)
+        process.kill()
+        process.communicate()
+        assert report("inspect", "problem.h5")["iterations"] == 100
+        for path in Path().glob("*.h5"):
+            with h5py.File(path) as file:
+                assert file["potential"][()].max() == 1
+                assert file["slices/s/iteration"][-1] == file.attrs["iterations"]
+    call(*job, *sets("solver.max_iterations=1"), code=3)
+    assert sorted(os.listdir()) == ["problem.h5", "problem.yaml"]
+
+
+@pytest.mark.parametrize("limit", [100, 5_000, 60_000, 900_000])
+@pytest.mark.parametrize("compression", [0, 1])
+def test_a_failed_write_keeps_the_earlier_result(limit, compression):
+    job = ["run", CONFIGS / "free_charge.yaml", *sets(f"output.compression={compression}")]
+    call(*job, *sets("grid.nodes=49"))
+    before = Path("free_charge.h5").read_bytes()
+    done = call(
+        *job, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    )
+    assert "cannot write free_charge.h5: File too large" in done.stderr
+    assert Path("free_charge.h5").read_bytes() == before and os.listdir() == ["free_charge.h5"]
+
+
+def test_an_unwritable_output_is_found_before_the_solve():
+    os.mkdir("folder")
+    os.mkfifo("pipe")
+    for output, cause in [("no/a.h5", "does not exist"), ("folder", "folder"), ("pipe", "regular")]:
+        assert cause in call("run", config(ENDLESS), "-o", output, code=2).stderr
+
+
+def test_viewers_and_rival_runs_leave_one_whole_file():
+    job = ["run", CONFIGS / "hot_wall.yaml"]
+    call(*job)
+    with h5py.File("hot_wall.h5") as viewer:
+        rivals = [start(*job, *sets(f"boundary.z_max={volts}")) for volts in (1, 2, 3)]
+        assert [(rival.communicate(), rival.returncode)[1] for rival in rivals] == [0, 0, 0]
+        assert viewer["potential"][()].max() == 10000
+    with h5py.File("hot_wall.h5") as file:
+        assert file["potential"][()].max() == file.attrs["potential_max"] <= 3
+    assert os.listdir() == ["hot_wall.h5"]
+
+
+def test_an_overflow_writes_nothing():
+    done = call("run", config("grid: {nodes: 30}\nsources: [{density: 1e307}]"), code=1)
+    assert "overflowed" in done.stderr and os.listdir() == ["problem.yaml"]
