@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "solver/backend/team.hpp"
+
 namespace poisson3d::app {
 
 namespace exit_code {
@@ -17,6 +19,7 @@ inline constexpr int order_missed = 4;
 }  // namespace exit_code
 
 struct JobOptions {
+  Team* team = &Team::alone();
   std::string config;
   std::vector<std::string> settings;
   std::optional<std::string> output;

@@ -114,9 +114,9 @@ void solve_level(const io::Config& config, const Problem& problem, const Setting
   io::console::progress(label);
   const std::unique_ptr<Simulation> simulation = Simulation::create(backend, problem, settings);
   add_warnings(study.warnings, simulation->warnings());
-  Watcher watcher(settings, label + ": ");
+  Watcher watcher(backend.team(), settings, label + ": ");
   const Outcome outcome = simulation->solve(watcher);
-  const UnitSolves solves = solve_units(config, settings, *simulation, {});
+  const UnitSolves solves = solve_units(backend.team(), config, settings, *simulation, {});
   const double error = std::max(outcome.progress.last.max_error, solves.largest_error);
   const Status status = outcome.status == Status::converged ? solves.status : outcome.status;
   if (status == Status::max_iterations || (status == Status::stalled && error > good_enough)) {
@@ -132,11 +132,12 @@ void solve_level(const io::Config& config, const Problem& problem, const Setting
               solves.capacitance);
 }
 
-int judge(const io::Study& study, std::optional<double> expected) {
+int judge(const io::Study& study, std::optional<double> expected, bool speaks) {
   if (study.status != Status::converged) return exit_code::not_converged;
   const std::optional<double> order = study.order();
   if (!expected || (order ? std::fabs(*order - *expected) <= order_margin : study.is_settled()))
     return exit_code::done;
+  if (!speaks) return exit_code::order_missed;
   io::console::error(
       Error("--expect-order",
             order ? fmt::format("the observed order is {:.2f}, not {:g}", *order, *expected)
@@ -150,7 +151,8 @@ int judge(const io::Study& study, std::optional<double> expected) {
 int converge(const JobOptions& options, const StudyOptions& study_options) {
   io::Config config = start_job(options);
   config.output.unit_potentials.clear();
-  if (options.output) io::require_writable(config.output.file, config.inputs, "-o");
+  if (options.output && config.output.is_kept)
+    io::require_writable(config.output.file, config.inputs, "-o");
   Settings settings = tightened(config.settings);
   const std::vector<Problem> levels = levels_of(config.problem, study_options.levels);
   Machine machine;
@@ -169,10 +171,11 @@ int converge(const JobOptions& options, const StudyOptions& study_options) {
   study.units = {config.length_unit};
   add_warnings(study.warnings, config.warnings);
   for (const Problem& level : levels) solve_level(config, level, settings, *machine.backend, study);
-  if (options.output) io::write_study(config.output.file, study, config.resolved);
+  if (options.output && config.output.is_kept)
+    io::write_study(config.output.file, study, config.resolved);
   if (options.json || !options.quiet)
     io::console::print(options.json ? io::study_json(study) : io::study_text(study));
-  return judge(study, study_options.expected_order);
+  return judge(study, study_options.expected_order, options.team->is_root());
 }
 
 }  // namespace poisson3d::app

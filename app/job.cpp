@@ -9,15 +9,6 @@
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {
-namespace {
-
-Machine plan_on(std::unique_ptr<Backend> backend, const Problem& problem, const Settings& settings,
-                int unit_solves) {
-  const Plan plan = Plan::on(*backend, problem, settings, unit_solves);
-  return {std::move(backend), plan};
-}
-
-}  // namespace
 
 io::Config start_job(const JobOptions& options) {
   io::console::set_quiet(options.quiet);
@@ -32,6 +23,7 @@ io::Config start_job(const JobOptions& options) {
     config.output.file = *options.output;
     config.output.file_place = "-o";
   }
+  config.output.is_kept = options.team->is_root();
   return config;
 }
 
@@ -39,20 +31,32 @@ Machine choose_machine(const JobOptions& options, const Problem& problem, const 
                        int unit_solves) {
   if (options.backend == "cpu" && options.device)
     throw InputError("--device", "this picks a GPU, but --backend is cpu", "drop one of the two");
-  if (options.backend == "cuda" || options.device) {
-    return plan_on(make_cuda_backend(options.device.value_or(0)), problem, settings, unit_solves);
-  }
+  Team& team = *options.team;
+  const auto plan_on = [&](std::unique_ptr<Backend> backend) {
+    backend->join(team);
+    const Plan plan = Plan::on(*backend, problem, settings, unit_solves);
+    return Machine{std::move(backend), plan};
+  };
+  const auto on_gpu = [&] {
+    return plan_on(make_cuda_backend(
+        options.device.value_or(team.local_rank() % std::max(cuda_device_count(), 1))));
+  };
+  if (options.backend == "cuda" || options.device) return on_gpu();
   std::string reason;
-  if (options.backend == "auto" && Plan::of(problem, settings, unit_solves).is_small()) {
+  if (options.backend == "auto" &&
+      !team.any(!Plan::of(problem, settings, unit_solves, team.size()).is_small())) {
     reason = "it solves so small a job before a GPU would have started";
   } else if (options.backend == "auto") {
+    Machine machine;
     try {
-      return plan_on(make_cuda_backend(0), problem, settings, unit_solves);
+      machine = on_gpu();
+      reason = "another rank cannot use its GPU";
     } catch (const Error& error) {
       reason = error.what();
     }
+    if (!team.any(!machine.backend)) return machine;
   }
-  Machine machine = plan_on(make_cpu_backend(), problem, settings, unit_solves);
+  Machine machine = plan_on(make_cpu_backend());
   if (!reason.empty()) io::console::note("using the CPU, since " + reason);
   return machine;
 }
@@ -65,7 +69,8 @@ std::vector<io::NamedProbe> read_probes(const io::Output& output, Solution& solu
   return probes;
 }
 
-UnitSolves solve_units(const io::Config& config, const Settings& settings, Simulation& simulation,
+UnitSolves solve_units(Team& team, const io::Config& config, const Settings& settings,
+                       Simulation& simulation,
                        const std::function<void(const std::string&, Solution&)>& use) {
   const std::vector<Electrode>& electrodes = config.problem.electrodes;
   const std::size_t count = electrodes.size();
@@ -77,7 +82,7 @@ UnitSolves solve_units(const io::Config& config, const Settings& settings, Simul
   const auto solve = [&](std::size_t e, bool for_column, bool for_potential) {
     const std::string& name = electrodes[e].name;
     if (solves.status == Status::interrupted) return;
-    Watcher watcher(settings, name + " at 1: ");
+    Watcher watcher(team, settings, name + " at 1: ");
     const Outcome outcome =
         simulation.solve_unit(static_cast<int>(e), for_column, watcher, [&](Solution& solution) {
           if (for_potential && !watcher.wants_stop()) use(name, solution);

@@ -29,14 +29,18 @@ Machine choose_machine(const JobOptions& options, const Problem& problem, const 
 /// Shows progress, and stops the solve on a signal.
 class Watcher : public Monitor {
  public:
-  Watcher(const Settings& settings, const std::string& label, const std::string& faster = {})
-      : line_(settings, label, faster) {}
+  Watcher(Team& team, const Settings& settings, const std::string& label,
+          const std::string& faster = {})
+      : team_(&team), line_(settings, label, faster) {}
 
   void paused(const Progress& progress) override { line_.update(progress.last); }
-  bool wants_stop() const override { return stop_signal() != 0; }
+  bool wants_stop() const override { return signal() != 0; }
+  /// The signal that any rank has had; 0 if none.
+  int signal() const { return static_cast<int>(team_->largest(stop_signal())); }
   io::ProgressLine& line() { return line_; }
 
  private:
+  Team* team_;
   io::ProgressLine line_;
 };
 
@@ -51,7 +55,8 @@ struct UnitSolves {
 
 /// Solves for the capacitance matrix and the unit potentials that the config asks for, and hands
 /// each unit potential to `use`.
-UnitSolves solve_units(const io::Config& config, const Settings& settings, Simulation& simulation,
+UnitSolves solve_units(Team& team, const io::Config& config, const Settings& settings,
+                       Simulation& simulation,
                        const std::function<void(const std::string&, Solution&)>& use);
 
 /// Prints each warning that `all` does not hold yet, and adds it.

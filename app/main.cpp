@@ -98,7 +98,7 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
       ->transform(one_of({"tsv", "csv"}));
   command->add_flag("--json", view.json, "Print JSON");
   command->footer("Example:\n  poisson3d inspect trap.h5 --from 0,0,-1 --to 0,0,1 --format csv");
-  command->callback([&] { code = inspect(view); });
+  command->callback([&] { code = job.team->is_root() ? inspect(view) : 0; });
 
   command = add_view(app, "plot", "Draw a slice, a line cut, the history or a study as SVG", view);
   command->add_flag("--history", view.history, "Draw how the solve converged")
@@ -109,15 +109,17 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
       ->required();
   command->footer(
       "Example:\n  poisson3d plot trap.h5 --slice y=0 --quantity field --log -o field.svg");
-  command->callback([&] { code = plot(view); });
+  command->callback([&] { code = job.team->is_root() ? plot(view) : 0; });
 }
 
-int dispatch(int argc, char** argv) {
+int dispatch(Team& team, int argc, char** argv) {
+  if (!team.is_root()) io::console::mute();
   CLI::App app("Solves the 3D Poisson equation on a grid, on a GPU or the CPU.", "poisson3d");
   app.set_version_flag("--version", std::string("poisson3d " POISSON3D_VERSION) +
                                         (built_with_cuda() ? " (cpu, cuda)" : " (cpu)"));
   app.require_subcommand(1);
   JobOptions job;
+  job.team = &team;
   StudyOptions study;
   ViewOptions view;
   int code = exit_code::done;
@@ -126,7 +128,7 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return team.is_root() ? app.exit(request) : exit_code::done;
   } catch (const CLI::ParseError& error) {
     if (!app.get_subcommands().empty())
       throw InputError({}, error.what(),
@@ -140,8 +142,9 @@ int dispatch(int argc, char** argv) {
   return code;
 }
 
-int report(const Error& error, int code) {
-  io::console::error(error);
+int report(Team& team, const Error& error, int code) {
+  if (team.claims_failure()) io::console::error(error);
+  team.abandon(code);
   return code;
 }
 
@@ -151,17 +154,19 @@ int report(const Error& error, int code) {
 int main(int argc, char** argv) {
   using namespace poisson3d;
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a failed write, with a message.
+  auto team = std::make_unique<Team>();
   try {
-    return app::dispatch(argc, argv);
+    team = join_launched_team();
+    return app::dispatch(*team, argc, argv);
   } catch (const InputError& error) {
-    return app::report(error, app::exit_code::bad_input);
+    return app::report(*team, error, app::exit_code::bad_input);
   } catch (const Error& error) {
-    return app::report(error, app::exit_code::machine_failed);
+    return app::report(*team, error, app::exit_code::machine_failed);
   } catch (const std::bad_alloc&) {
     return app::report(
-        MachineError("out of memory", "use fewer nodes, or allow the job more memory"),
+        *team, MachineError("out of memory", "use fewer nodes, or allow the job more memory"),
         app::exit_code::machine_failed);
   } catch (const std::exception& error) {
-    return app::report(MachineError(error.what()), app::exit_code::machine_failed);
+    return app::report(*team, MachineError(error.what()), app::exit_code::machine_failed);
   }
 }

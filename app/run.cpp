@@ -25,18 +25,19 @@ Settings with_method(Settings settings, Method method) {
 class Run final : public Watcher {
  public:
   Run(const JobOptions& options, const io::Config& config, Machine machine, io::Stopwatch clock)
-      : Watcher(with_method(config.settings, machine.plan.method), "",
-                faster_method(config, machine.plan)),
+      : Watcher(*options.team, with_method(config.settings, machine.plan.method), "",
+                faster_method(config, machine.plan, options.team->size())),
         options_(&options),
         config_(&config),
         machine_(std::move(machine)),
         clock_(clock),
         frames_(config),
         checkpoint_(io::checkpoint_path(config.output.file)),
-        digest_(config.digest_datasets()) {
+        digest_(config.output.is_kept ? config.digest_datasets() : "") {
     summary_.settings = with_method(config.settings, machine_.plan.method);
     summary_.backend = machine_.backend->name();
     summary_.device = machine_.backend->device_name();
+    summary_.ranks = options.team->size();
     summary_.grid = config.problem.grid;
     summary_.periodic = config.problem.lattice().periodic;
     summary_.units = {config.length_unit};
@@ -55,12 +56,12 @@ class Run final : public Watcher {
       write_checkpoint(summary_);
       io::console::warn(
           fmt::format("stopped by a signal; go on with --resume {}", checkpoint_.string()));
-    } else {
+    } else if (config_->output.is_kept) {
       remove_checkpoint();
     }
     if (options_->json || !options_->quiet)
       io::console::print(options_->json ? io::summary_json(summary_) : io::summary_text(summary_));
-    if (summary_.status == Status::interrupted) return 128 + stop_signal();
+    if (summary_.status == Status::interrupted) return 128 + signal();
     return summary_.status == Status::converged ? exit_code::done : exit_code::not_converged;
   }
 
@@ -71,9 +72,9 @@ class Run final : public Watcher {
     Watcher::paused(progress);
     const Index iteration = progress.last.iteration;
     if (frames_.is_due(iteration)) frames_.capture(iteration, simulation_->solution());
-    if (since_checkpoint_.seconds() < config_->output.checkpoint_seconds || iteration == 0 ||
-        wants_stop())
-      return;
+    const bool is_due =
+        options_->team->any(since_checkpoint_.seconds() >= config_->output.checkpoint_seconds);
+    if (!is_due || iteration == 0 || wants_stop()) return;
     io::Summary interim = summary_;
     interim.status = Status::interrupted;
     interim.progress = progress;
@@ -82,21 +83,24 @@ class Run final : public Watcher {
   }
 
  private:
-  static std::string faster_method(const io::Config& config, const Plan& plan) {
+  static std::string faster_method(const io::Config& config, const Plan& plan, int ranks) {
     if (plan.method != Method::jacobi) return {};
     return name_of(
-        Plan::of(config.problem, with_method(config.settings, Method::automatic)).method);
+        Plan::of(config.problem, with_method(config.settings, Method::automatic), 0, ranks).method);
   }
 
   void set_up() {
-    if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
-    io::require_disk_space(*config_, machine_.plan.method);
+    if (config_->output.is_kept) {
+      if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
+      io::require_disk_space(*config_, machine_.plan.method);
+    }
+    options_->team->any(false);  // No rank reads the file before the first has accepted it.
     add_warnings(summary_.warnings, config_->warnings);
     simulation_ = Simulation::create(*machine_.backend, config_->problem, summary_.settings);
     add_warnings(summary_.warnings, simulation_->warnings());
     if (options_->resume) io::resume(*options_->resume, *config_, *simulation_, history_, frames_);
     line().expect(machine_.plan.cpu_seconds /
-                  (machine_.backend->is_gpu() ? cores_in_a_gpu : thread_count()));
+                  (machine_.backend->is_gpu() ? cores_in_a_gpu : thread_count()) / summary_.ranks);
     summary_.seconds.setup = clock_.seconds();
     since_checkpoint_ = {};
   }
@@ -109,7 +113,8 @@ class Run final : public Watcher {
   void finish(io::ResultWriter& writer, io::Summary& summary, const fs::path& path,
               double seconds) {
     summary.output = io::decode(path.string());
-    summary.peak_bytes = static_cast<Index>(machine_.backend->peak_bytes());
+    summary.peak_bytes = static_cast<Index>(
+        options_->team->largest(static_cast<double>(machine_.backend->peak_bytes())));
     summary.seconds.write += seconds;
     writer.finish(summary, history_, digest_);
   }
@@ -135,7 +140,7 @@ class Run final : public Watcher {
     const io::Stopwatch solving;
     double unit_writing = 0;
     const UnitSolves solves = solve_units(
-        *config_, summary_.settings, *simulation_,
+        *options_->team, *config_, summary_.settings, *simulation_,
         [&](const std::string& name, Solution& solution) {
           const io::Stopwatch part;
           writer.write_unit_potential(name, solution, read_probes(config_->output, solution));
@@ -205,8 +210,9 @@ int run(const JobOptions& options) {
   const io::Stopwatch clock;
   const io::Config config = start_job(options);
   const io::Output& output = config.output;
-  for (const fs::path& path : {output.file, io::checkpoint_path(output.file)})
-    io::require_writable(path, config.inputs, output.file_place);
+  for (const fs::path& path : {output.file, io::checkpoint_path(output.file)}) {
+    if (output.is_kept) io::require_writable(path, config.inputs, output.file_place);
+  }
   catch_stop_signals();
   return Run(options, config,
              choose_machine(options, config.problem, config.settings, config.unit_solves()), clock)

@@ -12,7 +12,5 @@ add_library(poisson3d_solver STATIC
   analysis/charges.cpp analysis/inputs.cpp analysis/probe.cpp analysis/refinement.cpp
   analysis/solution.cpp
   plan.cpp simulation.cpp)
-add_library(poisson3d::solver ALIAS poisson3d_solver)
 poisson3d_set_options(poisson3d_solver)
-target_compile_features(poisson3d_solver PUBLIC cxx_std_20)
 target_link_libraries(poisson3d_solver PUBLIC poisson3d_backend PRIVATE OpenMP::OpenMP_CXX)

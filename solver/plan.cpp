@@ -14,7 +14,8 @@ constexpr int longest_direct_axes = 2200;
 constexpr double seconds_to_start_a_gpu = 0.3;
 
 /// What rules out `direct`; empty if nothing does.
-std::string direct_obstacle(const Problem& problem) {
+std::string direct_obstacle(const Problem& problem, int ranks) {
+  if (ranks > 1) return "running on several ranks";
   if (!problem.electrodes.empty()) return "electrode '" + problem.electrodes.front().name + "'";
   if (!problem.materials.empty()) return "the materials";
   if (!problem.is_uniform()) return "a permittivity that varies";
@@ -28,13 +29,13 @@ std::string direct_obstacle(const Problem& problem) {
   return {};
 }
 
-Plan choose_method(const Problem& problem, const Settings& settings) {
-  const std::string obstacle = direct_obstacle(problem);
+Plan choose_method(const Problem& problem, const Settings& settings, int ranks) {
+  const std::string obstacle = direct_obstacle(problem, ranks);
   if (settings.method == Method::direct && !obstacle.empty()) {
-    throw InputError(
-        settings.method_place, "the direct method is ruled out by " + obstacle,
-        "it needs one medium, no electrodes, and walls that let the axes separate; use "
-        "'method: auto' or 'multigrid'");
+    throw InputError(settings.method_place, "the direct method is ruled out by " + obstacle,
+                     "it needs one process, one medium, no electrodes, and walls that let the axes "
+                     "separate; use "
+                     "'method: auto' or 'multigrid'");
   }
   if (settings.method != Method::automatic) return {settings.method, "the config names it"};
   if (!obstacle.empty()) return {Method::multigrid, "direct is ruled out by " + obstacle};
@@ -93,8 +94,10 @@ double cpu_seconds_needed(const Problem& problem, const Settings& settings, Meth
          static_cast<double>(problem.grid.box().size());
 }
 
-Plan with_costs(Plan plan, const Problem& problem, const Settings& settings, int unit_solves) {
-  plan.bytes = bytes_needed(problem, settings, plan.method, unit_solves);
+Plan with_costs(Plan plan, const Problem& problem, const Settings& settings, int unit_solves,
+                int ranks) {
+  const double ghosts = ranks > 1 ? 8.0 / problem.grid.nodes[2] : 0;
+  plan.bytes = bytes_needed(problem, settings, plan.method, unit_solves) * (1.0 / ranks + ghosts);
   plan.cpu_seconds = cpu_seconds_needed(problem, settings, plan.method) * (1 + unit_solves);
   return plan;
 }
@@ -116,12 +119,12 @@ Plan with_costs(Plan plan, const Problem& problem, const Settings& settings, int
 
 }  // namespace
 
-Plan Plan::of(const Problem& problem, const Settings& settings, int unit_solves) {
-  return with_costs(choose_method(problem, settings), problem, settings, unit_solves);
+Plan Plan::of(const Problem& problem, const Settings& settings, int unit_solves, int ranks) {
+  return with_costs(choose_method(problem, settings, ranks), problem, settings, unit_solves, ranks);
 }
 
 Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings, int unit_solves) {
-  Plan plan = of(problem, settings, unit_solves);
+  Plan plan = of(problem, settings, unit_solves, backend.team().size());
   const auto available = static_cast<double>(backend.available_bytes());
   if (plan.bytes > available) refuse_size(problem, plan, backend, available);
   if (plan.method != Method::direct) return plan;
@@ -137,7 +140,7 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
                      "install that library, or use 'method: multigrid'");
   }
   plan = with_costs({Method::multigrid, obstacle + ", which direct needs"}, problem, settings,
-                    unit_solves);
+                    unit_solves, 1);
   if (plan.bytes > available) refuse_size(problem, plan, backend, available);
   return plan;
 }

@@ -14,12 +14,13 @@ class Backend;
 struct Plan {
   Method method = Method::multigrid;
   std::string reason;
-  double bytes = 0;        ///< The back end's peak.
+  double bytes = 0;        ///< The back end's peak, on each rank.
   double cpu_seconds = 0;  ///< On one core, to a factor of a few.
 
   /// `unit_solves` counts the further solves for capacitances and unit potentials. Throws an
   /// `InputError` if the settings name a method that cannot solve the problem.
-  static Plan of(const Problem& problem, const Settings& settings, int unit_solves = 0);
+  static Plan of(const Problem& problem, const Settings& settings, int unit_solves = 0,
+                 int ranks = 1);
   /// As `of`, heeding what the back end offers, and refusing a job that its memory cannot hold.
   static Plan on(Backend& backend, const Problem& problem, const Settings& settings,
                  int unit_solves = 0);

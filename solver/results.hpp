@@ -65,7 +65,7 @@ class Solution {
   virtual ~Solution() = default;
 
   /// Reuses the memory of `samples`. A conductor's label is 1 more than its place in
-  /// `Problem::conductor_names`.
+  /// `Problem::conductor_names`. In a team, only the root gets any values.
   virtual void sample(Quantity quantity, const Section& section, Samples& samples) = 0;
   /// The point must lie in the grid.
   virtual Probe probe(const Vec3& point) = 0;

@@ -15,23 +15,21 @@ class TypedSimulation final : public Simulation {
       : settings_(std::move(settings)),
         plan_(problem),
         warnings_(plan_.warnings),
-        system_(assemble_system<Real>(plan_, backend)),
+        system_(assemble_system<Real>(plan_, backend, settings_.method == Method::jacobi ? 4 : 3)),
         excitation_(assemble_excitation(plan_, system_, !spares_remainder(), warnings_)),
         equations_(system_, excitation_),
         u_(equations_.start()),
         solution_(plan_, equations_, u_) {
-    check_exact(plan_);
+    check_exact(plan_, system_.all_nodes().box);
     backend.synchronize();
   }
 
   const std::vector<std::string>& warnings() const override { return warnings_; }
 
+  Box own_nodes() const override { return system_.domain.box; }
+
   void restore_potential(const Box& box, std::span<const double> values) override {
-    const Box free = box.intersection(system_.domain.box);
-    std::vector<Real> kept(static_cast<std::size_t>(free.size()));
-    parallel_for_each_node(
-        free, [&](Int3 at, Index rank) { kept[rank] = static_cast<Real>(values[box.rank(at)]); });
-    u_.nodes.write(free, kept);
+    u_.nodes.write(box, std::vector<Real>(values.begin(), values.end()));
   }
 
   void restore_state(const std::vector<double>& electrode_potentials,
@@ -56,6 +54,7 @@ class TypedSimulation final : public Simulation {
 
   Solution& solution() override {
     if (!excitation_.floating.empty()) equations_.paint(u_);
+    system_.slabs.exchange(u_.nodes.view());
     return solution_;
   }
 
@@ -65,6 +64,7 @@ class TypedSimulation final : public Simulation {
     const Equations<Real> equations(system_, excitation);
     Vector<Real> u = equations.start();
     const Outcome outcome = run({equations, settings_, monitor, u});
+    system_.slabs.exchange(u.nodes.view());
     StoredSolution<Real> solution(plan_, equations, u);
     use(solution);
     return outcome;
@@ -114,7 +114,7 @@ class TypedSimulation final : public Simulation {
 
 std::unique_ptr<Simulation> Simulation::create(Backend& backend, const Problem& problem,
                                                Settings settings) {
-  settings.method = Plan::of(problem, settings).method;
+  settings.method = Plan::of(problem, settings, 0, backend.team().size()).method;
   if (settings.precision == Precision::float32)
     return std::make_unique<TypedSimulation<float>>(backend, problem, settings);
   return std::make_unique<TypedSimulation<double>>(backend, problem, settings);

@@ -24,7 +24,9 @@ class Simulation {
 
   virtual const std::vector<std::string>& warnings() const = 0;
 
-  /// Sets the iterate from an earlier run: its potential, box by box, and then the rest.
+  /// The free nodes that this process holds.
+  virtual Box own_nodes() const = 0;
+  /// Sets the iterate from an earlier run: its potential on those, box by box, and then the rest.
   virtual void restore_potential(const Box& box, std::span<const double> values) = 0;
   virtual void restore_state(const std::vector<double>& electrode_potentials,
                              const Progress& progress) = 0;

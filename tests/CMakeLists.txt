@@ -14,6 +14,11 @@ target_link_libraries(unit_tests PRIVATE poisson3d_io Catch2::Catch2 fmt::fmt Op
 add_test(NAME cpu.unit COMMAND unit_tests)
 add_test(NAME cuda.unit COMMAND unit_tests [backend])
 add_test(NAME cuda.large COMMAND unit_tests [large])
+foreach(bytes 65536 101376)
+  add_test(NAME cuda.shared_${bytes} COMMAND unit_tests [sweep])
+  set_tests_properties(cuda.shared_${bytes} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "POISSON3D_TEST_BACKEND=cuda;POISSON3D_SHARED_BYTES=${bytes}")
+endforeach()
 set_tests_properties(cpu.unit cuda.unit cuda.large PROPERTIES
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(cuda.unit cuda.large PROPERTIES
@@ -36,6 +41,9 @@ foreach(backend cpu cuda)
   set_tests_properties(${backend}.program PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "POISSON3D=$<TARGET_FILE:poisson3d>;POISSON3D_TEST_BACKEND=${backend}")
 endforeach()
+
+add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library/install_test.sh
+         ${PROJECT_BINARY_DIR})
 
 if(POISSON3D_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz)

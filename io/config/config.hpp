@@ -31,6 +31,8 @@ struct ProbeRequest {
 struct Output {
   std::filesystem::path file;
   std::string file_place;
+  /// False on all ranks but the first. They take part in all sampling, and keep nothing.
+  bool is_kept = true;
   std::vector<Quantity> volume;
   std::vector<SliceRequest> slices;
   std::vector<ProbeRequest> probes;

@@ -86,8 +86,11 @@ Group create_file(const std::filesystem::path& path) {
   const Handle access = file_access();
   lost_write().clear();
   check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
+  if (path.empty()) check(H5Pset_fapl_core(access.id(), 1 << 16, false));
+  static int count = 0;
+  const std::string name = path.empty() ? "in memory " + std::to_string(count++) : path.string();
   return Group(Handle(
-      H5Fcreate(path.c_str(), H5F_ACC_TRUNC, group_creation(H5P_FILE_CREATE).id(), access.id())));
+      H5Fcreate(name.c_str(), H5F_ACC_TRUNC, group_creation(H5P_FILE_CREATE).id(), access.id())));
 }
 
 void Group::close_file() {

@@ -123,6 +123,7 @@ class Group : public Object {
 };
 
 Group open_file(const std::filesystem::path& path);
+/// With an empty path, the file lives in memory and is lost when it closes.
 Group create_file(const std::filesystem::path& path);
 
 }  // namespace poisson3d::io::hdf5

@@ -14,6 +14,7 @@ namespace {
 
 struct State {
   bool quiet = false;
+  bool muted = false;
   std::size_t drawn = 0;  ///< The length of the progress line on the terminal.
 };
 
@@ -41,13 +42,16 @@ void write_line(const std::string& text) {
 }  // namespace
 
 bool is_terminal() { return isatty(STDERR_FILENO) == 1; }
-void set_quiet(bool quiet) { state().quiet = quiet; }
+void set_quiet(bool quiet) { state().quiet = quiet || state().muted; }
+void mute() { state().quiet = state().muted = true; }
 
 void note(const std::string& text) {
   if (!state().quiet) write_line(coloured("note:", "36") + " " + text);
 }
 
-void warn(const std::string& text) { write_line(coloured("warning:", "33") + " " + text); }
+void warn(const std::string& text) {
+  if (!state().muted) write_line(coloured("warning:", "33") + " " + text);
+}
 
 void error(const Error& error) {
   write_line((error.place().empty() ? "poisson3d" : error.place()) + ": " +
@@ -72,6 +76,7 @@ void clear_progress() {
 }
 
 void print(const std::string& text) {
+  if (state().muted) return;
   clear_progress();
   if (!(std::cout << text).flush())
     throw MachineError(std::string("cannot write to standard output: ") + std::strerror(errno));

@@ -11,6 +11,8 @@ namespace poisson3d::io::console {
 bool is_terminal();
 /// Silences notes and progress.
 void set_quiet(bool quiet);
+/// Silences all but errors, on a rank that is not the first.
+void mute();
 
 void note(const std::string& text);
 void warn(const std::string& text);

@@ -49,6 +49,7 @@ void remove_orphans(const fs::path& folder) {
 }  // namespace
 
 Draft::Draft(const fs::path& target) : name_(target), target_(resolved(target)) {
+  if (target.empty()) return;
   static int count = 0;
   path_ = target_.parent_path() / fmt::format("{}{}-{}.part", draft_prefix(), getpid(), count++);
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
@@ -56,7 +57,7 @@ Draft::Draft(const fs::path& target) : name_(target), target_(resolved(target)) 
 }
 
 Draft::~Draft() {
-  close(descriptor_);
+  if (descriptor_ >= 0) close(descriptor_);
   if (!path_.empty()) unlink(path_.c_str());
 }
 
@@ -69,6 +70,7 @@ void Draft::fail(const std::string& cause) const {
 void Draft::start_flush() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void Draft::publish() {
+  if (path_.empty()) return;
   struct stat earlier {};
   if (stat(target_.c_str(), &earlier) == 0) fchmod(descriptor_, earlier.st_mode & 0777);
   if ((fsync(descriptor_) != 0 && errno != EINVAL) || rename(path_.c_str(), target_.c_str()) != 0)

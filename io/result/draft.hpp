@@ -10,6 +10,7 @@ namespace poisson3d::io {
 /// hidden file beside it, so an earlier one stays intact, even for a viewer that holds it open.
 class Draft {
  public:
+  /// With an empty `target` there is no file, and nothing is published.
   explicit Draft(const std::filesystem::path& target);
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;

@@ -25,7 +25,7 @@ double most_iterations(const Config& config, Method method) {
 }  // namespace
 
 Frames::Frames(const Config& config) : config_(&config), frames_(config.output.slices.size()) {
-  if (next_after(0) == std::numeric_limits<Index>::max()) return;
+  if (next_after(0) == std::numeric_limits<Index>::max() || !config.output.is_kept) return;
   stream_.open(scratch_.emplace(config.output.file).path(),
                std::ios::in | std::ios::out | std::ios::binary);
   check_stream();
@@ -75,6 +75,7 @@ void Frames::begin(std::size_t slice, Index iteration) {
 }
 
 void Frames::add(const Samples& samples) {
+  if (!scratch_) return;
   const auto bytes =
       std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, samples);
   stream_.seekp(end_).write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
@@ -89,6 +90,7 @@ std::vector<Index> Frames::iterations(std::size_t slice) const {
 }
 
 void Frames::load(std::size_t slice, std::size_t frame, std::size_t quantity, Samples& samples) {
+  if (!scratch_) return;
   const SliceRequest& request = config_->output.slices[slice];
   const std::vector<Quantity> quantities = framed(request);
   const auto count = [&](std::size_t i) {

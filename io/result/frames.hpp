@@ -16,7 +16,7 @@ class Frames {
   /// The first iteration after this one that has a frame.
   Index next_after(Index iteration) const;
   bool is_due(Index iteration) const {
-    return scratch_ && (iteration == 0 || next_after(iteration - 1) == iteration);
+    return iteration == 0 || next_after(iteration - 1) == iteration;
   }
   /// Stores the frames that are due at this iteration, once.
   void capture(Index iteration, Solution& solution);

@@ -10,10 +10,10 @@
 namespace poisson3d::io {
 namespace {
 
-void restore_potential(const hdf5::Group& root, const Grid& grid, Simulation& simulation) {
+void restore_potential(const hdf5::Group& root, Simulation& simulation) {
   const hdf5::Array potential = root.array("potential");
   std::vector<double> values;
-  for (const Box& slab : slabs_of(grid.box())) {
+  for (const Box& slab : slabs_of(simulation.own_nodes())) {
     values.resize(static_cast<std::size_t>(slab.size()));
     potential.read(hdf5::start_of(slab), hdf5::count_of(slab), values);
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
@@ -94,7 +94,7 @@ void resume(const std::filesystem::path& file, const Config& config, Simulation&
     Progress progress = summary.progress;
     if (summary.settings.precision != config.settings.precision)
       progress = {{progress.last.iteration}};
-    restore_potential(root, config.problem.grid, simulation);
+    restore_potential(root, simulation);
     simulation.restore_state(potentials, progress);
 
     history = read_history(root);

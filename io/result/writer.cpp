@@ -36,7 +36,7 @@ class QuantityArray {
  public:
   QuantityArray(const Group& group, const std::string& name, Quantity quantity,
                 std::vector<const Array*> scales, const Config& config, bool is_unit)
-      : is_field_(quantity == Quantity::field) {
+      : is_field_(quantity == Quantity::field), is_kept_(config.output.is_kept) {
     Array component;
     if (is_field_) {
       component =
@@ -63,6 +63,7 @@ class QuantityArray {
   }
 
   void write(Shape start, Shape count, const Samples& samples) const {
+    if (!is_kept_) return;
     if (is_field_) {
       start.push_back(0);
       count.push_back(3);
@@ -74,7 +75,7 @@ class QuantityArray {
   }
 
  private:
-  bool is_field_;
+  bool is_field_, is_kept_;
   Array array_;
 };
 
@@ -147,7 +148,7 @@ void ResultWriter::guarded(Work&& work) {
 }
 
 ResultWriter::ResultWriter(const std::filesystem::path& path, const Config& config)
-    : config_(&config), draft_(path) {
+    : config_(&config), draft_(config.output.is_kept ? path : std::filesystem::path()) {
   guarded([&] {
     root_ = hdf5::create_file(draft_.path());
     root_.set("format", std::string(result_format));

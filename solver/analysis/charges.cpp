@@ -46,9 +46,11 @@ Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equati
   const bool loaded = excitation.uses_wall_values;
   Domain all = system.all_nodes();
   all.irregular_sides = plan.faces.faces.sides;
-  const Totals drain = system.with_operator([&]<class Operator>(const Operator& op) {
-    return system.backend->run(all, Dissipation<Operator, Real>{op, loaded, u.nodes.view()});
-  });
+  const Totals drain =
+      system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
+        return system.slabs.run(all, u.nodes.view(),
+                                Dissipation<Operator, Real>{op, loaded, u.nodes.view()});
+      }));
   double left_over = excitation.net_source - drain.sum[0];
   double absolute = excitation.absolute_source + drain.sum[1];
   double twice_energy = drain.sum[2];
@@ -70,12 +72,13 @@ Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equati
   const unsigned fixed = problem.sides_of(Wall::Kind::fixed);
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(fixed, side)) continue;
-    const Totals flux = system.with_operator([&]<class Operator>(const Operator& op) {
-      return system.backend->run(
-          Domain::over(all.layout, all.box.face(side)),
-          WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
-                                   u.nodes.view()});
-    });
+    const Totals flux =
+        system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
+          return system.backend->run(
+              Domain::over(all.layout, system.slabs.owned(plan.lattice.box().face(side))),
+              WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
+                                       u.nodes.view()});
+        }));
     add(wall_names[side], wall_potential(plan, excitation, side),
         flux.sum[0] - excitation.absorbed[flows.size() + side], flux.sum[1]);
   }

@@ -35,14 +35,14 @@ class PlaneFit {
 /// The 4 x 4 x 4 nodes around a point.
 class Neighbourhood {
  public:
-  Neighbourhood(const Blueprint& plan, Solution& solution, const Vec3& point)
+  Neighbourhood(const Blueprint& plan, NodeValues values)
       : plan_(&plan),
         grid_(&plan.problem.grid),
         frame_(Frame::of(*grid_)),
-        box_(nodes_near(*grid_, {point, point}, 1.9999)),
+        box_(values.box),
         medium_(plan.problem, box_),
-        potential_(read(solution, Quantity::potential)),
-        field_(read(solution, Quantity::field)) {}
+        potential_(std::move(values.potential)),
+        field_(std::move(values.field)) {}
 
   Probe trilinear(const Vec3& point) const {
     Probe probe;
@@ -76,14 +76,6 @@ class Neighbourhood {
   }
 
  private:
-  std::vector<double> read(Solution& solution, Quantity quantity) const {
-    Samples samples;
-    solution.sample(quantity, {box_}, samples);
-    return std::visit(
-        [](const auto& values) { return std::vector<double>(values.begin(), values.end()); },
-        samples);
-  }
-
   Vec3 field_at(Int3 at) const {
     const Index first = 3 * box_.rank(at);
     return {field_[first], field_[first + 1], field_[first + 2]};
@@ -164,12 +156,13 @@ std::optional<Vec3> just_outside(const Problem& problem, const Shape& shape, con
 
 }  // namespace
 
-Probe interpolate_probe(const Blueprint& plan, Solution& solution, const Vec3& point) {
+Probe interpolate_probe(const Blueprint& plan, NodeValues values,
+                        const std::vector<double>& electrode_potentials, const Vec3& point) {
   const Problem& problem = plan.problem;
-  const Neighbourhood near(plan, solution, point);
+  const Neighbourhood near(plan, std::move(values));
   const int electrode = electrode_containing(problem, Frame::of(problem.grid), point);
   if (electrode == no_electrode) return near.in_free_space(point);
-  Probe probe{solution.electrode_potentials()[electrode], {}};
+  Probe probe{electrode_potentials[electrode], {}};
   if (const auto beside = just_outside(problem, problem.electrodes[electrode].shape, point)) {
     probe.field = near.is_all_covered(point) ? near.trilinear(point).field
                                              : near.in_free_space(*beside).field;

@@ -22,32 +22,36 @@ std::vector<double> sample_exact(const Blueprint& plan, const Scalar& exact, con
 }
 
 template <class Real>
-Deviation compare(const Blueprint& plan, const Scalar& exact, Backend& backend,
+Deviation compare(const Blueprint& plan, const Scalar& exact, const System<Real>& system,
                   const Vector<Real>& u) {
+  Backend& backend = *system.backend;
   Totals totals;
-  for (const Box& slab : slabs_of(plan.lattice.box())) {
+  for (const Box& slab : slabs_of(system.all_nodes().box)) {
     Field<double> known(backend, Layout::dense(slab), Contents::unset);
     known.write(slab, sample_exact(plan, exact, slab, u.electrodes));
     totals.merge(backend.run(Domain::over(known.layout()),
                              Compare<Real>{plan.lattice, u.nodes.view(), known.view()}));
   }
+  totals = system.team().merge(totals);
   return {totals.max[0], std::sqrt(totals.sum[0] / plan.lattice.cells())};
 }
 
 }  // namespace
 
-void check_exact(const Blueprint& plan) {
+void check_exact(const Blueprint& plan, const Box& box) {
   if (!plan.problem.exact) return;
   const std::vector<double> electrodes(plan.problem.electrodes.size());
-  for (const Box& slab : slabs_of(plan.lattice.box()))
-    sample_exact(plan, *plan.problem.exact, slab, electrodes);
+  for (const Box& slab : slabs_of(box)) sample_exact(plan, *plan.problem.exact, slab, electrodes);
 }
 
 template <class Real>
 void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Samples& samples) {
-  if (quantity == Quantity::conductor) {
+  const bool on_backend = quantity == Quantity::potential || quantity == Quantity::field;
+  if (!on_backend && !equations_->system().team().is_root()) {
+    as_vector<Real>(samples).clear();
+  } else if (quantity == Quantity::conductor) {
     samples = sample_conductors(*plan_, section);
-  } else if (quantity == Quantity::permittivity || quantity == Quantity::density) {
+  } else if (!on_backend) {
     const std::vector<double> values =
         quantity == Quantity::density
             ? sample_density(*plan_, equations_->excitation().added_density, section)
@@ -73,7 +77,10 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
   Vec3 spacing = problem.grid.spacing;
   for (double& length : spacing) length *= problem.metres();
 
-  const Box& box = section.box;
+  // The repeated plane of a periodic z is the last slab's first ghost.
+  const Slabs& slabs = system.slabs;
+  const Box box = section.box.intersection(section.box.with(
+      2, slabs.first(), slabs.end() + (slabs.end() == system.lattice.count[2] ? 1 : 0)));
   const int width = field ? 3 : 1;
   Field<Real> out(*system.backend, Layout::dense(box.with(0, width * box.lo[0], width * box.hi[0])),
                   Contents::unset);
@@ -89,26 +96,38 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
   });
   values.resize(static_cast<std::size_t>(width * box.size()));
   out.read(out.layout().box, values);
+  system.team().join(values, false);
 }
 
 template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
-  return interpolate_probe(*plan_, *this, point);
+  const Box box = nodes_near(plan_->problem.grid, {point, point}, 1.9999);
+  const auto read = [&](bool field) {
+    std::vector<Real> values;
+    sample_on_backend(field, {box}, values);
+    return std::vector<double>(values.begin(), values.end());
+  };
+  NodeValues near{box, read(false), read(true)};
+  std::vector<Probe> probe;
+  if (!near.potential.empty())
+    probe.push_back(interpolate_probe(*plan_, std::move(near), u_->electrodes, point));
+  equations_->system().team().join(probe, true);
+  return probe.front();
 }
 
 template <class Real>
 Analysis StoredSolution<Real>::analyse() {
-  Backend& backend = equations_->backend();
+  const System<Real>& system = equations_->system();
   const Problem& problem = plan_->problem;
   Analysis analysis = account_for_charge(*plan_, *equations_, *u_);
   const Box box = plan_->lattice.box();
-  if (const auto found = backend.extremes(box, Values<Real>{u_->nodes.view(), {}})) {
+  if (const auto found = system.slabs.extremes(box, Values<Real>{u_->nodes.view(), {}})) {
     analysis.min = {found->min, problem.grid.position(box.node(found->min_rank))};
     analysis.max = {found->max, problem.grid.position(box.node(found->max_rank))};
   }
   analysis.added_density = equations_->excitation().added_density / plan_->scales.density;
   if (problem.exact && equations_->excitation().uses_wall_values)
-    analysis.exact = compare(*plan_, *problem.exact, backend, *u_);
+    analysis.exact = compare(*plan_, *problem.exact, system, *u_);
   return analysis;
 }
 

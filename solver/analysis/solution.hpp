@@ -31,7 +31,7 @@ Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equati
                             const Vector<Real>& u);
 
 /// Throws an `InputError` where the problem's `exact` is not finite outside the electrodes.
-void check_exact(const Blueprint& plan);
+void check_exact(const Blueprint& plan, const Box& box);
 
 /// The host's own quantities. `added_density` is the neutralising charge of a whole cell.
 std::vector<double> sample_permittivity(const Blueprint& plan, const Section& section);
@@ -39,7 +39,13 @@ std::vector<double> sample_density(const Blueprint& plan, double added_density,
                                    const Section& section);
 std::vector<std::int32_t> sample_conductors(const Blueprint& plan, const Section& section);
 
-/// The potential and the field at a point, from the nodes around it that share its medium.
-Probe interpolate_probe(const Blueprint& plan, Solution& solution, const Vec3& point);
+struct NodeValues {
+  Box box;
+  std::vector<double> potential, field;
+};
+
+/// The potential and the field at a point, from those of the nodes around it that share its medium.
+Probe interpolate_probe(const Blueprint& plan, NodeValues values,
+                        const std::vector<double>& electrode_potentials, const Vec3& point);
 
 }  // namespace poisson3d

@@ -4,8 +4,9 @@
 
 namespace poisson3d {
 
+/// Where the back end has a team, each slab keeps `ghosts` planes on each side; analysis needs 3.
 template <class Real>
-System<Real> assemble_system(const Blueprint& plan, Backend& backend);
+System<Real> assemble_system(const Blueprint& plan, Backend& backend, int ghosts = 3);
 
 /// The problem's own sources, wall values and electrodes. Without `exact`, a float32 field keeps
 /// no remainder. Throws an `InputError` for a net charge that nothing can take up.
@@ -21,5 +22,17 @@ Excitation<Real> unit_excitation(const Blueprint& plan, const System<Real>& syst
 /// Fills a network's links, screening and interface flags, and sets what follows from them.
 template <class Real>
 void assemble_medium(const Blueprint& plan, System<Real>& system);
+
+/// The entries of a list, in (z, y, x) order, whose nodes this process stores: at their places
+/// there.
+template <class Entry>
+std::vector<Entry> stored_copies(const Slabs& slabs, const std::vector<Entry>& entries) {
+  if (!slabs.is_split()) return entries;
+  std::vector<Entry> copies;
+  for (const Entry& entry : entries)
+    slabs.for_each_copy(entry.at, [&](Int3 at) { copies.emplace_back(entry).at = at; });
+  std::ranges::stable_sort(copies, NodeList<Entry>::precedes, &Entry::at);
+  return copies;
+}
 
 }  // namespace poisson3d

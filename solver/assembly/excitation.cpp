@@ -1,4 +1,5 @@
 #include <bit>
+#include <utility>
 
 #include "solver/assembly/assemble.hpp"
 #include "solver/assembly/warnings.hpp"
@@ -43,6 +44,7 @@ class Builder {
     balance(warnings);
     add_electrodes();
     require_range();
+    system_->slabs.exchange(result_.dense.view());
     return std::move(result_);
   }
 
@@ -90,7 +92,7 @@ class Builder {
     std::vector<double> charges;
     std::vector<Real> rounded;
     std::vector<float> remainder;
-    for (const Box& slab : slabs_of(plan_->lattice.box())) {
+    for (const Box& slab : slabs_of(system_->all_nodes().box)) {
       charges.resize(static_cast<std::size_t>(slab.size()));
       rounded.resize(charges.size());
       remainder.resize(result_.remainder ? charges.size() : 0);
@@ -105,6 +107,11 @@ class Builder {
       result_.dense.write(slab, rounded);
       if (result_.remainder) result_.remainder.write(slab, remainder);
     }
+    Team& team = system_->team();
+    team.add_up(result_.absorbed);
+    result_.net_source = team.merge({{result_.net_source}, {}}).sum[0];
+    for (const Moments& part : team.all_gather(std::vector{std::exchange(moments_, {})}))
+      moments_.merge(part);
   }
 
   void add_charges() {
@@ -125,6 +132,7 @@ class Builder {
       }
     }
     if (result_.dense) return add_to_dense(free);
+    free = stored_copies(system_->slabs, free);
     result_.points = Field<PointTerm>(backend(), free);
     for (const PointTerm& term : free) result_.domain.irregular.add(term.at);
   }
@@ -147,7 +155,10 @@ class Builder {
         values[rank] = plan_->is_covered(at) ? 0 : fixed_value(problem, at);
       });
       for (const double value : values) note_given(value);
-      result_.walls[side].assign(values.begin(), values.end());
+      const Box own = system_->slabs.owned(face);
+      if (!own.empty())
+        result_.walls[side].assign(values.begin() + face.rank(own.lo),
+                                   values.begin() + face.rank(own.lo) + own.size());
     }
   }
 

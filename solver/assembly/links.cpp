@@ -63,7 +63,14 @@ class Slab {
   }
 
   /// Once all slabs are done, since a handover may cross into another.
-  void add_handovers(Backend& backend, Network<Real>& network) {
+  void add_handovers(System<Real>& system) {
+    const auto leaving = std::ranges::partition(handovers_, [&](const Handover& h) {
+      return system.slabs.owns(plan_->lattice.wrapped(h.to));
+    });
+    std::vector<Handover> crossing(leaving.begin(), leaving.end());
+    handovers_.erase(leaving.begin(), leaving.end());
+    system.team().join(crossing, true);
+    handovers_.insert(handovers_.end(), crossing.begin(), crossing.end());
     const auto order = [&](const Handover& h) {
       return std::tuple{h.axis, plan_->lattice.wrapped(h.to), h.from};
     };
@@ -75,7 +82,8 @@ class Slab {
       terms[axis].back().value +=
           permittivity * plan_->scales.link[axis] * halves_.share_across(from, axis);
     }
-    for (int axis = 0; axis < 3; ++axis) add_terms(backend, terms[axis], network.link[axis].view());
+    for (int axis = 0; axis < 3; ++axis)
+      add_terms(*system.backend, terms[axis], system.network->link[axis].view());
   }
 
   const Survey& survey() const { return survey_; }
@@ -159,8 +167,7 @@ template <class Real>
 void assemble_medium(const Blueprint& plan, System<Real>& system) {
   Backend& backend = *system.backend;
   Network<Real>& network = *system.network;
-  for (Field<Real>& link : network.link)
-    link = Field<Real>(backend, system.layout(), Contents::unset);
+  for (Field<Real>& link : network.link) link = Field<Real>(backend, system.layout());
   if (plan.problem.is_screened()) network.screening = Field<Real>(backend, system.layout());
   network.flags = Field<Flags>(backend, system.layout());
 
@@ -168,10 +175,12 @@ void assemble_medium(const Blueprint& plan, System<Real>& system) {
   Slab<Real> slab(plan);
   if (varying != plan.lattice.box())
     backend.run(system.all_nodes(), LayLinks<Real>{system.uniform, network.views()});
-  for (const Box& box : slabs_of(varying)) slab.assemble(box, network);
-  slab.add_handovers(backend, network);
+  for (const Box& box : slabs_of(system.slabs.owned(varying))) slab.assemble(box, network);
+  slab.add_handovers(system);
 
-  Survey survey = slab.survey();
+  const Survey& own = slab.survey();
+  const Totals all = system.team().merge({{}, {1 / own.least, own.most, own.screened ? 1.0 : 0.0}});
+  Survey survey{1 / all.max[0], all.max[1], all.max[2] > 0};
   if (varying != plan.lattice.box()) {
     survey.add(std::get<Scalar>(plan.problem.permittivity).constant);
     survey.screened = survey.screened || system.uniform.screening > 0;

@@ -5,15 +5,19 @@ namespace {
 
 constexpr int contacts_in_a_run = 64;
 
-Domain domain_of(const Blueprint& plan) {
+Domain domain_of(const Blueprint& plan, const Slabs& slabs) {
   const Problem& problem = plan.problem;
-  Domain domain = Domain::over(Layout::padded(plan.lattice.box()), problem.free_box());
+  Domain domain = slabs.domain(slabs.layout(plan.lattice.box()), problem.free_box());
   for (int side = 0; side < side_count; ++side) {
     const int last = plan.lattice.count[axis_of(side)] - 1;
     const Wall::Kind kind = problem.walls[side].kind;
+    const bool is_mirror =
+        kind != Wall::Kind::fixed && kind != Wall::Kind::periodic && problem.is_uniform();
+    const bool at_wall = slabs.owns({0, 0, is_upper(side) ? last : 0});
+    if (axis_of(side) == 2 && slabs.is_split() && !(is_mirror && at_wall)) continue;
     if (kind == Wall::Kind::fixed) {
       domain.beyond[side] = is_upper(side) ? last : 0;
-    } else if (kind != Wall::Kind::periodic && problem.is_uniform()) {
+    } else if (is_mirror) {
       domain.beyond[side] = is_upper(side) ? last - 1 : 1;
     } else {
       // In a network, a wall that is not periodic wraps round to the axis's last link, which is 0.
@@ -22,7 +26,8 @@ Domain domain_of(const Blueprint& plan) {
   }
   if (problem.is_uniform()) domain.irregular_sides = plan.faces.faces.sides;
   for (const Contact& contact : plan.contacts) {
-    if (problem.electrodes[contact.electrode].floats) domain.irregular.add(contact.at);
+    if (problem.electrodes[contact.electrode].floats && slabs.owns(contact.at))
+      domain.irregular.add(contact.at);
   }
   return domain;
 }
@@ -59,14 +64,18 @@ Chain chain_of(const Blueprint& plan, int axis, double link) {
 }
 
 template <class Real>
-void group_contacts(const Blueprint& plan, Backend& backend, Network<Real>& network) {
+void group_contacts(const Blueprint& plan, const std::vector<Contact>& stored,
+                    System<Real>& system) {
+  Backend& backend = *system.backend;
+  Network<Real>& network = *system.network;
   const std::vector<Electrode>& electrodes = plan.problem.electrodes;
   std::vector<std::vector<int>> members(electrodes.size());
   network.diagonal.resize(electrodes.size());
-  for (int i = 0; i < std::ssize(plan.contacts); ++i) {
-    members[plan.contacts[i].electrode].push_back(i);
-    network.diagonal[plan.contacts[i].electrode] += plan.contacts[i].conductance;
+  for (int i = 0; i < std::ssize(stored); ++i) {
+    if (system.slabs.owns(stored[i].at)) members[stored[i].electrode].push_back(i);
   }
+  for (const Contact& contact : plan.contacts)
+    network.diagonal[contact.electrode] += contact.conductance;
   for (const Bridge& bridge : plan.bridges) {
     for (const int end : bridge.ends) network.diagonal[end] += bridge.conductance;
   }
@@ -89,20 +98,26 @@ void group_contacts(const Blueprint& plan, Backend& backend, Network<Real>& netw
 }
 
 template <class Real>
-void add_electrodes(const Blueprint& plan, Backend& backend, Network<Real>& network) {
+void add_electrodes(const Blueprint& plan, System<Real>& system) {
+  Backend& backend = *system.backend;
+  Network<Real>& network = *system.network;
   std::vector<int> floats;
   floats.reserve(plan.problem.electrodes.size());
   for (const Electrode& electrode : plan.problem.electrodes)
     floats.push_back(electrode.floats ? 1 : 0);
   network.floats = Field<int>(backend, floats);
-  network.spans = Field<Span>(backend, plan.coverage.spans());
-  network.contacts = Field<Contact>(backend, plan.contacts);
+  std::vector<Span> spans;
+  std::ranges::copy_if(plan.coverage.spans(), std::back_inserter(spans),
+                       [&](const Span& span) { return system.slabs.owns(span.first); });
+  const std::vector<Contact> contacts = stored_copies(system.slabs, plan.contacts);
+  network.spans = Field<Span>(backend, spans);
+  network.contacts = Field<Contact>(backend, contacts);
   network.bridges = plan.bridges;
   backend.run(Domain::over(network.spans.layout()),
               CoverSpans<Real>{network.spans.view(), network.views()});
   backend.run(Domain::over(network.contacts.layout()),
               CutLinks<Real>{{network.contacts.view()}, network.floats.view(), network.views()});
-  group_contacts(plan, backend, network);
+  group_contacts(plan, contacts, system);
 }
 
 template <class Real>
@@ -126,14 +141,20 @@ void add_ground(const Blueprint& plan, Backend& backend, Network<Real>& network)
 }  // namespace
 
 template <class Real>
-System<Real> assemble_system(const Blueprint& plan, Backend& backend) {
+System<Real> assemble_system(const Blueprint& plan, Backend& backend, int ghosts) {
   System<Real> system;
   system.backend = &backend;
+  system.free_box = plan.problem.free_box();
+  system.slabs =
+      Slabs(backend, Slabs::cuts_for(backend.team().size(), plan.lattice.count[2], system.free_box),
+            plan.lattice.periodic[2], ghosts);
   system.lattice = plan.lattice;
+  system.lattice.ghosted = system.slabs.is_split();
   system.spacing = plan.problem.grid.spacing;
-  system.domain = domain_of(plan);
+  system.domain = domain_of(plan, system.slabs);
   system.face_terms = Field<FaceTerm>(backend, plan.faces.terms);
   system.uniform = uniform_operator(plan);
+  system.uniform.lattice = system.lattice;
   system.uniform.faces.terms = system.face_terms.view();
   system.first_unknown = plan.first_unknown();
   system.grounded = plan.grounded;
@@ -148,14 +169,16 @@ System<Real> assemble_system(const Blueprint& plan, Backend& backend) {
   system.network = std::make_unique<Network<Real>>();
   Network<Real>& network = *system.network;
   assemble_medium(plan, system);
-  add_electrodes(plan, backend, network);
+  add_electrodes(plan, system);
   add_ground(plan, backend, network);
-  network.shared_rows = share_rows(backend, system.domain, plan.lattice.box(), network.link[0],
+  for (const Field<Real>& link : network.link) system.slabs.exchange(link.view());
+  system.slabs.exchange(network.flags.view());
+  network.shared_rows = share_rows(backend, system.domain, system.all_nodes().box, network.link[0],
                                    network.link[1], network.link[2], network.ground);
   return system;
 }
 
-template System<float> assemble_system(const Blueprint&, Backend&);
-template System<double> assemble_system(const Blueprint&, Backend&);
+template System<float> assemble_system(const Blueprint&, Backend&, int);
+template System<double> assemble_system(const Blueprint&, Backend&, int);
 
 }  // namespace poisson3d

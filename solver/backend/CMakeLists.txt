@@ -1,4 +1,4 @@
-add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp cpu/blas.cpp cpu/cpu_backend.cpp
+add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp slabs.cpp cpu/blas.cpp cpu/cpu_backend.cpp
             cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
@@ -43,4 +43,16 @@ if(POISSON3D_HAS_CUDA)
   endforeach()
 else()
   target_sources(poisson3d_backend PRIVATE no_cuda.cpp)
+endif()
+
+if(POISSON3D_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(POISSON3D_MPI AND MPI_C_FOUND)
+  target_sources(poisson3d_backend PRIVATE mpi/mpi_team.cpp)
+  set_source_files_properties(mpi/mpi_team.cpp PROPERTIES
+    COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+  target_link_libraries(poisson3d_backend PRIVATE MPI::MPI_C)
+else()
+  target_sources(poisson3d_backend PRIVATE mpi/no_mpi.cpp)
 endif()

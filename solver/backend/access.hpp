@@ -34,6 +34,17 @@ struct BackendAccess {
             false};
   }
 
+  /// The node `distance` planes above `first`. It must be regular and at neither end of its column,
+  /// and a plane's size must fit an int; the compiler then needs one instruction for an address.
+  static POISSON_HD Node column_node(const Node& first, int distance, int plane) {
+    const auto step = [&](int side) -> Index { return static_cast<int>(first.steps_[side]); };
+    return {{first.at_[0], first.at_[1], first.at_[2] + distance},
+            first.offset_ + Index{distance} * plane,
+            {step(0), step(1), step(2), step(3), -plane, plane},
+            first.sides_ & ~axis_bits(2),
+            false};
+  }
+
   /// For tuned kernels, which address lists and other fields by position alone.
   static POISSON_HD Node any_node() { return {{}, 0, {}, 0, true}; }
 

@@ -52,14 +52,21 @@ void Backend::drop_spare_blocks() noexcept {
   spare_bytes_ = 0;
 }
 
+double Backend::run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) {
+  const auto sweep_once = [&]<class Real>(const Pass<Real>& once) {
+    const Box box = once.written(domain);
+    const UniformSweep<Real> kernel{once.steps[0], once.load, once.walls, once.u, once.next};
+    return run(domain.planes(box.lo[2], box.hi[2]),
+               measure ? Kernel(kernel) : Kernel(Untallied<UniformSweep<Real>>{kernel}))
+        .max[0];
+  };
+  return std::visit(sweep_once, pass);
+}
+
 SweepReport Backend::sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
-  const auto sweep_all = [&]<class Real>(Sweeps<Real> batch) {
-    if (batch.from_zero) run(domain, Fill<Real>{batch.u, 0});
-    batch.from_zero = false;
+  const auto sweep_all = [&]<class Real>(const Sweeps<Real>& batch) {
     return run_passes(batch, 1, [&](const Pass<Real>& pass, bool measure) {
-      const UniformSweep<Real> kernel{pass.steps[0], pass.load, pass.walls, pass.u, pass.next};
-      return measure ? run(domain, kernel).max[0]
-                     : run(domain, Untallied<UniformSweep<Real>>{kernel}).max[0];
+      return Backend::run_pass(domain, pass, measure);
     });
   };
   return std::visit(sweep_all, sweeps);

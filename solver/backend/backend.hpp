@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "solver/backend/operations.hpp"
+#include "solver/backend/passes.hpp"
+#include "solver/backend/team.hpp"
 #include "solver/kernels/kernel.hpp"
 
 namespace poisson3d {
@@ -19,6 +20,10 @@ class Backend {
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
+
+  /// Shares all later solves with a team, which must outlive this back end.
+  void join(Team& team) { team_ = &team; }
+  Team& team() const { return *team_; }
 
   virtual bool is_gpu() const = 0;
   std::string name() const { return is_gpu() ? "cuda" : "cpu"; }
@@ -37,6 +42,13 @@ class Backend {
   /// The tuned Jacobi loop. It gives the bits of `sweep_generic`.
   virtual SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) = 0;
   SweepReport sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
+
+  /// For a caller that works between the passes: the most sweeps in one, and one of them. That
+  /// returns the max change of its last sweep, if asked to measure it.
+  virtual int pass_depth(const Domain& /*domain*/, const AnyPrecision<Sweeps>& /*sweeps*/) {
+    return 1;
+  }
+  virtual double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure);
 
   /// Why `multiply` cannot be used on this machine; empty if it can.
   virtual std::string multiply_obstacle() = 0;
@@ -65,12 +77,16 @@ class Backend {
   virtual void upload(const Region& to, const void* from) = 0;
   virtual void download(void* to, const Region& from) = 0;
 
+  /// Host memory that `copy` reaches quickly. It is the caller's until the next call.
+  virtual void* staging(std::size_t /*bytes*/) { return nullptr; }
+
   /// Each back end's destructor calls this.
   void drop_spare_blocks() noexcept;
 
  private:
   template <class T>
   friend class Field;
+  friend class Slabs;
 
   struct Block {
     void* memory;
@@ -80,6 +96,7 @@ class Backend {
   void* acquire(std::size_t bytes);
   void release(void* memory, std::size_t bytes) noexcept;
 
+  Team* team_ = &Team::alone();
   std::vector<Block> spare_blocks_;
   std::size_t live_bytes_ = 0;
   std::size_t spare_bytes_ = 0;

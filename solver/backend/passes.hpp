@@ -20,6 +20,12 @@ struct Pass {
   Faces walls;
   View<const Real> u;  ///< Empty for a field of zeros.
   View<Real> next;
+  /// Only these planes of the domain are written and measured.
+  std::array<int, 2> planes{std::numeric_limits<int>::min(), std::numeric_limits<int>::max()};
+
+  Box written(const Domain& domain) const {
+    return domain.box.intersection(domain.box.with(2, planes[0], planes[1]));
+  }
 };
 
 /// One axis of a domain, continued past its ends by mirror images or periodic copies.

@@ -17,6 +17,7 @@ std::unique_ptr<Backend> make_cuda_backend(int device);
 std::unique_ptr<Backend> make_dry_backend();
 
 bool built_with_cuda();
+int cuda_device_count();
 
 /// The threads of the CPU back end and of assembly: by default one for each core that the process
 /// may use.

@@ -71,13 +71,15 @@ struct Grid {
 struct Lattice {
   Int3 count{};
   std::array<bool, 3> periodic{};
+  /// The planes past the ends of z are stored as ghosts, so z never wraps.
+  bool ghosted = false;
 
   Box box() const { return Box::of(count); }
 
   /// The distinct node that a grid node stands for.
   POISSON_HD Int3 wrapped(Int3 at) const {
     return {at[0] == count[0] ? 0 : at[0], at[1] == count[1] ? 0 : at[1],
-            at[2] == count[2] ? 0 : at[2]};
+            at[2] == count[2] && !ghosted ? 0 : at[2]};
   }
 
   /// Whether a node lies on the wall at `side`, with no neighbour beyond.
@@ -90,7 +92,9 @@ struct Lattice {
   POISSON_HD Int3 neighbour(Int3 at, int side) const {
     const int axis = axis_of(side);
     const int last = count[axis] - 1;
-    if (is_upper(side)) {
+    if (axis == 2 && ghosted) {
+      at[2] += is_upper(side) ? 1 : -1;
+    } else if (is_upper(side)) {
       at[axis] = at[axis] == last ? 0 : at[axis] + 1;
     } else {
       at[axis] = at[axis] == 0 ? last : at[axis] - 1;

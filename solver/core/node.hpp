@@ -56,6 +56,15 @@ struct Domain {
   static Domain over(const Layout& layout) { return over(layout, layout.box); }
   static Domain list(Index count) { return over(Layout::list(count)); }
 
+  /// Some of the planes, with the neighbours that they have here.
+  Domain planes(int from, int to) const {
+    Domain part = *this;
+    part.box = box.with(2, from, to);
+    if (from > box.lo[2]) part.beyond[lower_side(2)] = from - 1;
+    if (to < box.hi[2]) part.beyond[upper_side(2)] = to;
+    return part;
+  }
+
   /// The sides of `box` that an index touches on one axis.
   POISSON_HD unsigned sides(int axis, int index) const {
     return (index == box.lo[axis] ? side_bit(lower_side(axis)) : 0U) |

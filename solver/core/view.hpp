@@ -29,7 +29,7 @@ class View {
   /// The node's own element, and its neighbour's. The field must have the domain's layout.
   POISSON_HD Element operator[](const Node& n) const { return element(n.offset_); }
   POISSON_HD Element beside(const Node& n, int side) const {
-    return element(n.offset_ + n.steps_[side]);
+    return element(n.offset_, n.steps_[side]);
   }
 
   /// Any element of a field of any layout; the node shows that the caller is a kernel.
@@ -56,15 +56,16 @@ class View {
 
   View(T* data, const Layout& layout) : data_(data), layout_(layout) {}
 
-  POISSON_HD Element element(Index offset) const {
+  POISSON_HD Element element(Index offset, Index step = 0) const {
+    T* const address = (data_ + offset) + step;
 #ifdef __CUDA_ARCH__
     if constexpr (std::is_const_v<T> && std::is_arithmetic_v<T>) {
-      return __ldg(data_ + offset);
+      return __ldg(address);
     } else {
-      return data_[offset];
+      return *address;
     }
 #else
-    return data_[offset];
+    return *address;
 #endif
   }
 

@@ -136,6 +136,7 @@ struct Coarsen {
 template <class Cells>
 struct Pack {
   Cells cells;
+  Int3 count;
   View<std::uint32_t> xy;
   View<std::uint32_t> z_ground;
 
@@ -143,7 +144,7 @@ struct Pack {
     Cell cell = cells.cell(n, n.at());
     for (int axis = 0; axis < 3; ++axis) {
       // The only node of a periodic axis is linked to itself, which carries nothing.
-      if ((n.sides() & axis_bits(axis)) == axis_bits(axis)) cell.link[axis] = 0;
+      if (count[axis] == 1) cell.link[axis] = 0;
     }
     const float ground = cell.leak + cell.ground[0] + cell.ground[1] + cell.ground[2];
     xy[n] = PackedPair::pack(cell.link[0], cell.link[1]);

@@ -94,6 +94,15 @@ struct Prolong {
   }
 };
 
+/// a / b, to two units in the last place, which a GPU does in a tenth of the instructions.
+template <class Real>
+POISSON_HD Real roughly_over(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return __fdividef(a, b);
+#endif
+  return a / b;
+}
+
 /// A smoothing sweep on a packed level, which clears the nodes that are no unknowns. Yields r
 /// times the new z, and |z|.
 template <class Real>
@@ -107,7 +116,7 @@ struct Smooth {
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
     prefetch(n, r, z);
     const Real diagonal = op.diagonal<Real>(n);
-    const Real relaxed = z[n] + weight * (r[n] - op.apply<Real>(z, n)) / diagonal;
+    const Real relaxed = z[n] + roughly_over(weight * (r[n] - op.apply<Real>(z, n)), diagonal);
     const Real value = diagonal > 0 ? relaxed : Real{0};
     next[n] = value;
     return {{static_cast<double>(r[n]) * value}, {magnitude(value)}};

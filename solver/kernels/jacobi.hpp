@@ -53,13 +53,15 @@ struct UniformSweep {
   Relaxation<Real> step;
   Load<Real> load;
   Faces walls;
-  View<const Real> u;
+  View<const Real> u;  ///< Empty for a field of zeros.
   View<Real> next;
 
   POISSON_HD Tally<0, 1> operator()(const Node& n) const {
-    const Real centre = u[n];
-    Real value = step.blend(centre, u.beside(n, 0) + u.beside(n, 1),
-                            u.beside(n, 2) + u.beside(n, 3), u.beside(n, 4) + u.beside(n, 5));
+    const Real centre = u ? u[n] : 0;
+    const auto pair = [&](int axis) {
+      return u ? u.beside(n, lower_side(axis)) + u.beside(n, upper_side(axis)) : 0;
+    };
+    Real value = step.blend(centre, pair(0), pair(1), pair(2));
     if (load.dense) value = step.add_source(value, load.dense[n]);
     if (n.is_irregular()) value = step.add_irregular(load, walls, n, n.at(), value, centre);
     next[n] = value;

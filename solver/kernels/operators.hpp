@@ -51,7 +51,8 @@ struct UniformOperator {
   POISSON_HD T weight(const Node& n) const {
     const unsigned walls = n.sides() & mirrored;
     const auto share = [&](int axis) { return (walls & axis_bits(axis)) != 0 ? T{0.5} : T{1}; };
-    return share(0) * (share(1) * share(2));
+    // A domain may end along z where the grid does not.
+    return share(0) * (share(1) * static_cast<T>(lattice.share(2, n.at()[2])));
   }
 
   /// Of the link from `at` towards the upper side of `axis`.

@@ -25,6 +25,7 @@ struct Faces {
 
   POISSON_HD Index place(Int3 at, int side) const {
     const auto [a, b] = axes_across(axis_of(side));
+    at[2] += at[2] < 0 ? count[2] : at[2] >= count[2] ? -count[2] : 0;  // A ghost.
     return first[side] + Index{at[b]} * count[a] + at[a];
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Filling, converting and combining fields.
+// Converting and combining fields.
 
 #include <variant>
 
@@ -8,14 +8,6 @@
 #include "solver/kernels/terms.hpp"
 
 namespace poisson3d {
-
-template <class Real>
-struct Fill {
-  View<Real> field;
-  Real value;
-
-  POISSON_HD void operator()(const Node& n) const { field[n] = value; }
-};
 
 template <class Real>
 struct Round {
@@ -72,7 +64,7 @@ struct AddTerms {
 };
 
 using VectorKernel =
-    std::variant<Fill<float>, Fill<double>, Round<float>, Round<double>, Add<float>, Add<double>,
-                 Measure<float>, Measure<double>, AddTerms<float>, AddTerms<double>>;
+    std::variant<Round<float>, Round<double>, Add<float>, Add<double>, Measure<float>,
+                 Measure<double>, AddTerms<float>, AddTerms<double>>;
 
 }  // namespace poisson3d

@@ -78,10 +78,11 @@ void ConjugateGradient<Real>::round_residual() {
 template <class Real>
 std::optional<double> ConjugateGradient<Real>::precondition() {
   if (exhausted_) return std::nullopt;
-  Totals totals = preconditioner_->apply(r_.nodes);
+  Team& team = equations_->system().team();
+  Totals totals = team.merge(preconditioner_->apply(r_.nodes));
   if (totals.sum[0] < 0 && preconditioner_->fall_back()) {
     begin();
-    totals = preconditioner_->apply(r_.nodes);
+    totals = team.merge(preconditioner_->apply(r_.nodes));
   }
   product_ = totals.sum[0];
   double largest = totals.max[0];

@@ -6,6 +6,8 @@ namespace poisson3d {
 namespace {
 
 constexpr Index most_inverted_nodes = 64;
+/// A level this small costs each process less to solve whole than to exchange ghosts for.
+constexpr Index most_gathered_nodes = 5000;
 /// Only the axes whose spacing is within this factor of the smallest are coarsened: a point
 /// smoother leaves the error rough along the others.
 constexpr double spacing_ratio = 1.42;
@@ -66,10 +68,31 @@ class DenseNetwork {
 
 template <class Cells>
 void pack(Backend& backend, const Cells& cells, Hierarchy::Level& level) {
-  level.xy = Field<std::uint32_t>(backend, level.domain.layout, Contents::unset);
-  level.z_ground = Field<std::uint32_t>(backend, level.domain.layout, Contents::unset);
-  backend.run(level.domain, Pack<Cells>{cells, level.xy.view(), level.z_ground.view()});
+  const Contents contents = level.slabs.is_split() ? Contents::zeros : Contents::unset;
+  level.xy = Field<std::uint32_t>(backend, level.domain.layout, contents);
+  level.z_ground = Field<std::uint32_t>(backend, level.domain.layout, contents);
+  backend.run(level.domain, Pack<Cells>{cells, level.pairing.fine.extents(), level.xy.view(),
+                                        level.z_ground.view()});
+  level.slabs.exchange(level.z_ground.view(), 1);
   level.shared_rows = share_rows(backend, level.domain, level.domain.box, level.xy, level.z_ground);
+}
+
+/// The level below `fine`. It stays split while it is large, and its own pairs along z, by
+/// `next_shift`, straddle no cut.
+Hierarchy::Level level_below(Backend& backend, const Hierarchy::Level& fine,
+                             std::optional<int> next_shift) {
+  const Box box = fine.pairing.coarse();
+  std::vector<int> cuts{0};
+  for (std::size_t i = 1; i + 1 < fine.slabs.cuts().size(); ++i)
+    cuts.push_back(fine.pairing.parent(2, fine.slabs.cuts()[i]));
+  const bool stays_split =
+      next_shift && box.size() > most_gathered_nodes &&
+      std::ranges::all_of(cuts, [&](int cut) { return cut % (1 << *next_shift) == 0; });
+  cuts.push_back(box.hi[2]);
+  const Slabs whole(backend, {0, box.hi[2]}, false, 0);
+  const Slabs slabs = stays_split ? Slabs(backend, cuts, fine.slabs.is_periodic(), 1) : whole;
+  return {slabs, stays_split ? whole : Slabs(backend, cuts, false, 0),
+          slabs.domain(slabs.layout(box), box)};
 }
 
 }  // namespace
@@ -96,33 +119,40 @@ std::vector<Pairing> plan_levels(const Box& unknowns, const Vec3& spacing) {
 template <class Real>
 Hierarchy Hierarchy::of(const System<Real>& system) {
   Backend& backend = *system.backend;
-  const Box& unknowns = system.domain.box;
+  const Box& unknowns = system.free_box;
+  const std::vector<Pairing> pairings = plan_levels(unknowns, system.spacing);
   Hierarchy hierarchy;
-  hierarchy.coarsest = Domain::over(system.layout(), unknowns);
+  std::vector<Level>& levels = hierarchy.levels;
+  levels.push_back({system.slabs, {}, system.slabs.domain(system.layout(), unknowns)});
   std::array<Aggregates, 3> aggregates{
       {{unknowns.extent(0)}, {unknowns.extent(1)}, {unknowns.extent(2)}}};
   Field<Cell> cells;
-  for (const Pairing& pairing : plan_levels(unknowns, system.spacing)) {
-    Level& level = hierarchy.levels.emplace_back(Level{hierarchy.coarsest, pairing, {}, {}, {}});
-    hierarchy.coarsest = Domain::over(Layout::padded(pairing.coarse()));
-    Field<Cell> coarse(backend, hierarchy.coarsest.layout, Contents::unset);
+  for (std::size_t depth = 0; depth < pairings.size(); ++depth) {
+    const Pairing& pairing = pairings[depth];
+    levels[depth].pairing = pairing;
+    Level next = level_below(
+        backend, levels[depth],
+        depth + 1 < pairings.size() ? std::optional(pairings[depth + 1].shift[2]) : std::nullopt);
+    Field<Cell> coarse(backend, next.domain.layout, Contents::unset);
     const auto coarsen = [&]<class Cells>(const Cells& fine) {
       if constexpr (!std::is_same_v<Cells, SystemCells<UniformOperator>>)
-        pack(backend, fine, level);
-      backend.run(hierarchy.coarsest, Coarsen<Cells>{fine, pairing, aggregates, coarse.view()});
+        pack(backend, fine, levels[depth]);
+      backend.run(next.made(), Coarsen<Cells>{fine, pairing, aggregates, coarse.view()});
     };
-    if (hierarchy.levels.size() > 1) {
+    if (depth > 0) {
       coarsen(StoredCells{cells.view()});
     } else {
       system.with_operator([&]<class Operator>(const Operator& op) {
         coarsen(SystemCells<Operator>{op, unknowns});
       });
     }
+    next.makers.exchange(coarse.view());
     cells = std::move(coarse);
     for (int axis = 0; axis < 3; ++axis) aggregates[axis].width <<= pairing.shift[axis];
+    levels.push_back(std::move(next));
   }
-  const std::vector<double> inverse = DenseNetwork(hierarchy.coarsest.box, cells.read()).inverse();
-  hierarchy.inverse = Field<double>(backend, inverse);
+  hierarchy.inverse =
+      Field<double>(backend, DenseNetwork(levels.back().domain.box, cells.read()).inverse());
   return hierarchy;
 }
 

@@ -12,21 +12,25 @@ std::vector<Pairing> plan_levels(const Box& unknowns, const Vec3& spacing);
 /// The matrices of a multigrid cycle.
 struct Hierarchy {
   struct Level {
+    Slabs slabs;  ///< Not split, where every process holds the whole level.
+    /// On the first level that is whole again: which process works out which of its planes.
+    Slabs makers;
     Domain domain;
-    Pairing pairing;  ///< Into the next level.
-    /// Empty on the finest level of a uniform system.
-    Field<std::uint32_t> xy, z_ground;
-    Field<int> shared_rows;
+    Pairing pairing{};  ///< Into the next level.
+    /// Empty on the coarsest level, and on the finest level of a uniform system.
+    Field<std::uint32_t> xy{}, z_ground{};
+    Field<int> shared_rows{};
 
     PackedOperator op() const { return {xy.view(), z_ground.view(), {shared_rows.view()}}; }
+    /// The nodes that this process makes from the level above.
+    Domain made() const { return Domain::over(domain.layout, makers.owned(domain.box)); }
   };
 
   template <class Real>
   static Hierarchy of(const System<Real>& system);
 
-  std::vector<Level> levels;  ///< All but the coarsest.
-  Domain coarsest;
-  Field<double> inverse;
+  std::vector<Level> levels;
+  Field<double> inverse;  ///< Of the last.
 };
 
 }  // namespace poisson3d

@@ -55,14 +55,15 @@ class JacobiSolve {
     const Excitation<Real>& excitation = equations_->excitation();
     if (task.exact_excitation) {
       const Measure<Real> measure{system.lattice, excitation.dense.view()};
-      load_rounding_ = epsilon<Real> * equations_->backend().run(system.domain, measure).max[0];
+      load_rounding_ =
+          epsilon<Real> *
+          system.team().largest(equations_->backend().run(system.domain, measure).max[0]);
     }
     // The host should hear from the loop a few times a second.
     const Index work = equations_->backend().is_gpu() ? Index{1} << 37 : Index{1} << 31;
+    const Index nodes = system.free_box.size() / system.team().size() + 1;
     sweeps_in_a_batch_ =
-        std::max<Index>(work / (system.network ? 8 * system.domain.box.size() + (work >> 13)
-                                               : system.domain.box.size() + 1),
-                        24);
+        std::max<Index>(work / (system.network ? 8 * nodes + (work >> 13) : nodes), 24);
   }
 
   Outcome run() {
@@ -176,8 +177,8 @@ class JacobiSolve {
 
   /// The bound from the residual has a floor that the true error does not have.
   void solve_for_error() {
-    if (equations_->backend().available_bytes() < 6 * task_->u.nodes.bytes() || gain_ == infinity)
-      return;
+    const bool lacks_memory = equations_->backend().available_bytes() < 6 * task_->u.nodes.bytes();
+    if (equations_->system().team().any(lacks_memory) || gain_ == infinity) return;
     std::optional<Excitation<Real>> exact;
     if (task_->exact_excitation) exact = task_->exact_excitation();
     const Equations<Real> equations(equations_->system(),

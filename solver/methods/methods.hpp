@@ -68,8 +68,8 @@ class ResidualGauge {
 /// The node where |values| is largest; of equal ones, the first.
 template <class Real>
 std::optional<Int3> largest_at(const System<Real>& system, const Values<Real>& values) {
-  const Box& box = system.domain.box;
-  const std::optional<Extremes> found = system.backend->extremes(box, values);
+  const Box& box = system.free_box;
+  const std::optional<Extremes> found = system.slabs.extremes(box, values);
   if (!found) return std::nullopt;
   const bool low =
       -found->min > found->max || (-found->min == found->max && found->min_rank < found->max_rank);

@@ -17,7 +17,7 @@ class Multigrid final : public Preconditioner<Real> {
   explicit Multigrid(const System<Real>& system)
       : system_(&system), backend_(system.backend), hierarchy_(Hierarchy::of(system)) {
     for (const Hierarchy::Level& level : hierarchy_.levels) add_work(level.domain.layout);
-    add_work(hierarchy_.coarsest.layout);
+    while (hierarchy_.levels[recorded_depth_].slabs.is_split()) ++recorded_depth_;
     record();
   }
 
@@ -61,7 +61,7 @@ class Multigrid final : public Preconditioner<Real> {
   }
 
   void record() {
-    solve_coarse_ = backend_->record([this] { solve(1); });
+    solve_coarse_ = backend_->record([this] { solve(recorded_depth_); });
   }
 
   Totals cycle_finest(View<const Rough> r) {
@@ -72,6 +72,7 @@ class Multigrid final : public Preconditioner<Real> {
               work.z);
       return postsmooth(0, r);
     }
+    system_->slabs.exchange(r, 2);
     sweep_uniform(r, true);
     correct(0, system_->uniform, system_->domain, r, work.z, work.spare);
     sweep_uniform(r, false);
@@ -88,14 +89,15 @@ class Multigrid final : public Preconditioner<Real> {
                          from_zero,
                          static_cast<int>(weights.size())};
     sweeps.load.dense = r;
-    if (backend_->sweep(system_->domain, sweeps).swapped) swap(work.z, work.spare);
+    if (system_->slabs.sweep(system_->domain, system_->free_box, sweeps).swapped)
+      swap(work.z, work.spare);
   }
 
   /// Improves on z = 0 for a coarse level's r.
   void solve(std::size_t depth) {
     Work& work = work_[depth];
-    if (depth == hierarchy_.levels.size()) {
-      const Domain& domain = hierarchy_.coarsest;
+    if (depth + 1 == hierarchy_.levels.size()) {
+      const Domain& domain = hierarchy_.levels.back().domain;
       backend_->run(domain, ApplyInverse<Rough>{domain.box, hierarchy_.inverse.view(),
                                                 work.r.view(), work.z.view()});
       return;
@@ -112,23 +114,31 @@ class Multigrid final : public Preconditioner<Real> {
   template <class Operator>
   void correct(std::size_t depth, const Operator& op, const Domain& domain, View<const Rough> r,
                Field<Rough>& z, Field<Rough>& scratch) {
-    const Pairing& pairing = hierarchy_.levels[depth].pairing;
+    const Hierarchy::Level& level = hierarchy_.levels[depth];
+    const Hierarchy::Level& below = hierarchy_.levels[depth + 1];
+    const Pairing& pairing = level.pairing;
     Work& next = work_[depth + 1];
-    const Domain parents = Domain::over(next.r.layout());
-    Domain rows = Domain::over(z.layout(), pairing.fine.with(0, 0, parents.box.hi[0]));
-    backend_->run(domain, Defect<Operator, Rough>{op, r, z.view(), scratch.view()});
+    const Domain rows = Domain::over(z.layout(), domain.box.with(0, 0, below.domain.box.hi[0]));
+    level.slabs.run(domain, z.view(), Defect<Operator, Rough>{op, r, z.view(), scratch.view()});
     const auto transfer = [&]<int ShiftX>() {
-      backend_->run(parents, Restrict<Rough, ShiftX>{pairing, scratch.view(), next.r.view()});
-      depth == 0 ? solve_coarse_() : solve(depth + 1);
+      backend_->run(below.made(), Restrict<Rough, ShiftX>{pairing, scratch.view(), next.r.view()});
+      below.makers.exchange(next.r.view());
+      depth + 1 == recorded_depth_ ? solve_coarse_() : solve(depth + 1);
       backend_->run(rows, Prolong<Rough, ShiftX>{pairing, next.z.view(), z.view()});
     };
     pairing.shift[0] == 1 ? transfer.template operator()<1>() : transfer.template operator()<0>();
   }
 
-  Smooth<Rough> smoother(std::size_t depth, View<const Rough> r, int sweep, bool from_z) {
+  /// One sweep from z into `spare`, or back. Only the finest level's last one yields its tally.
+  Totals smooth(std::size_t depth, View<const Rough> r, int sweep, bool from_z,
+                bool tallied = false) {
+    const Hierarchy::Level& level = hierarchy_.levels[depth];
     Work& work = work_[depth];
-    return {hierarchy_.levels[depth].op(), static_cast<Rough>(weights[sweep]), r,
-            (from_z ? work.z : work.spare).view(), (from_z ? work.spare : work.z).view()};
+    const Smooth<Rough> kernel{level.op(), static_cast<Rough>(weights[sweep]), r,
+                               (from_z ? work.z : work.spare).view(),
+                               (from_z ? work.spare : work.z).view()};
+    return level.slabs.run(level.domain, kernel.z,
+                           tallied ? Kernel(kernel) : Kernel(Untallied<Smooth<Rough>>{kernel}));
   }
 
   /// From z, or from zero, into `spare`.
@@ -139,19 +149,14 @@ class Multigrid final : public Preconditioner<Real> {
       backend_->run(level.domain, Untallied<Divide>{{level.op(), static_cast<Rough>(weights[0]), r,
                                                      work_[depth].spare.view()}});
     }
-    for (int sweep = from_zero ? 1 : 0; sweep < 3; ++sweep) {
-      backend_->run(level.domain, Untallied<Smooth<Rough>>{smoother(depth, r, sweep, sweep != 1)});
-    }
+    for (int sweep = from_zero ? 1 : 0; sweep < 3; ++sweep) smooth(depth, r, sweep, sweep != 1);
   }
 
-  /// From `spare` into z. The finest level yields its tally.
+  /// From `spare` into z.
   Totals postsmooth(std::size_t depth, View<const Rough> r) {
-    const Domain& domain = hierarchy_.levels[depth].domain;
-    backend_->run(domain, Untallied<Smooth<Rough>>{smoother(depth, r, 2, false)});
-    backend_->run(domain, Untallied<Smooth<Rough>>{smoother(depth, r, 1, true)});
-    const Smooth<Rough> last = smoother(depth, r, 0, false);
-    return depth == 0 ? backend_->run(domain, last)
-                      : backend_->run(domain, Untallied<Smooth<Rough>>{last});
+    smooth(depth, r, 2, false);
+    smooth(depth, r, 1, true);
+    return smooth(depth, r, 0, false, depth == 0);
   }
 
   const System<Real>* system_;
@@ -159,6 +164,7 @@ class Multigrid final : public Preconditioner<Real> {
   Hierarchy hierarchy_;
   std::vector<Work> work_;
   int visits_ = 2;
+  std::size_t recorded_depth_ = 1;  ///< From here down, a cycle needs no other process.
   std::function<void()> solve_coarse_;
 };
 

@@ -20,7 +20,7 @@ class Preconditioner {
 
   /// Where the caller must keep a float32 copy of r; empty if none is needed.
   virtual View<float> rounded_residual() { return {}; }
-  /// Returns the sum of r z, and the largest |z|.
+  /// Returns this process's sum of r z, and its largest |z|.
   virtual Totals apply(const Field<Real>& r) = 0;
   /// p = z + beta p.
   virtual void extend(Real beta, Field<Real>& p) = 0;

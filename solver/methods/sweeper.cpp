@@ -36,7 +36,8 @@ std::vector<double> Sweeper<Real>::run_uniform(int count, int checks, double thr
                            count,
                            checks,
                            threshold};
-  SweepReport report = equations_->backend().sweep(equations_->excitation().domain, batch);
+  SweepReport report = equations_->system().slabs.sweep(equations_->excitation().domain,
+                                                        equations_->system().free_box, batch);
   if (report.swapped) swap(u_->nodes, spare_);
   lag_ = report.lag;
   return std::move(report.changes);
@@ -50,7 +51,9 @@ double Sweeper<Real>::sweep_network(bool measure) {
                                  equations.excitation().dense.view(), u_->nodes.view(),
                                  spare_.view()};
   const Kernel kernel = measure ? Kernel(sweep) : Kernel(Untallied<NetworkSweep<Real>>{sweep});
-  double change = equations.backend().run(equations.system().domain, kernel).max[0];
+  double change =
+      equations.system().slabs.run(equations.system().domain, u_->nodes.view(), kernel).max[0];
+  if (measure) change = equations.system().team().largest(change);
   swap(u_->nodes, spare_);
   for (const int e : equations.floating()) {
     const double step =

@@ -38,7 +38,8 @@ Vector<Real> Equations<Real>::start() const {
   Vector<Real> u = zeros();
   for (int side = 0; side < side_count; ++side) {
     const std::vector<Real>& values = excitation_->walls[side];
-    if (!values.empty()) u.nodes.write(system_->lattice.box().face(side), values);
+    if (!values.empty())
+      u.nodes.write(system_->slabs.owned(system_->lattice.box().face(side)), values);
   }
   u.electrodes = excitation_->electrodes;
   for (const int electrode : floating()) u.electrodes[electrode] = 0;
@@ -56,12 +57,13 @@ template <class Real>
 ResidualSize Equations<Real>::residual(const Vector<Real>& u, Vector<Real>* r, double scale,
                                        View<float> rounded_r) const {
   show_electrodes(u);
-  const Totals totals = system_->with_operator([&]<class Operator>(const Operator& op) {
-    return backend().run(
-        excitation_->domain,
+  const Totals own = system_->with_operator([&]<class Operator>(const Operator& op) {
+    return system_->slabs.run(
+        excitation_->domain, u.nodes.view(),
         Residual<Operator, Real>{op, load(), u.nodes.view(), scale,
                                  r != nullptr ? r->nodes.view() : View<Real>{}, rounded_r});
   });
+  const Totals totals = system_->team().merge(own);
   ResidualSize size{scale, totals.sum[0], totals.sum[1], totals.max[0], totals.max[1]};
   const std::vector<ContactSums> flows = electrode_flows(u);
   for (const int e : floating()) {
@@ -97,6 +99,10 @@ std::vector<ContactSums> Equations<Real>::electrode_flows(const Vector<Real>& v,
   };
   const std::vector<ContactSums> sums = network.run_sums.read(runs.box);
   for (std::size_t i = 0; i < sums.size(); ++i) add_to(network.runs[i].electrode, sums[i]);
+  const std::vector<ContactSums> parts = system_->team().all_gather(totals);
+  std::ranges::fill(totals, ContactSums{});
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    add_to(static_cast<int>(i % totals.size()), parts[i]);
   for (const auto& [ends, conductance] : network.bridges) {
     const double drop = v.electrodes[ends[0]] - v.electrodes[ends[1]];
     const double flow = conductance * drop;
@@ -126,20 +132,21 @@ template <class Real>
 double Equations<Real>::settle(Vector<Real>& u) const {
   paint(u);
   const Lattice& lattice = system_->lattice;
-  const Totals totals = backend().run(system_->all_nodes(), Measure<Real>{lattice, u.nodes.view()});
+  const Totals totals = system_->team().merge(
+      backend().run(system_->all_nodes(), Measure<Real>{lattice, u.nodes.view()}));
   if (!is_singular()) return require_finite(totals.max[0]);
   const auto shift = static_cast<Real>(-totals.sum[0] / lattice.cells());
   for (double& potential : u.electrodes) potential += shift;
   const double largest =
       backend().run(system_->all_nodes(), Add<Real>{{}, 0, shift, u.nodes.view()}).max[0];
   paint(u);
-  return require_finite(largest);
+  return require_finite(system_->team().largest(largest));
 }
 
 template <class Real>
 double Equations<Real>::spread(const Vector<Real>& v) const {
   const std::optional<Extremes> found =
-      backend().extremes(system_->domain.box, Values<Real>{v.nodes.view(), {}});
+      system_->slabs.extremes(system_->free_box, Values<Real>{v.nodes.view(), {}});
   Extremes all = found.value_or(Extremes::of(0, 0));
   for (const int e : floating()) all = Extremes::merged(all, Extremes::of(v.electrodes[e], 0));
   return is_singular() ? all.max - all.min : std::max(all.max, -all.min);

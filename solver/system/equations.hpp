@@ -35,16 +35,19 @@ class Equations {
   /// The first iterate: zero wherever the potential is not given.
   Vector<Real> start() const;
 
-  /// Runs `make(op)` on the free nodes, where the operator sees the electrodes' entries of `v`.
+  /// Runs `make(op)` on the free nodes, and returns the whole team's totals. Given `v`, the
+  /// operator is about to be applied to it.
   template <class Make>
   Totals run(const Vector<Real>& v, Make&& make) const {
-    if (system_->network) show_electrodes(v);
-    return run(make);
+    show_electrodes(v);
+    return system_->team().merge(system_->with_operator([&](const auto& op) {
+      return system_->slabs.run(system_->domain, v.nodes.view(), make(op));
+    }));
   }
   template <class Make>
   Totals run(Make&& make) const {
-    return system_->with_operator(
-        [&](const auto& op) { return backend().run(system_->domain, make(op)); });
+    return system_->team().merge(system_->with_operator(
+        [&](const auto& op) { return backend().run(system_->domain, make(op)); }));
   }
   void show_electrodes(const Vector<Real>& v) const;
 

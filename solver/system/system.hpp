@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "solver/backend/field.hpp"
+#include "solver/backend/slabs.hpp"
 
 namespace poisson3d {
 
@@ -47,7 +48,9 @@ struct System {
   Backend* backend = nullptr;
   Lattice lattice;
   Vec3 spacing{};
-  Domain domain;  ///< Over the nodes that lie on no fixed wall.
+  Slabs slabs;
+  Box free_box;   ///< The nodes that lie on no fixed wall.
+  Domain domain;  ///< Over this process's part of them.
   /// The whole operator of a uniform system. A network uses its lattice and faces.
   UniformOperator uniform;
   Field<FaceTerm> face_terms;
@@ -62,7 +65,8 @@ struct System {
   std::array<Chain, 3> chains{};
 
   const Layout& layout() const { return domain.layout; }
-  Domain all_nodes() const { return Domain::over(layout()); }
+  Domain all_nodes() const { return slabs.domain(layout(), lattice.box()); }
+  Team& team() const { return backend->team(); }
 
   /// Returns `use(op)`, for the operator of this system's kind.
   template <class Use>
@@ -89,7 +93,8 @@ struct Excitation {
   Field<PointTerm> points;
   double background = 0;
   bool uses_wall_values = false;
-  std::array<std::vector<Real>, side_count> walls;  ///< Each fixed face's values, unless all are 0.
+  std::array<std::vector<Real>, side_count>
+      walls;  ///< Each fixed face's values here, unless all are 0.
 
   double largest_given = 0;  ///< The largest magnitude on a fixed wall or a driven electrode.
 
@@ -113,7 +118,7 @@ struct Vector {
 };
 
 /// `SharedRows::depth`, for an operator on `domain` that reads these fields. They must be set on
-/// `stored`, which holds the domain and all its neighbours.
+/// `stored`, which holds the domain and its neighbours along y.
 template <class... T>
 Field<int> share_rows(Backend& backend, const Domain& domain, const Box& stored,
                       const Field<T>&... fields) {
@@ -129,10 +134,11 @@ Field<int> share_rows(Backend& backend, const Domain& domain, const Box& stored,
   return depth;
 }
 
-/// Adds terms, no two of which share a node, to a field.
+/// Adds terms, no two of which share a node, to the part of a field that this process stores.
 template <class Real>
-void add_terms(Backend& backend, const std::vector<PointTerm>& terms, View<Real> field,
+void add_terms(Backend& backend, std::vector<PointTerm> terms, View<Real> field,
                View<float> remainder = {}) {
+  std::erase_if(terms, [&](const PointTerm& term) { return !field.box().contains(term.at); });
   const Field<PointTerm> list(backend, terms);
   backend.run(Domain::over(list.layout()), AddTerms<Real>{list.view(), field, remainder});
 }

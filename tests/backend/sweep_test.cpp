@@ -98,8 +98,19 @@ TEST_CASE("the GPU's mappings give each node to one thread") {
   }
   CHECK(std::ranges::count(visits, 1) == domain.box.size());
 
+  for (const double step_bonus : {0.5, 2.0}) {
+    const auto order = gpu::MarchOrder::of(nodes[0], domain.box, 132, 10, step_bonus);
+    const Box work{{0, 0, domain.box.lo[2]}, {nodes[0], 1, domain.box.hi[2]}};
+    std::vector<int> taken(static_cast<std::size_t>(work.size()));
+    for (unsigned block = 0; block < order.blocks; ++block) {
+      order.for_each_stretch(block, [&](int tile, int from, int to) {
+        for (int k = from; k < to; ++k) ++taken.at(work.rank({tile, 0, k}));
+      });
+    }
+    CHECK(std::ranges::count(taken, 1) == work.size());
+  }
   for (const Unfolded axis : {Unfolded::of(domain, 0), Unfolded{1, nodes[0], 0, nodes[0]}}) {
-    const auto tiles = gpu::HaloTiles::of(axis, 32, 4);
+    const auto tiles = gpu::HaloTiles::of(axis, 32, 4, GENERATE(1, 8));
     for (int i = axis.lo; i < axis.hi; ++i) {
       int owners = 0;
       for (int tile = 0; tile < tiles.count; ++tile)

@@ -3,8 +3,7 @@ add_executable(bench jacobi.cpp main.cpp plain_loop.cpp solvers.cpp
 poisson3d_set_options(bench)
 set_source_files_properties(plain_loop.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 target_link_libraries(bench PRIVATE poisson3d_io fmt::fmt OpenMP::OpenMP_CXX)
-target_compile_definitions(bench PRIVATE POISSON3D_PYTHON="${POISSON3D_PYTHON}"
-                           POISSON3D_HYPRE_PEER="${CMAKE_CURRENT_BINARY_DIR}/hypre_peer")
+target_compile_definitions(bench PRIVATE POISSON3D_PYTHON="${POISSON3D_PYTHON}")
 
 find_package(MPI COMPONENTS C)
 find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)

@@ -32,6 +32,9 @@ double best_seconds(const std::function<void()>& work, int repeats = 3);
 /// The elements a second at which a back end copies a cube of nodes.
 double copy_rate(bool gpu, int nodes, Precision precision);
 
+/// Runs a program that prints one or two figures; NaN if it cannot run.
+std::array<double, 2> peer(const std::string& command);
+
 /// The cases that multigrid is timed on, as configs.
 std::string case_yaml(const std::string& name, int nodes);
 
@@ -47,6 +50,7 @@ void solvers_on_gpu();
 void solvers_on_cpu();
 void iteration_counts(bool gpu);
 void assembly();
+void ranks();
 void sizes(bool gpu);
 
 /// Seconds for each sweep of the baselines, on a cube with one charge.

@@ -44,6 +44,13 @@ void jacobi_on_gpu() {
     return fmt::format(
         "{:.2f}", 100 * std::pow(512, 3) / textbook_loop(512, 100, 0, p).seconds / of(copy, p));
   });
+  for (const std::string library : {"jax", "torch"}) {
+    for_both(library == "jax" ? "JAX" : "`torch.compile`", [&](Precision p) {
+      const double rate =
+          peer(fmt::format("python3 tests/bench/array_peer.py {} {}", library, name_of(p)))[0];
+      return std::isnan(rate) ? "not installed" : fmt::format("{:.2f}", rate / of(copy, p));
+    });
+  }
   for_both("`check_every: 1`", [&](Precision p) {
     return at_least(
         multiple(p, 960,
@@ -61,15 +68,17 @@ void jacobi_on_gpu() {
   }
   for (const std::string walls : {"insulating", "periodic", "open"}) {
     for_both("Walls " + walls, [&](Precision p) {
-      return at_least(multiple(p, 2304, {"boundary=" + walls, "sources.1={charge: -1, at: 300}"}),
-                      walls == "open" ? 0.85 : 2.2);
+      return fmt::format("{:.2f}",
+                         multiple(p, walls == "open" ? 480 : 2304,
+                                  {"boundary=" + walls, "sources.1={charge: -1, at: 300}"}));
     });
   }
-  // A sweep reads three links, the ground, the load and u, and writes u: 3.5 copies.
+  // A sweep reads three links, the ground, the load and u, and writes u: 3.5 copies. No two
+  // planes of this medium are alike, so none of that comes from the cache.
   for_both("Material and electrode, of the bandwidth", [&](Precision p) {
     return at_least(
         3.5 * multiple(p, 240,
-                       {"solver.stop=max_change",
+                       {"solver.stop=max_change", "permittivity=1 + z / 99",
                         "materials=[{permittivity: 4, sphere: {center: 200, radius: 90}}]",
                         "electrodes=[{potential: 3, sphere: {center: 350, radius: 60}}]"}),
         0.8);

@@ -75,6 +75,20 @@ double copy_rate(bool gpu, int nodes, Precision precision) {
          });
 }
 
+std::array<double, 2> peer(const std::string& command) {
+  std::array<double, 2> figures{not_a_number, not_a_number};
+  std::array<char, 256> line{};
+  FILE* pipe = popen((command + " 2>/dev/null").c_str(), "r");
+  if (pipe == nullptr) return figures;
+  if (std::fgets(line.data(), line.size(), pipe) != nullptr) {
+    char* rest = nullptr;
+    figures[0] = std::strtod(line.data(), &rest);
+    figures[1] = std::strtod(rest, nullptr);
+  }
+  pclose(pipe);
+  return figures;
+}
+
 void heading(const std::string& title, const std::vector<std::string>& columns) {
   fmt::print("\n### {}\n\n", title);
   row(columns);
@@ -98,6 +112,7 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"cpu-jacobi", jacobi_on_cpu},
       {"cpu-solvers", solvers_on_cpu},
       {"assembly", assembly},
+      {"ranks", ranks},
       {"iterations", [&] { iteration_counts(!gpu.empty()); }},
       {"gpu-sizes", [] { sizes(true); }},
       {"cpu-sizes", [] { sizes(false); }}};

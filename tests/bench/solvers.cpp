@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <filesystem>
 #include <map>
 #include <random>
 
@@ -21,19 +21,8 @@ Timing solve(bool gpu, const std::string& name, int nodes, const std::string& me
   return timing;
 }
 
-/// A peer is a program that prints its seconds, and perhaps its iterations; NaN if it cannot run.
-std::array<double, 2> peer(const std::string& command) {
-  std::array<double, 2> figures{not_a_number, not_a_number};
-  std::array<char, 256> line{};
-  FILE* pipe = popen((command + " 2>/dev/null").c_str(), "r");
-  if (pipe == nullptr) return figures;
-  if (std::fgets(line.data(), line.size(), pipe) != nullptr) {
-    char* rest = nullptr;
-    figures[0] = std::strtod(line.data(), &rest);
-    figures[1] = std::strtod(rest, nullptr);
-  }
-  pclose(pipe);
-  return figures;
+std::string program_beside(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
 std::string times_peer(double ours, double theirs, double target) {
@@ -132,7 +121,7 @@ void solvers_on_cpu() {
     report(
         name, 257, "multigrid",
         fmt::format("OMP_NUM_THREADS=1 mpirun --allow-run-as-root --oversubscribe -n {} {} {} 257",
-                    thread_count(), POISSON3D_HYPRE_PEER, name),
+                    thread_count(), program_beside("hypre_peer"), name),
         4);
   }
   for (const int nodes : {257, 200}) {
@@ -172,6 +161,31 @@ void assembly() {
   row({"100 spheres, in copies of a field", ms(hundred),
        at_most(hundred * copy_rate(false, 257, Precision::float64) / std::pow(257, 3), 100)});
   row({"1000 spheres of the same volume, over 100", ms(thousand), at_most(thousand / hundred, 3)});
+}
+
+void ranks() {
+  const int count = thread_count();
+  const int nodes = count >= 16 ? 513 : 257;
+  heading(fmt::format("{0} ranks of one thread against one rank of {0} threads, at {1}^3", count,
+                      nodes),
+          {"Case", "Threads, ms", "Ranks, ms", "Speed", "A rank's memory over its share"});
+  for (const auto& [name, solver] :
+       {std::pair{"charge", "jacobi, stop: max_change, max_iterations: 240"},
+        {"charge", "multigrid"},
+        {"plate", "multigrid"}}) {
+    const auto run = [&, yaml = case_yaml(name, nodes),
+                      settings = solver](const std::string& launcher) {
+      return peer(fmt::format("{} tests/bench/run_peer.py '{}' '{}\nsolver: {{method: {}}}' {}",
+                              POISSON3D_PYTHON, launcher, yaml, settings,
+                              program_beside("../../poisson3d")));
+    };
+    const auto [seconds, bytes] = run("");
+    const auto [shared_seconds, shared_bytes] = run(fmt::format(
+        "mpirun --allow-run-as-root --oversubscribe -x OMP_NUM_THREADS=1 -n {}", count));
+    row({fmt::format("{}, {}", std::string(solver).substr(0, std::string(solver).find(',')), name),
+         ms(seconds), ms(shared_seconds), at_least(seconds / shared_seconds, 0.85),
+         at_most(shared_bytes * count / bytes, 1.3)});
+  }
 }
 
 void sizes(bool gpu) {

@@ -35,7 +35,9 @@ class CpuBackend final : public Backend {
     const int threads = thread_count();
     return "CPU, " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
   }
-  std::size_t available_bytes() const override { return available_host_bytes(); }
+  std::size_t available_bytes() const override {
+    return available_host_bytes() / static_cast<std::size_t>(team().local_size());
+  }
 
   Totals run(const Domain& domain, const Kernel& kernel) override {
     if (domain.box.empty()) return {};
@@ -48,7 +50,18 @@ class CpuBackend final : public Backend {
   }
 
   SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
-    return domain.box.empty() ? sweep_generic(domain, sweeps) : cpu::sweep(domain, sweeps);
+    const auto run = [&](const auto& pass, bool measure) {
+      return run_pass(domain, pass, measure);
+    };
+    return std::visit(
+        [&](const auto& batch) { return run_passes(batch, pass_depth(domain, sweeps), run); },
+        sweeps);
+  }
+  int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
+    return cpu::pass_depth(domain, sweeps);
+  }
+  double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) override {
+    return cpu::run_pass(domain, pass, measure);
   }
 
   std::string multiply_obstacle() override { return cpu::Blas::get().obstacle; }

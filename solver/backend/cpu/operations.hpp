@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/backend/operations.hpp"
+#include "solver/backend/passes.hpp"
 
 namespace poisson3d::cpu {
 
@@ -8,7 +8,8 @@ namespace poisson3d::cpu {
 template <class Family>
 Totals run_family(const Domain& domain, const Family& family);
 
-SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
+int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);
+double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure);
 Extremes extremes(const Box& box, const AnyPrecision<Values>& values);
 void multiply(const AnyPrecision<LineProduct>& product);
 

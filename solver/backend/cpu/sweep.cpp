@@ -19,6 +19,7 @@ namespace {
 /// A thread's planes in flight should fit a core's second-level cache.
 constexpr Index cache_bytes = 640 << 10;
 constexpr int narrowest_band = 12;
+constexpr int best_depth = 4;
 constexpr int guard = 16;
 
 struct Tiling {
@@ -32,19 +33,17 @@ struct Tiling {
   Index scratch() const { return (1 + 3 * (depth - 1) * ring_rows()) * pitch + 3 * guard; }
 };
 
-Tiling choose_tiling(const Domain& domain, std::size_t element_bytes, int count) {
-  const Box& box = domain.box;
-  Tiling tiling;
-  tiling.pitch = round_up<Index>(domain.layout.pitch, guard);
-  const Index cached_rows = cache_bytes / (tiling.pitch * static_cast<Index>(element_bytes));
-  const auto band = [&](int depth) { return cached_rows / (3 * depth) - 2 * (depth - 1); };
-  // Two fields that fit the threads' caches gain nothing from depth, and lose its halos.
-  const int threads = omp_get_max_threads();
-  const bool cached = 2 * Index{box.extent(1)} * box.extent(2) <= cached_rows * threads;
-  tiling.depth = cached ? 1 : std::min(count, 4);
-  while (tiling.depth > 1 && band(tiling.depth) < narrowest_band) --tiling.depth;
+/// The rows of a band whose planes in flight fit the cache.
+Index band_rows(const Layout& layout, std::size_t element_bytes, int depth) {
+  const Index row_bytes = round_up<Index>(layout.pitch, guard) * static_cast<Index>(element_bytes);
+  return cache_bytes / row_bytes / (Index{3} * depth) - Index{2} * (depth - 1);
+}
 
-  const auto widest = static_cast<int>(std::max<Index>(band(tiling.depth), narrowest_band));
+Tiling choose_tiling(const Layout& layout, const Box& box, std::size_t element_bytes, int depth) {
+  Tiling tiling{depth, 1, 1, round_up<Index>(layout.pitch, guard)};
+  const int threads = omp_get_max_threads();
+  const auto widest =
+      static_cast<int>(std::max<Index>(band_rows(layout, element_bytes, depth), narrowest_band));
   int bands = divide_up(box.extent(1), widest);
   int chunks = threads / std::gcd(threads, bands);
   if (box.extent(2) < 4 * tiling.depth * chunks) {
@@ -186,8 +185,10 @@ Real* thread_scratch(const Tiling& tiling) {
 }
 
 template <class Real>
-double run_pass(const Domain& domain, const Pass<Real>& pass, const Tiling& tiling, bool measure) {
-  const Box& box = domain.box;
+double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure) {
+  const Box box = pass.written(domain);
+  if (box.empty()) return 0;
+  const Tiling tiling = choose_tiling(domain.layout, box, sizeof(Real), pass.depth);
   Real change = 0;
 #pragma omp parallel reduction(max : change) if (box.size() >= 8192)
   {
@@ -207,14 +208,20 @@ double run_pass(const Domain& domain, const Pass<Real>& pass, const Tiling& tili
 
 }  // namespace
 
-SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
-  const auto sweep_all = [&]<class Real>(const Sweeps<Real>& batch) {
-    const Tiling tiling = choose_tiling(domain, sizeof(Real), batch.count);
-    return run_passes(batch, tiling.depth, [&](const Pass<Real>& pass, bool measure) {
-      return run_pass(domain, pass, tiling, measure);
-    });
-  };
-  return std::visit(sweep_all, sweeps);
+int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
+  const std::size_t bytes =
+      std::holds_alternative<Sweeps<float>>(sweeps) ? sizeof(float) : sizeof(double);
+  // Two fields that fit the threads' caches gain nothing from depth, and lose its halos.
+  if (2 * domain.box.size() * static_cast<Index>(bytes) <= cache_bytes * omp_get_max_threads())
+    return 1;
+  int depth = best_depth;
+  while (depth > 1 && band_rows(domain.layout, bytes, depth) < narrowest_band + 2 * (depth - 1))
+    --depth;
+  return depth;
+}
+
+double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) {
+  return std::visit([&](const auto& typed) { return sweep_tiles(domain, typed, measure); }, pass);
 }
 
 }  // namespace poisson3d::cpu

@@ -2,6 +2,7 @@
 #include <thrust/device_malloc.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 
 #include "solver/backend/cuda/context.cuh"
@@ -37,6 +38,11 @@ void deallocate(void* memory) noexcept {
 Context::Context(int device) {
   check(cudaSetDevice(device), "starting");
   check(cudaGetDeviceProperties(&properties_, device), "reading its properties");
+  // Lets tests take the paths of GPUs with less shared memory.
+  if (const char* limit = std::getenv("POISSON3D_SHARED_BYTES")) {
+    properties_.sharedMemPerBlockOptin =
+        std::min<std::size_t>(properties_.sharedMemPerBlockOptin, std::strtoul(limit, nullptr, 10));
+  }
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
   check(cudaHostAlloc(&mailbox_, mailbox_bytes, cudaHostAllocMapped), "mapping host memory");
   scratch(1 << 20);

@@ -44,6 +44,17 @@ class CudaBackend final : public Backend {
     return report ? *report : sweep_generic(domain, sweeps);
   }
 
+  int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
+    return std::visit([&](const auto& batch) { return gpu::pass_depth(context_, domain, batch); },
+                      sweeps);
+  }
+
+  double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) override {
+    const std::optional<double> change = std::visit(
+        [&](const auto& typed) { return run_tuned_pass(context_, domain, typed, measure); }, pass);
+    return change ? *change : Backend::run_pass(domain, pass, measure);
+  }
+
   std::string multiply_obstacle() override { return blas().obstacle(); }
   void multiply(const AnyPrecision<LineProduct>& product) override { blas().multiply(product); }
 
@@ -70,6 +81,17 @@ class CudaBackend final : public Backend {
   void* allocate(std::size_t bytes) override { return gpu::allocate(bytes); }
   void deallocate(void* memory, std::size_t /*bytes*/) noexcept override {
     gpu::deallocate(memory);
+  }
+
+  void* staging(std::size_t bytes) override {
+    if (bytes > staging_bytes_) {
+      context_.synchronize();
+      void* memory = nullptr;
+      check(cudaMallocHost(&memory, bytes), "pinning host memory");
+      staging_.reset(memory, cudaFreeHost);
+      staging_bytes_ = bytes;
+    }
+    return staging_.get();
   }
 
   void clear(void* memory, std::size_t bytes) override {
@@ -123,6 +145,8 @@ class CudaBackend final : public Backend {
 
   Context context_;
   std::optional<Blas> blas_;
+  std::shared_ptr<void> staging_;
+  std::size_t staging_bytes_ = 0;
 };
 
 /// Does nothing; whether it loads shows whether this program holds code for a GPU.
@@ -170,6 +194,11 @@ void require_device(int device) {
 }  // namespace gpu
 
 bool built_with_cuda() { return true; }
+
+int cuda_device_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
 
 std::unique_ptr<Backend> make_cuda_backend(int device) {
   gpu::require_device(device);

@@ -25,9 +25,29 @@ template <class K, class Visit>
 __device__ __forceinline__ void for_each_own_node(const Domain& domain, const ColumnMapping& map,
                                                   Visit&& visit) {
   const Box column = map.column(blockIdx.x, static_cast<int>(threadIdx.x));
-  for (int plane = 0; plane < column.hi[2] - column.lo[2]; ++plane) {
-    const int k = z_order_of<K> < 0 ? column.hi[2] - 1 - plane : column.lo[2] + plane;
-    visit(BackendAccess::node(domain, {column.lo[0], column.lo[1], k}));
+  constexpr int direction = z_order_of<K> < 0 ? -1 : 1;
+  const int i = column.lo[0];
+  const int j = column.lo[1];
+  const Box& hull = domain.irregular.hull();
+  const bool is_plain = ((domain.sides(0, i) | domain.sides(1, j)) & domain.irregular_sides) == 0 &&
+                        !(hull.spans(0, i) && hull.spans(1, j) && hull.lo[2] < column.hi[2] &&
+                          column.lo[2] < hull.hi[2]) &&
+                        domain.layout.plane <= std::numeric_limits<int>::max();
+  const int from = larger(column.lo[2], domain.box.lo[2] + 1);
+  const int to = is_plain ? smaller(column.hi[2], domain.box.hi[2] - 1) : from;
+  for (int k = direction > 0 ? column.lo[2] : column.hi[2] - 1; column.spans(2, k);) {
+    const Node first = BackendAccess::node(domain, {i, j, k});
+    if (k < from || k >= to) {
+      visit(first);
+      k += direction;
+      continue;
+    }
+#pragma unroll 2
+    for (int step = 0; step < to - from; ++step) {
+      visit(BackendAccess::column_node(first, direction * step,
+                                       static_cast<int>(domain.layout.plane)));
+    }
+    k += direction * (to - from);
   }
 }
 

@@ -57,8 +57,9 @@ struct HaloTiles {
   int first = 0;
   int count = 0;
 
-  static HaloTiles of(const Unfolded& axis, int width, int halo) {
-    const int first = axis.fixed_below() ? axis.before : axis.lo - halo;
+  /// Each tile's own part starts at a multiple of `alignment`, which must divide their distance.
+  static HaloTiles of(const Unfolded& axis, int width, int halo, int alignment) {
+    const int first = axis.fixed_below() ? axis.before - halo % alignment : axis.lo - halo;
     const int end = axis.fixed_above() ? axis.hi + 1 : axis.hi + halo;
     const int count = 1 + divide_up(std::max(end - first - width, 0), width - 2 * halo);
     return {axis, width, halo, first, count};
@@ -75,7 +76,56 @@ struct HaloTiles {
 
   /// Whether any owned node depends on an index.
   POISSON_HD bool needs(int index) const {
-    return index < (axis.fixed_above() ? axis.hi + 1 : axis.hi + halo);
+    return (index >= axis.before || !axis.fixed_below()) &&
+           index < (axis.fixed_above() ? axis.hi + 1 : axis.hi + halo);
+  }
+};
+
+/// Which planes of which tiles each block of the tuned sweep takes.
+struct MarchOrder {
+  int tiles = 0;
+  int first = 0;
+  int planes = 0;
+  int chunk = 0;  ///< Above 0, the planes of the one stretch that each block takes.
+  unsigned blocks = 0;
+  double time = 0;  ///< In planes.
+
+  /// `slots` blocks run at once, and each stretch costs `overhead` more planes. Blocks that march
+  /// in step share their halos in the cache, and are taken to be faster by `step_bonus`. Else the
+  /// tiles' columns are laid end to end and cut evenly, which leaves no slot idle.
+  static MarchOrder of(int tiles, const Box& box, int slots, int overhead, double step_bonus) {
+    const int planes = box.extent(2);
+    const Index total = Index{tiles} * planes;
+    MarchOrder best{tiles, box.lo[2], planes, 0,
+                    static_cast<unsigned>(std::min<Index>(slots, total))};
+    best.time = step_bonus * static_cast<double>(divide_up<Index>(total, slots) +
+                                                 (divide_up(tiles, slots) + 1) * overhead);
+    for (int chunks = 1; chunks <= std::min(planes, 64); ++chunks) {
+      const int chunk = divide_up(planes, chunks);
+      const Index blocks = Index{tiles} * divide_up(planes, chunk);
+      const auto time = static_cast<double>(divide_up<Index>(blocks, slots) * (chunk + overhead));
+      if (time >= best.time) continue;
+      best.time = time;
+      best.chunk = chunk;
+      best.blocks = static_cast<unsigned>(blocks);
+    }
+    return best;
+  }
+
+  /// Calls `visit(tile, from, to)`.
+  template <class Visit>
+  POISSON_HD void for_each_stretch(unsigned block, Visit&& visit) const {
+    const Index total = Index{tiles} * planes;
+    const Index skipped = Index{block} / tiles * chunk;
+    Index at = chunk > 0 ? Index{block} % tiles * planes + skipped : total * block / blocks;
+    const Index end =
+        chunk > 0 ? at + smaller<Index>(chunk, planes - skipped) : total * (block + 1) / blocks;
+    while (at < end) {
+      const auto from = static_cast<int>(at % planes);
+      const auto count = static_cast<int>(smaller<Index>(planes - from, end - at));
+      visit(static_cast<int>(at / planes), first + from, first + from + count);
+      at += count;
+    }
   }
 };
 

@@ -9,86 +9,9 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include <climits>
-
-#include "solver/backend/access.hpp"
-#include "solver/backend/cuda/mapping.hpp"
-#include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/cuda/march.cuh"
 
 namespace poisson3d::gpu {
-
-/// The tuning of one kernel: threads along x and y, a thread's rows, the planes on their way from
-/// memory, and the blocks that should share a multiprocessor.
-template <int Lanes, int Bands, int Rows, int Ahead, int Blocks, int Unroll>
-struct TileShape {
-  static constexpr int lanes = Lanes, bands = Bands, rows = Rows;
-  static constexpr int ahead = Ahead, blocks = Blocks, unroll = Unroll;
-  static constexpr int threads = Lanes * Bands;
-};
-
-template <class Real>
-struct March {
-  Pass<Real> pass;
-  Layout layout;
-  HaloTiles x, y;
-  Unfolded z;
-
-  CheckSlot slot;
-};
-
-/// Where a thread's patch lies, and which of its nodes are special. Bit `row * V + column` of a
-/// mask stands for one node.
-template <class Real, int Rows>
-struct Footprint {
-  static constexpr int V = Vector<Real>::size;
-
-  int i, j;        ///< Of its first node, in the unfolded grid.
-  int row[Rows];   ///< The offsets of the stored rows within a plane.
-  bool is_needed;  ///< False past the last node that matters.
-  bool is_whole;   ///< Its columns are one aligned vector of each stored row.
-  unsigned owned = 0, fixed = 0, charged = 0;
-  int first_charge = INT_MAX,
-      last_charge = INT_MIN;  ///< The planes between which it holds point charges.
-
-  __device__ Footprint(const March<Real>& m, int tile_x, int tile_y, int lane, int band)
-      : i(m.x.start(tile_x) + lane * V), j(m.y.start(tile_y) + band * Rows) {
-    is_needed = m.x.needs(i) && m.y.needs(j);
-    is_whole = i >= 0 && (m.x.axis.fixed_above() || i + V <= m.x.axis.hi);
-#pragma unroll
-    for (int r = 0; r < Rows; ++r) row[r] = stored_row(m, r) * static_cast<int>(m.layout.pitch);
-    if (!is_needed) return;
-#pragma unroll 1
-    for (int node = 0; node < Rows * V; ++node) {
-      const Int3 at{stored_column(m, node % V), stored_row(m, node / V), -1};
-      const unsigned bit = 1U << node;
-      if (m.x.owns(tile_x, i + node % V) && m.y.owns(tile_y, j + node / V)) owned |= bit;
-      if (!m.x.axis.is_free(at[0]) || !m.y.axis.is_free(at[1])) fixed |= bit;
-    }
-    find_charges(m);
-  }
-
-  __device__ int stored_column(const March<Real>& m, int c) const { return m.x.axis.fold(i + c); }
-  __device__ int stored_row(const March<Real>& m, int r) const { return m.y.axis.fold(j + r); }
-
-  __device__ void find_charges(const March<Real>& m) {
-    int column[V];
-#pragma unroll
-    for (int c = 0; c < V; ++c) column[c] = stored_column(m, c);
-    for (int p = 0; p < m.pass.load.points.size(); ++p) {
-      const Int3 at = m.pass.load.points.entries.item(BackendAccess::any_node(), p).at;
-      unsigned columns = 0;
-#pragma unroll
-      for (int c = 0; c < V; ++c) columns |= column[c] == at[0] ? 1U << c : 0U;
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        if (columns == 0 || row[r] != at[1] * m.layout.pitch) continue;
-        if (charged == 0) first_charge = at[2];  // The list is sorted by plane.
-        last_charge = at[2];
-        charged |= columns << (r * V);
-      }
-    }
-  }
-};
 
 template <class Real, int Depth, bool Dense, class Shape>
 class Marcher {
@@ -122,7 +45,7 @@ class Marcher {
     const int start = first_ - Depth;
     for (int step = 0; step < Shape::ahead; ++step) fetch(start + step, step);
     const bool holds_fixed = __any_sync(~0U, foot_.fixed != 0);
-#pragma unroll Shape::unroll
+#pragma unroll 1
     for (int step = 0; step < end_ + Depth - start; ++step) {
       const int front = start + step;
       __pipeline_wait_prior(Shape::ahead - 1);
@@ -191,7 +114,8 @@ class Marcher {
   }
 
   __device__ void copy(Vector<Real>* ring, int slot, const View<const Real>& field, int k) const {
-    const Real* plane = BackendAccess::data(field) + m_.z.fold(k) * m_.layout.plane;
+    const Real* plane =
+        BackendAccess::data(field) + (m_.z.fold(k) - m_.layout.box.lo[2]) * m_.layout.plane;
     Vector<Real>* to = ring + slot * R * threads;
     if (foot_.is_whole) {
 #pragma unroll
@@ -280,7 +204,8 @@ class Marcher {
 
   __device__ void store(int k, const Patch& values, const Patch& before) {
     if (foot_.owned == 0) return;
-    Real* plane = BackendAccess::data(m_.pass.next) + k * m_.layout.plane + foot_.i;
+    Real* plane =
+        BackendAccess::data(m_.pass.next) + (k - m_.layout.box.lo[2]) * m_.layout.plane + foot_.i;
     if (foot_.is_whole) {
 #pragma unroll
       for (int r = 0; r < R; ++r) {
@@ -316,42 +241,26 @@ class Marcher {
 };
 
 template <class Real, int Depth, bool Dense, class Shape>
-__global__ void __launch_bounds__(Shape::threads, Shape::blocks)
+__global__ void __launch_bounds__(Shape::threads, 1)
     sweep_marching(const __grid_constant__ March<Real> march) {
   if (march.slot.batch_has_ended()) return;
   extern __shared__ float4 shared[];
-  // The tiles' columns are laid end to end, and each block takes an equal stretch.
-  const int planes = march.z.hi - march.z.lo;
-  const Index total = Index{march.x.count} * march.y.count * planes;
-  const Index end = total * (blockIdx.x + 1) / gridDim.x;
   Real change = 0;
-  for (Index at = total * blockIdx.x / gridDim.x; at < end;) {
-    const auto tile = static_cast<int>(at / planes);
-    const auto first = static_cast<int>(at - Index{tile} * planes);
-    const auto count = static_cast<int>(smaller<Index>(planes - first, end - at));
+  march.order.for_each_stretch(blockIdx.x, [&](int tile, int first, int end) {
     Marcher<Real, Depth, Dense, Shape> marcher(march, reinterpret_cast<Vector<Real>*>(shared), tile,
-                                               march.z.lo + first, march.z.lo + first + count);
+                                               first, end);
     change = larger(change, marcher.run());
-    at += count;
-  }
+  });
   march.slot.template raise<Shape::threads>(change);
 }
 
 template <class Real, int Depth, bool Dense, class Shape>
-void launch_march(Context& context, const Domain& domain, const Pass<Real>& pass,
-                  const CheckSlot& slot) {
-  constexpr int V = Vector<Real>::size;
+void launch_march(Context& context, const March<Real>& march) {
   constexpr int bytes = Marcher<Real, Depth, Dense, Shape>::shared_bytes;
   const auto kernel = sweep_marching<Real, Depth, Dense, Shape>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "reserving shared memory");
-  const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, V));
-  const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth);
-  const int slots = context.properties().multiProcessorCount * Shape::blocks;
-  const Index total = Index{x.count} * y.count * domain.box.extent(2);
-  const auto blocks = static_cast<unsigned>(smaller<Index>(slots, divide_up<Index>(total, 2)));
-  kernel<<<blocks, Shape::threads, bytes, context.stream()>>>(
-      March<Real>{pass, domain.layout, x, y, Unfolded::of(domain, 2), slot});
+  kernel<<<march.order.blocks, Shape::threads, bytes, context.stream()>>>(march);
   check(cudaGetLastError(), "launching the Jacobi sweep");
 }
 

@@ -6,18 +6,25 @@
 
 namespace poisson3d::gpu {
 
-template <class Real, bool Dense>
-inline constexpr int best_depth = Dense ? 3 : 4;
+/// A fifth sweep would spill registers.
+inline constexpr int best_depth = 4;
 
-template <class Real, int Depth, bool Dense>
-using ShapeFor = TileShape<16, 16, 4, Dense ? 2 : 3, 1, 1>;
+/// The shallower passes also serve GPUs with less shared memory, and so fetch less far ahead.
+template <int Depth, bool Dense>
+using WideTile = TileShape<32, 8, 4,
+                           Depth == 4 && !Dense  ? 4
+                           : Depth == 3 && Dense ? 3
+                                                 : 2,
+                           Dense ? 20 : 7>;
+/// In float32 it has the least halo, but rows of many lengths fit the wide one better.
+using SquareTile = TileShape<16, 16, 4, 4, 30>;
 
-template <class Real, bool Dense, int Depth = best_depth<Real, Dense>>
+template <class Real, bool Dense, int Depth = best_depth>
 int deepest_that_fits(std::size_t shared_bytes) {
   if constexpr (Depth == 1) {
     return 1;
   } else {
-    using Kernel = Marcher<Real, Depth, Dense, ShapeFor<Real, Depth, Dense>>;
+    using Kernel = Marcher<Real, Depth, Dense, WideTile<Depth, Dense>>;
     constexpr std::size_t for_the_reduction = 1024;
     return Kernel::shared_bytes + for_the_reduction <= shared_bytes
                ? Depth
@@ -30,11 +37,18 @@ int deepest_marching_pass(const Context& context) {
   return deepest_that_fits<Real, Dense>(context.properties().sharedMemPerBlockOptin);
 }
 
-template <class Real, bool Dense, int Depth = best_depth<Real, Dense>>
+template <class Real, bool Dense, int Depth = best_depth>
 void launch_at_depth(Context& context, const Domain& domain, const Pass<Real>& pass,
                      const CheckSlot& slot) {
   if (pass.depth == Depth) {
-    launch_march<Real, Depth, Dense, ShapeFor<Real, Depth, Dense>>(context, domain, pass, slot);
+    const March<Real> wide =
+        plan_march<Real, Depth, WideTile<Depth, Dense>>(context, domain, pass, slot);
+    if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
+      const March<Real> square = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot);
+      if (square.order.time < wide.order.time)
+        return launch_march<Real, Depth, Dense, SquareTile>(context, square);
+    }
+    launch_march<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
   } else if constexpr (Depth > 2) {
     launch_at_depth<Real, Dense, Depth - 1>(context, domain, pass, slot);
   }

@@ -8,16 +8,10 @@
 namespace poisson3d::gpu {
 namespace {
 
-#ifndef SS_ROWS
-#define SS_ROWS 8
-#define SS_PLANES 16
-#define SS_BLOCKS 4
-#define SS_AHEAD 3
-#endif
 constexpr int lanes = 32;
-constexpr int rows = SS_ROWS;
+constexpr int rows = 8;
 constexpr int threads = lanes * rows;
-constexpr int planes_ahead = SS_AHEAD;
+constexpr int planes_ahead = 3;
 
 template <class Real>
 struct SinglePass {
@@ -148,7 +142,7 @@ class Walker {
 };
 
 template <class Real>
-__global__ void __launch_bounds__(threads, SS_BLOCKS)
+__global__ void __launch_bounds__(threads, 4)
     sweep_single(const __grid_constant__ SinglePass<Real> p) {
   if (p.slot.batch_has_ended()) return;
   const int first = p.domain.box.lo[2] + static_cast<int>(blockIdx.y) * p.planes;
@@ -162,14 +156,14 @@ template <class Real>
 void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
                         const CheckSlot& slot) {
   constexpr int most_chunks = 65535;
-  const Box& box = domain.box;
+  const Box box = pass.written(domain);
   const int vectors = divide_up(box.hi[0], Vector<Real>::size);
-  const int planes = larger(static_cast<int>(std::clamp<Index>(box.size() >> 19, 2, SS_PLANES)),
+  const int planes = larger(static_cast<int>(std::clamp<Index>(box.size() >> 19, 2, 16)),
                             divide_up(box.extent(2), most_chunks));
   const dim3 blocks(divide_up(vectors, lanes) * divide_up(box.extent(1), rows),
                     divide_up(box.extent(2), planes));
   sweep_single<<<blocks, threads, 0, context.stream()>>>(
-      SinglePass<Real>{domain, pass, slot, vectors, planes});
+      SinglePass<Real>{domain.planes(box.lo[2], box.hi[2]), pass, slot, vectors, planes});
   check(cudaGetLastError(), "launching the Jacobi sweep");
 }
 

@@ -5,73 +5,104 @@
 namespace poisson3d::gpu {
 namespace {
 
+template <class Real>
+bool suits_tuned_kernels(const Domain& domain) {
+  return !domain.box.empty() && domain.layout.plane <= std::numeric_limits<int>::max() &&
+         domain.layout.pitch % Vector<Real>::size == 0;
+}
+
+template <class Real>
+void launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
+                 const CheckSlot& slot) {
+  if (pass.depth == 1) return launch_single_pass(context, domain, pass, slot);
+  if (pass.load.dense) return launch_marching_pass<Real, true>(context, domain, pass, slot);
+  launch_marching_pass<Real, false>(context, domain, pass, slot);
+}
+
 /// Queues all passes of a batch, and returns how each check would leave the fields.
-template <class Real, bool Dense>
+template <class Real>
 std::vector<SweepReport> queue_passes(Context& context, const Domain& domain,
                                       const Sweeps<Real>& batch, double* changes) {
-  const int depth = batch.op.faces.sides != 0 ? 1 : deepest_marching_pass<Real, Dense>(context);
   std::vector<SweepReport> after;
   SweepReport report;
   for (int i = 0; i < std::max(batch.checks, 1); ++i) {
-    for_each_pass(batch, depth, batch.from_zero && i == 0, report,
+    for_each_pass(batch, pass_depth(context, domain, batch), batch.from_zero && i == 0, report,
                   [&](const Pass<Real>& pass, bool is_last) {
-                    const CheckSlot slot{i > 0 ? changes + i - 1 : nullptr,
-                                         is_last && batch.checks > 0 ? changes + i : nullptr,
-                                         batch.threshold};
-                    if (pass.depth == 1) return launch_single_pass(context, domain, pass, slot);
-                    launch_marching_pass<Real, Dense>(context, domain, pass, slot);
+                    launch_pass(
+                        context, domain, pass,
+                        {i > 0 ? changes + i - 1 : nullptr,
+                         is_last && batch.checks > 0 ? changes + i : nullptr, batch.threshold});
                   });
     after.push_back(report);
   }
   return after;
 }
 
+double* cleared_slots(Context& context, int count) {
+  auto* changes = static_cast<double*>(context.scratch(count * sizeof(double)));
+  if (count > 0)
+    check(cudaMemsetAsync(changes, 0, count * sizeof(double), context.stream()), "clearing memory");
+  return changes;
+}
+
 /// The changes up to the one that ended the batch.
-template <class Real>
-std::vector<double> read_changes(Context& context, const Sweeps<Real>& batch,
-                                 const double* changes) {
+std::vector<double> read_changes(Context& context, const double* changes, int count,
+                                 double threshold) {
   double* first = context.mailbox<double>();
-  check(cudaMemcpyAsync(first, changes, batch.checks * sizeof(double), cudaMemcpyDeviceToHost,
+  check(cudaMemcpyAsync(first, changes, count * sizeof(double), cudaMemcpyDeviceToHost,
                         context.stream()),
         "reading the max change");
   context.synchronize();
-  double* last = std::find_if(first, first + batch.checks - 1,
-                              [&](double change) { return ends_batch(change, batch.threshold); });
-  return {first, last + 1};
+  return {first, std::find_if(first, first + count - 1, [&](double change) {
+                   return ends_batch(change, threshold);
+                 }) + 1};
 }
 
 }  // namespace
 
 template <class Real>
+int pass_depth(const Context& context, const Domain& domain, const Sweeps<Real>& batch) {
+  if (!suits_tuned_kernels<Real>(domain) || batch.op.faces.sides != 0) return 1;
+  return batch.load.dense ? deepest_marching_pass<Real, true>(context)
+                          : deepest_marching_pass<Real, false>(context);
+}
+
+template <class Real>
+std::optional<double> run_tuned_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
+                                     bool measure) {
+  if (!suits_tuned_kernels<Real>(domain)) return std::nullopt;
+  double* change = measure ? cleared_slots(context, 1) : nullptr;
+  launch_pass(context, domain, pass, {nullptr, change});
+  return measure ? read_changes(context, change, 1, 0).front() : 0;
+}
+
+template <class Real>
 std::optional<SweepReport> sweep_tuned(Context& context, const Domain& domain,
                                        const Sweeps<Real>& batch) {
-  const std::size_t bytes = batch.checks * sizeof(double);
-  if (domain.box.empty() || domain.layout.plane > std::numeric_limits<int>::max() ||
-      bytes > Context::mailbox_bytes) {
+  if (domain.box.empty() || batch.checks * sizeof(double) > Context::mailbox_bytes)
     return std::nullopt;
-  }
-  auto* changes = static_cast<double*>(context.scratch(bytes));
-  if (bytes > 0) check(cudaMemsetAsync(changes, 0, bytes, context.stream()), "clearing memory");
-
+  double* changes = cleared_slots(context, batch.checks);
   SweepReport report;
   if (batch.checks > 0 && launch_resident_batch(context, domain, batch, changes)) {
-    report.changes = read_changes(context, batch, changes);
+    report.changes = read_changes(context, changes, batch.checks, batch.threshold);
     report.swapped = report.changes.size() * batch.count % 2 == 1;
     return report;
   }
-  if (domain.layout.pitch % Vector<Real>::size != 0) return std::nullopt;
-  const std::vector<SweepReport> after =
-      batch.load.dense ? queue_passes<Real, true>(context, domain, batch, changes)
-                       : queue_passes<Real, false>(context, domain, batch, changes);
-
+  if (!suits_tuned_kernels<Real>(domain)) return std::nullopt;
+  const std::vector<SweepReport> after = queue_passes(context, domain, batch, changes);
   if (batch.checks == 0) return after.front();
-  const std::vector<double> measured = read_changes(context, batch, changes);
+  const std::vector<double> measured =
+      read_changes(context, changes, batch.checks, batch.threshold);
   report = after[measured.size() - 1];
   report.changes = measured;
   return report;
 }
 
+template int pass_depth(const Context&, const Domain&, const Sweeps<float>&);
+template std::optional<double> run_tuned_pass(Context&, const Domain&, const Pass<float>&, bool);
 template std::optional<SweepReport> sweep_tuned(Context&, const Domain&, const Sweeps<float>&);
+template int pass_depth(const Context&, const Domain&, const Sweeps<double>&);
+template std::optional<double> run_tuned_pass(Context&, const Domain&, const Pass<double>&, bool);
 template std::optional<SweepReport> sweep_tuned(Context&, const Domain&, const Sweeps<double>&);
 
 }  // namespace poisson3d::gpu

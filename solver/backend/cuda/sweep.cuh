@@ -47,6 +47,12 @@ template <class Real>
 std::optional<SweepReport> sweep_tuned(Context& context, const Domain& domain,
                                        const Sweeps<Real>& batch);
 
+template <class Real>
+std::optional<double> run_tuned_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
+                                     bool measure);
+template <class Real>
+int pass_depth(const Context& context, const Domain& domain, const Sweeps<Real>& batch);
+
 /// One sweep, with any terms. Rows must be whole vectors.
 template <class Real>
 void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>& pass,

@@ -1,0 +1,143 @@
+// MPI's own errors are fatal by default, and end all ranks with its message.
+
+#include <mpi.h>
+#if defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+#include <sched.h>
+
+#include <chrono>
+#include <thread>
+
+#include "solver/backend/mpi/launch.hpp"
+#include "solver/backend/select.hpp"
+#include "solver/backend/team.hpp"
+
+namespace poisson3d {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int failure_tag = 1000;
+constexpr std::size_t longest_message = std::size_t{1} << 30;
+
+int count_of(std::size_t bytes) { return static_cast<int>(bytes); }
+
+/// A rank takes the cores that it is bound to, or its share of those that it has in common with
+/// others.
+void share_cores(MPI_Comm host, int local_size) {
+  cpu_set_t mine;
+  CPU_ZERO(&mine);
+  const bool known = sched_getaffinity(0, sizeof mine, &mine) == 0;
+  cpu_set_t all;
+  MPI_Allreduce(&mine, &all, sizeof mine, MPI_BYTE, MPI_BOR, host);
+  if (!known || std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  set_thread_count(std::max(std::min(CPU_COUNT(&mine), CPU_COUNT(&all) / local_size), 1));
+}
+
+class MpiTeam final : public Team {
+ public:
+  MpiTeam() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    const auto ask = [](auto question, MPI_Comm among) {
+      int answer = 0;
+      question(among, &answer);
+      return answer;
+    };
+    set_places(ask(MPI_Comm_rank, MPI_COMM_WORLD), ask(MPI_Comm_size, MPI_COMM_WORLD),
+               ask(MPI_Comm_rank, host), ask(MPI_Comm_size, host));
+    share_cores(host, local_size());
+    MPI_Comm_free(&host);
+  }
+  MpiTeam(const MpiTeam&) = delete;
+  MpiTeam& operator=(const MpiTeam&) = delete;
+  ~MpiTeam() override { MPI_Finalize(); }
+
+  bool takes_gpu_memory() const override {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
+  }
+
+  void start(std::span<const Message> sends, std::span<const Message> receives) override {
+    for (const Message& message : receives) post(message, MPI_Irecv);
+    for (const Message& message : sends) post(message, MPI_Isend);
+  }
+
+  void wait() override {
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+    requests_.clear();
+  }
+
+  // The other ranks may be waiting in any call, so nothing here needs their help. A failing rank
+  // tells all, and keeps quiet if another was first, or has a lower rank.
+  bool claims_failure() override {
+    bool outranked = has_claim_from(MPI_ANY_SOURCE);
+    for (int peer = 0; peer < size() && !outranked; ++peer) {
+      if (peer != rank())
+        MPI_Isend(nullptr, 0, MPI_BYTE, peer, failure_tag, MPI_COMM_WORLD,
+                  &requests_.emplace_back());
+    }
+    for (int round = 0; round < 30 && !outranked; ++round) {
+      std::this_thread::sleep_for(10ms);
+      for (int peer = 0; peer <= rank() && !outranked; ++peer) outranked = has_claim_from(peer);
+    }
+    if (outranked) std::this_thread::sleep_for(20s);  // The other one ends this process.
+    return !outranked;
+  }
+
+  void abandon(int code) override { MPI_Abort(MPI_COMM_WORLD, code); }
+
+ private:
+  template <class Call>
+  void post(const Message& message, Call call) {
+    for (std::size_t done = 0; done < message.bytes; done += longest_message) {
+      call(static_cast<char*>(message.memory) + done,
+           count_of(std::min(message.bytes - done, longest_message)), MPI_BYTE, message.peer,
+           message.tag, MPI_COMM_WORLD, &requests_.emplace_back());
+    }
+  }
+
+  static bool has_claim_from(int peer) {
+    int found = 0;
+    // The first probe may only make progress.
+    for (int i = 0; i < 2 && found == 0; ++i)
+      MPI_Iprobe(peer, failure_tag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    return found != 0;
+  }
+
+  void all_gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) override {
+    MPI_Allgather(mine.data(), count_of(mine.size()), MPI_BYTE, all.data(), count_of(mine.size()),
+                  MPI_BYTE, MPI_COMM_WORLD);
+  }
+
+  void join_bytes(std::span<const std::byte> mine, const std::vector<std::size_t>& bytes,
+                  std::span<std::byte> all, bool everywhere) override {
+    std::vector<int> counts(bytes.size());
+    std::vector<int> starts(bytes.size());
+    std::ranges::transform(bytes, counts.begin(), count_of);
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    if (everywhere) {
+      MPI_Allgatherv(mine.data(), counts[rank()], MPI_BYTE, all.data(), counts.data(),
+                     starts.data(), MPI_BYTE, MPI_COMM_WORLD);
+    } else {
+      MPI_Gatherv(mine.data(), counts[rank()], MPI_BYTE, all.data(), counts.data(), starts.data(),
+                  MPI_BYTE, 0, MPI_COMM_WORLD);
+    }
+  }
+
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Team> join_launched_team() {
+  return launched_with_others() ? std::make_unique<MpiTeam>() : std::make_unique<Team>();
+}
+
+}  // namespace poisson3d
