@@ -116,7 +116,7 @@ void solve_level(const io::Config& config, const Problem& problem, const Setting
   add_warnings(study.warnings, simulation->warnings());
   Watcher watcher(backend.team(), settings, label + ": ");
   const Outcome outcome = simulation->solve(watcher);
-  const UnitSolves solves = solve_units(backend.team(), config, settings, *simulation, {});
+  const UnitSolves solves = solve_units(backend.team(), config, settings, *simulation, {}, {});
   const double error = std::max(outcome.progress.last.max_error, solves.largest_error);
   const Status status = outcome.status == Status::converged ? solves.status : outcome.status;
   if (status == Status::max_iterations || (status == Status::stalled && error > good_enough)) {

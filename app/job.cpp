@@ -10,6 +10,25 @@
 
 namespace poisson3d::app {
 
+namespace {
+
+class UnitWatcher final : public Watcher {
+ public:
+  UnitWatcher(Team& team, const Settings& settings, const std::string& name,
+              std::function<void()> between)
+      : Watcher(team, settings, name + " at 1: "), between_(std::move(between)) {}
+
+  void paused(const Progress& progress) override {
+    Watcher::paused(progress);
+    if (between_) between_();
+  }
+
+ private:
+  std::function<void()> between_;
+};
+
+}  // namespace
+
 io::Config start_job(const JobOptions& options) {
   io::console::set_quiet(options.quiet);
   if (options.threads) set_thread_count(*options.threads);
@@ -71,7 +90,8 @@ std::vector<io::NamedProbe> read_probes(const io::Output& output, Solution& solu
 
 UnitSolves solve_units(Team& team, const io::Config& config, const Settings& settings,
                        Simulation& simulation,
-                       const std::function<void(const std::string&, Solution&)>& use) {
+                       const std::function<void(const std::string&, Solution&)>& use,
+                       const std::function<void()>& between) {
   const std::vector<Electrode>& electrodes = config.problem.electrodes;
   const std::size_t count = electrodes.size();
   // With nothing floating, one solve gives both a column of the matrix and a unit potential.
@@ -82,7 +102,7 @@ UnitSolves solve_units(Team& team, const io::Config& config, const Settings& set
   const auto solve = [&](std::size_t e, bool for_column, bool for_potential) {
     const std::string& name = electrodes[e].name;
     if (solves.status == Status::interrupted) return;
-    Watcher watcher(team, settings, name + " at 1: ");
+    UnitWatcher watcher(team, settings, name, between);
     const Outcome outcome =
         simulation.solve_unit(static_cast<int>(e), for_column, watcher, [&](Solution& solution) {
           if (for_potential && !watcher.wants_stop()) use(name, solution);

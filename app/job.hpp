@@ -54,10 +54,11 @@ struct UnitSolves {
 };
 
 /// Solves for the capacitance matrix and the unit potentials that the config asks for, and hands
-/// each unit potential to `use`.
+/// each unit potential to `use`. It calls `between` often.
 UnitSolves solve_units(Team& team, const io::Config& config, const Settings& settings,
                        Simulation& simulation,
-                       const std::function<void(const std::string&, Solution&)>& use);
+                       const std::function<void(const std::string&, Solution&)>& use,
+                       const std::function<void()>& between);
 
 /// Prints each warning that `all` does not hold yet, and adds it.
 void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/job.hpp"
 #include "io/config/text.hpp"
 #include "io/report/console.hpp"
@@ -72,14 +74,7 @@ class Run final : public Watcher {
     Watcher::paused(progress);
     const Index iteration = progress.last.iteration;
     if (frames_.is_due(iteration)) frames_.capture(iteration, simulation_->solution());
-    const bool is_due =
-        options_->team->any(since_checkpoint_.seconds() >= config_->output.checkpoint_seconds);
-    if (!is_due || iteration == 0 || wants_stop()) return;
-    io::Summary interim = summary_;
-    interim.status = Status::interrupted;
-    interim.progress = progress;
-    write_checkpoint(interim);
-    summary_.seconds.write = interim.seconds.write;
+    if (iteration > 0) write_checkpoint_if_due(progress);
   }
 
  private:
@@ -93,6 +88,11 @@ class Run final : public Watcher {
     if (config_->output.is_kept) {
       if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
       io::require_disk_space(*config_, machine_.plan.method);
+      if (!options_->resume && fs::exists(checkpoint_)) {
+        io::console::warn(checkpoint_.string() +
+                          " is from an earlier run, and this run's first checkpoint will replace "
+                          "it; see --resume");
+      }
     }
     options_->team->any(false);  // No rank reads the file before the first has accepted it.
     add_warnings(summary_.warnings, config_->warnings);
@@ -129,6 +129,18 @@ class Run final : public Watcher {
     since_checkpoint_ = {};
   }
 
+  void write_checkpoint_if_due(const Progress& progress) {
+    const bool is_due = since_checkpoint_.seconds() >= config_->output.checkpoint_seconds &&
+                        progress.last.iteration != checkpointed_;
+    if (!options_->team->any(is_due) || wants_stop()) return;
+    io::Summary interim = summary_;
+    interim.status = Status::interrupted;
+    interim.progress = progress;
+    write_checkpoint(interim);
+    summary_.seconds.write = interim.seconds.write;
+    checkpointed_ = progress.last.iteration;
+  }
+
   void write_result() {
     const io::Stopwatch writing;
     analyse(summary_);
@@ -145,7 +157,8 @@ class Run final : public Watcher {
           const io::Stopwatch part;
           writer.write_unit_potential(name, solution, read_probes(config_->output, solution));
           unit_writing += part.seconds();
-        });
+        },
+        [&] { write_checkpoint_if_due(summary_.progress); });
     const double unit_solving = solving.seconds() - unit_writing;
     summary_.seconds.solve += unit_solving;
     if (summary_.status == Status::converged || solves.status == Status::interrupted)
@@ -160,10 +173,12 @@ class Run final : public Watcher {
     const Settings& settings = summary_.settings;
     const bool rough = settings.precision == Precision::float32;
     if (summary_.status != Status::converged) {
-      const char* remedy = summary_.status == Status::max_iterations
-                               ? "raise max_iterations and --resume from the result"
-                           : rough ? "rounding allows no more in float32; use float64"
-                                   : "rounding allows no more; loosen the tolerance";
+      const char* remedy =
+          summary_.status == Status::max_iterations
+              ? (keeps_potential() ? "raise max_iterations and --resume from the result"
+                                   : "raise max_iterations")
+          : rough ? "rounding allows no more in float32; use float64"
+                  : "rounding allows no more; loosen the tolerance";
       add_warnings(
           summary_.warnings,
           {fmt::format("not converged: {} is {:.2e}, against a tolerance of {:g}; {}",
@@ -180,16 +195,17 @@ class Run final : public Watcher {
     }
   }
 
-  /// One that another problem left under this name is not ours to remove.
+  bool keeps_potential() const {
+    return std::ranges::count(config_->output.volume, Quantity::potential) > 0;
+  }
+
+  /// It stays if it is another problem's, or holds progress that the result does not.
   void remove_checkpoint() const {
+    const std::optional<Index> reached = io::resumable_iteration(checkpoint_, *config_, digest_);
+    const bool is_superseded = summary_.status == Status::converged ||
+                               (keeps_potential() && summary_.progress.last.iteration >= reached);
     std::error_code ignored;
-    if (!fs::exists(checkpoint_, ignored)) return;
-    try {
-      io::require_resumable(checkpoint_, *config_, digest_);
-    } catch (const InputError&) {
-      return io::console::note(checkpoint_.string() + " is not from this problem, and stays");
-    }
-    fs::remove(checkpoint_, ignored);
+    if (reached && is_superseded) fs::remove(checkpoint_, ignored);
   }
 
   const JobOptions* options_;
@@ -198,6 +214,7 @@ class Run final : public Watcher {
   io::Stopwatch clock_, since_checkpoint_;
   io::Frames frames_;
   fs::path checkpoint_;
+  Index checkpointed_ = -1;
   std::string digest_;
   std::unique_ptr<Simulation> simulation_;
   io::History history_;

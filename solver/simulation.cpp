@@ -83,7 +83,11 @@ class TypedSimulation final : public Simulation {
     };
     if (!solver_) solver_ = make_solver();
     const Outcome outcome = solver_->solve(task);
-    if (task.equations.is_singular() && outcome.status != Status::interrupted) {
+    // An iterate that may be resumed keeps its bits; uniform Jacobi sweeps keep the mean anyway.
+    const bool keeps_mean = settings_.method == Method::jacobi && !system_.network;
+    const bool is_kept = outcome.status == Status::interrupted ||
+                         (keeps_mean && outcome.status == Status::max_iterations);
+    if (task.equations.is_singular() && !is_kept) {
       task.equations.settle(task.u);
     } else {
       task.equations.paint(task.u);

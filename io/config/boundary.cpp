@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/config/readers.hpp"
 #include "io/config/text.hpp"
 #include "solver/core/errors.hpp"
@@ -26,10 +28,13 @@ Wall read_robin(const Value& value) {
 }
 
 Wall read_keyword(const Value& value) {
-  if (parse_number(value.tree().text)) return {Wall::Kind::fixed, value.scalar()};
   if (value.is("insulating")) return {Wall::Kind::robin};
   if (value.is("periodic")) return {Wall::Kind::periodic};
   if (value.is("open")) return {Wall::Kind::open};
+  const std::string& word = value.tree().text;
+  const bool is_built_in = word == "pi" || std::ranges::count(axis_names, word) > 0;
+  if (!is_identifier(word) || is_built_in || value.reading().parameters.contains(word))
+    return {Wall::Kind::fixed, value.scalar()};
   value.fail(fmt::format("unknown kind of wall {} for {}", quote(value.tree().text), value.label()),
              suggest(value.tree().text, {"insulating", "periodic", "open"},
                      "write {potential: ...}, {normal_derivative: ...}, {robin: ...} or one of"));

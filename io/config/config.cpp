@@ -110,7 +110,7 @@ std::string difference(const Tree& before, const Tree& now, const std::string& p
     if (path.empty() ? key == "solver" || key == "output" || key == "exact"
                      : key == "file" && path != "parameters")
       continue;
-    const std::string inner = path.empty() ? key : path + "." + key;
+    const std::string inner = path.empty() ? key : fmt::format("{}.{}", path, key);
     if (child == nullptr || !fresh.contains(key))
       return inner + (child == nullptr ? " is new" : " is gone");
     if (std::string found = difference(*child, *fresh.at(key), inner); !found.empty()) return found;

@@ -24,7 +24,7 @@ struct Source {
       array.read(start, count, values);
     } catch (const hdf5::Failure& failure) {
       throw InputError(place, fmt::format("cannot read {}: {}", name, failure.what()),
-                       "the file may be damaged, or compressed with a filter that HDF5 lacks here");
+                       "write the file again, with gzip or no compression");
     }
   }
   void read(const Box& box, std::span<double> values) const {

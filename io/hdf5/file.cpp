@@ -21,6 +21,9 @@ std::string last_error() {
   if (const std::size_t at = cause.find(lead); at != std::string::npos) {
     return cause.substr(at + lead.size(), cause.find('\'', at + lead.size()) - at - lead.size());
   }
+  if (cause.find("plugin") != std::string::npos || cause.starts_with("required filter")) {
+    return "it is compressed with a filter that HDF5 lacks here, such as LZF";
+  }
   if (cause.starts_with("truncated file")) return "the file is cut short";
   if (cause.starts_with("file signature not found")) return "it is not an HDF5 file";
   return cause.empty() ? "HDF5 gives no cause" : cause.substr(0, cause.find('\n'));
@@ -84,7 +87,7 @@ Group open_file(const std::filesystem::path& path) {
 
 Group create_file(const std::filesystem::path& path) {
   const Handle access = file_access();
-  lost_write().clear();
+
   check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
   if (path.empty()) check(H5Pset_fapl_core(access.id(), 1 << 16, false));
   static int count = 0;

@@ -93,7 +93,7 @@ void draw_outlines(Canvas& canvas, const Panel& panel, const HeatMap& map) {
       if (paths.size() + path.size() <= most_path_bytes) paths += path;
     }
   }
-  canvas.path(paths, R"(class="conductors" stroke="black" stroke-width="1.8")");
+  canvas.path(paths, R"(class="conductors" stroke="black" stroke-width="2.6")");
 }
 
 void draw_colour_bar(Canvas& canvas, const Panel& bar, const Scale& scale,
@@ -129,6 +129,9 @@ std::string draw_heat_map(const HeatMap& map) {
   if (map.potential)
     draw_equipotentials(canvas, panel, *map.potential,
                         map.logarithmic && map.quantity == "potential", scale.is_signed());
+  canvas.end_clip();
+  // A sheet on a wall shows half outside the frame.
+  canvas.begin_clip({panel.left - 2, panel.top - 2, panel.width + 4, panel.height + 4});
   draw_outlines(canvas, panel, map);
   canvas.end_clip();
   canvas.frame(panel);

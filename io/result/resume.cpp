@@ -82,6 +82,20 @@ void require_resumable(const std::filesystem::path& file, const Config& config,
   });
 }
 
+std::optional<Index> resumable_iteration(const std::filesystem::path& file, const Config& config,
+                                         const std::string& datasets_digest) {
+  std::optional<Index> iteration;
+  try {
+    require_resumable(file, config, datasets_digest);
+    with_stored_file(file, [&](const hdf5::Group& root, bool) {
+      iteration = to_count(root.number("iterations"));
+    });
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return iteration;
+}
+
 void resume(const std::filesystem::path& file, const Config& config, Simulation& simulation,
             History& history, Frames& frames) {
   with_stored_file(file, [&](const hdf5::Group& root, bool) {

@@ -11,6 +11,10 @@ namespace poisson3d::io {
 void require_resumable(const std::filesystem::path& file, const Config& config,
                        const std::string& datasets_digest);
 
+/// The iteration that such a file has reached; nothing for any other file.
+std::optional<Index> resumable_iteration(const std::filesystem::path& file, const Config& config,
+                                         const std::string& datasets_digest);
+
 /// Takes the iterate, the history and the frames from such a file.
 void resume(const std::filesystem::path& file, const Config& config, Simulation& simulation,
             History& history, Frames& frames);

@@ -64,7 +64,11 @@ class Neighbourhood {
         if (shares_region(point, at)) nodes.push_back(at);
       });
     }
-    return nodes.empty() ? trilinear(point) : extrapolate(point, nodes);
+    Probe probe = nodes.empty() ? trilinear(point) : extrapolate(point, nodes);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (is_in_thin_layer(point, axis)) cross_layer(point, axis, probe);
+    }
+    return probe;
   }
 
   bool is_all_covered(const Vec3& point) const {
@@ -89,6 +93,43 @@ class Neighbourhood {
            !are_distinct_media(medium_.at_point(materials, point),
                                medium_.at_point(materials, node)) &&
            !is_screened_off(point, node);
+  }
+
+  /// Whether the point's material holds fewer than two nodes along an axis, with no electrode near.
+  bool is_in_thin_layer(const Vec3& point, int axis) const {
+    const int material = medium_.materials().at(frame_, point);
+    bool is_clear = true;
+    for_each_node(box_, [&](Int3 at) {
+      is_clear = is_clear && !plan_->is_covered(plan_->lattice.wrapped(at));
+    });
+    int inside = 0;
+    Vec3 moved = point;
+    for (int index = box_.lo[axis]; index < box_.hi[axis]; ++index) {
+      moved[axis] = grid_->coordinate(axis, index);
+      inside += static_cast<int>(medium_.materials().at(frame_, moved) == material);
+    }
+    return is_clear && inside < 2;
+  }
+
+  /// The flux along a link is the same all the way, so each part takes its share of the drop.
+  void cross_layer(const Vec3& point, int axis, Probe& probe) const {
+    const Layers& materials = medium_.materials();
+    const int below = std::min(grid_->locate(axis, point[axis]).below, grid_->nodes[axis] - 2);
+    const double way = grid_->index(axis, point[axis]) - below;
+    Vec3 foot = point;
+    foot[axis] = grid_->coordinate(axis, below);
+    probe.potential = probe.field[axis] = 0;
+    grid_->for_each_corner(foot, [&](Int3 at, double weight) {
+      Int3 next = at;
+      ++next[axis];
+      const double flux = (potential_[box_.rank(at)] - potential_[box_.rank(next)]) *
+                          medium_.along_link(materials, at, axis, {0, 1});
+      const double drop =
+          way > 0 ? flux * way / medium_.along_link(materials, at, axis, {0, way}) : 0;
+      probe.potential += weight * (potential_[box_.rank(at)] - drop);
+      probe.field[axis] += weight * flux / medium_.at_point(materials, point) /
+                           (grid_->spacing[axis] * plan_->problem.metres());
+    });
   }
 
   /// Whether the way from one point to another, along x, y and then z, passes through an electrode.
@@ -142,17 +183,22 @@ class Neighbourhood {
   std::vector<double> potential_, field_;
 };
 
-/// A point of free space right beside a point of an electrode, if that is on its surface.
-std::optional<Vec3> just_outside(const Problem& problem, const Shape& shape, const Vec3& point) {
+/// The points of free space right beside a point of an electrode: none, unless it is on the
+/// surface.
+std::vector<Vec3> just_outside(const Problem& problem, const Shape& shape, const Vec3& point) {
   const Frame frame = Frame::of(problem.grid);
-  for (int side = side_count - 1; side >= 0; --side) {
+  std::vector<Vec3> points;
+  for (int side = 0; side < side_count; ++side) {
     const int axis = axis_of(side);
     Vec3 moved = point;
     moved[axis] += (is_upper(side) ? 10 : -10) * frame.tolerance[axis];
-    if (problem.grid.spans(axis, moved[axis]) && !shape.contains(frame, moved)) return moved;
+    if (problem.grid.spans(axis, moved[axis]) && !shape.contains(frame, moved))
+      points.push_back(moved);
   }
-  return std::nullopt;
+  return points;
 }
+
+double strength(const Vec3& field) { return std::hypot(field[0], field[1], field[2]); }
 
 }  // namespace
 
@@ -163,9 +209,10 @@ Probe interpolate_probe(const Blueprint& plan, NodeValues values,
   const int electrode = electrode_containing(problem, Frame::of(problem.grid), point);
   if (electrode == no_electrode) return near.in_free_space(point);
   Probe probe{electrode_potentials[electrode], {}};
-  if (const auto beside = just_outside(problem, problem.electrodes[electrode].shape, point)) {
-    probe.field = near.is_all_covered(point) ? near.trilinear(point).field
-                                             : near.in_free_space(*beside).field;
+  for (const Vec3& beside : just_outside(problem, problem.electrodes[electrode].shape, point)) {
+    const Vec3 field =
+        near.is_all_covered(point) ? near.trilinear(point).field : near.in_free_space(beside).field;
+    if (strength(field) > strength(probe.field)) probe.field = field;
   }
   return probe;
 }

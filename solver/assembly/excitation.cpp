@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "solver/assembly/assemble.hpp"
+#include "solver/assembly/edges.hpp"
 #include "solver/assembly/warnings.hpp"
 #include "solver/core/errors.hpp"
 
@@ -61,30 +62,13 @@ class Builder {
     add_terms(backend(), terms, result_.dense.view(), result_.remainder.view());
   }
 
-  /// Gives the fixed walls what a density puts on their nodes in `box`, and the electrodes what
-  /// lies between a node's cell and their surface. Returns the second part, which is new charge.
-  template <class ChargeAt>
-  double absorb(const Box& box, std::vector<double>& absorbed, ChargeAt&& charge_at) const {
-    const Problem& problem = plan_->problem;
-    for (int side = 0; side < side_count; ++side) {
-      if (problem.walls[side].kind != Wall::Kind::fixed) continue;
-      for_each_node(box.intersection(plan_->lattice.box().face(side)), [&](Int3 at) {
-        if (plan_->is_covered(at)) return;
-        absorbed[problem.electrodes.size() + side] +=
-            charge_at(at) / std::popcount(fixed_walls_at(problem, at));
-      });
-    }
-    double added = 0;
-    auto contact = std::ranges::lower_bound(plan_->contacts, box.lo, NodeList<Contact>::precedes,
-                                            &Contact::at);
-    for (; contact != plan_->contacts.end() && box.contains(contact->at); ++contact) {
-      const int axis = axis_of(contact->side);
-      const double sliver = (contact->length - 0.5) * charge_at(contact->at) /
-                            plan_->lattice.share(axis, contact->at[axis]);
-      absorbed[contact->electrode] += sliver;
-      added += sliver;
-    }
-    return added;
+  void add_edges(const Edges& edges, double factor) {
+    for (std::size_t i = 0; i < edges.absorbed.size(); ++i)
+      result_.absorbed[i] += factor * edges.absorbed[i];
+    result_.net_source += factor * edges.added;
+    std::vector<PointTerm> terms = edges.terms;
+    for (PointTerm& term : terms) term.value *= factor;
+    add_to_dense(terms);
   }
 
   void add_densities() {
@@ -97,8 +81,6 @@ class Builder {
       rounded.resize(charges.size());
       remainder.resize(result_.remainder ? charges.size() : 0);
       sample_densities(plan_->problem, plan_->scales, plan_->coverage, slab, charges, moments_);
-      result_.net_source +=
-          absorb(slab, result_.absorbed, [&](Int3 at) { return charges[slab.rank(at)]; });
       parallel_for_each_node(slab, [&](Int3 at, Index rank) {
         const double value = stored(at, charges[rank]);
         rounded[rank] = static_cast<Real>(value);
@@ -106,6 +88,7 @@ class Builder {
       });
       result_.dense.write(slab, rounded);
       if (result_.remainder) result_.remainder.write(slab, remainder);
+      add_edges(edges_of(*plan_, slab, [&](Int3 at) { return charges[slab.rank(at)]; }), 1);
     }
     Team& team = system_->team();
     team.add_up(result_.absorbed);
@@ -162,27 +145,12 @@ class Builder {
     }
   }
 
-  /// The volume outside the electrodes, in cells; `absorbed` gets each conductor's part of it.
-  double free_volume(std::vector<double>& absorbed) const {
-    const Lattice& lattice = plan_->lattice;
-    double volume = lattice.cells();
-    for (const Span& span : plan_->coverage.spans()) {
-      const int last = span.first[0] + span.length - 1;
-      const double ends = span.length == 1
-                              ? lattice.share(0, last) + 1
-                              : lattice.share(0, span.first[0]) + lattice.share(0, last);
-      volume -= (span.length - 2 + ends) * lattice.share_across(span.first, 0);
-    }
-    return volume + absorb(lattice.box(), absorbed, [&](Int3 at) { return lattice.share(at); });
-  }
-
   void add_background(double charge) {
     if (charge == 0) return;
-    std::vector<double> parts(result_.absorbed.size());
-    const double volume = free_volume(parts);
-    for (std::size_t i = 0; i < parts.size(); ++i) result_.absorbed[i] += charge * parts[i];
-    result_.net_source += charge * volume;
-    result_.absolute_source += std::fabs(charge) * volume;
+    const FreeVolume volume = free_volume(*plan_);
+    add_edges(volume.edges, charge);
+    result_.net_source += charge * volume.cells;
+    result_.absolute_source += std::fabs(charge) * volume.total();
     if (!system_->network) {
       result_.background += charge;
       return;
@@ -210,8 +178,7 @@ class Builder {
     const double part = std::fabs(all.net) / all.absolute;
     const std::string amount = "a net charge of " + number_text(all.net * plan_->scales.charge) +
                                " (" + number_text(100 * part) + "% of the absolute charge)";
-    std::vector<double> parts(result_.absorbed.size());
-    const double volume = free_volume(parts);
+    const double volume = free_volume(*plan_).total();
     if ((!problem.neutralize && part > largest_removable_part) || volume <= 0) {
       throw InputError(problem.sources_place,
                        "nothing fixes the potential, so " + amount + " has no solution",

@@ -1,14 +1,13 @@
 #include "solver/assembly/layers.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace poisson3d {
 namespace {
 
 constexpr int brick = 16;
 constexpr int halvings = 13;
-constexpr int lines_across_a_curve = 4;
+constexpr double lines_in_a_radius = 20;
 
 struct Descent {
   const Grid* grid;
@@ -47,16 +46,17 @@ void Layers::narrow(const Layers& wider, const Bounds& region) {
 bool Layers::is_curved(int axis) const {
   const auto ignore = [](double) {};
   return std::ranges::any_of(cut, [&](const Layer& layer) {
-    return layer.shape->for_each_face(axes_across(axis)[0], ignore) ||
-           layer.shape->for_each_face(axes_across(axis)[1], ignore);
+    const auto [a, b] = axes_across(axis);
+    return smaller(layer.shape->for_each_end(a, ignore), layer.shape->for_each_end(b, ignore)) <
+           infinity;
   });
 }
 
 int Layers::at(const Frame& frame, const Vec3& point) const {
-  for (const Layer& layer : std::views::reverse(cut)) {
-    if (layer.shape->contains(frame, point)) return layer.index;
-  }
-  return base;
+  const auto top = std::find_if(cut.rbegin(), cut.rend(), [&](const Layer& layer) {
+    return layer.shape->contains(frame, point);
+  });
+  return top == cut.rend() ? base : top->index;
 }
 
 Bounds region_around(const Grid& grid, const Box& box, double below, double above) {
@@ -87,17 +87,20 @@ void Bundle::place(const Layers& layers, const Bounds& region, int axis,
   const double hi = region.hi[axis];
   const double sliver = snap_distance * (hi - lo);
   faces_.assign({lo, hi});
-  bool curved = false;
+  double radius = infinity;
   for (const Layers::Layer& layer : layers.cut) {
-    curved |= layer.shape->for_each_face(axis, [&](double face) {
+    radius = smaller(radius, layer.shape->for_each_end(axis, [&](double face) {
       if (lo + sliver < face && face < hi - sliver) faces_.push_back(face);
-    });
+    }));
   }
   if (faces_.size() > 2) std::ranges::sort(faces_);
-  const int lines = curved ? lines_across_a_curve : 1;
   samples.clear();
   for (std::size_t i = 1; i < faces_.size(); ++i) {
-    const double width = (faces_[i] - faces_[i - 1]) / lines;
+    const double span = faces_[i] - faces_[i - 1];
+    const double wanted =
+        std::clamp(std::round(lines_in_a_radius * span / radius), 3.0, 1.5 * lines_in_a_radius);
+    const int lines = radius < infinity ? static_cast<int>(wanted) : 1;
+    const double width = span / lines;
     for (int line = 0; line < lines && width > 0; ++line) {
       samples.push_back({faces_[i - 1] + (line + 0.5) * width, width / (hi - lo)});
     }

@@ -43,7 +43,7 @@ struct Segment {
 };
 
 /// Lines along an axis that stand for a whole region. They are placed between the flat faces that
-/// cross it, which makes boxes exact, and four to an axis where there are curved ones.
+/// cross it, which makes boxes exact, and at least three to an axis where there are curved ones.
 class Bundle {
  public:
   /// Calls `visit(point, weight, segments)` for each line. The weights sum to 1.

@@ -22,6 +22,14 @@ struct Survey {
   }
 };
 
+bool has_uncovered_node(const Blueprint& plan, const Box& box, const Box& except) {
+  for (Index rank = 0; rank < box.size(); ++rank) {
+    const Int3 at = box.node(rank);
+    if (!except.contains(at) && !plan.is_covered(plan.lattice.wrapped(at))) return true;
+  }
+  return false;
+}
+
 Box varying_box(const Blueprint& plan) {
   const Problem& problem = plan.problem;
   const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
@@ -64,11 +72,11 @@ class Slab {
 
   /// Once all slabs are done, since a handover may cross into another.
   void add_handovers(System<Real>& system) {
-    const auto leaving = std::ranges::partition(handovers_, [&](const Handover& h) {
-      return system.slabs.owns(plan_->lattice.wrapped(h.to));
-    });
-    std::vector<Handover> crossing(leaving.begin(), leaving.end());
-    handovers_.erase(leaving.begin(), leaving.end());
+    const auto leaving = std::partition(
+        handovers_.begin(), handovers_.end(),
+        [&](const Handover& h) { return system.slabs.owns(plan_->lattice.wrapped(h.to)); });
+    std::vector<Handover> crossing(leaving, handovers_.end());
+    handovers_.erase(leaving, handovers_.end());
     system.team().join(crossing, true);
     handovers_.insert(handovers_.end(), crossing.begin(), crossing.end());
     const auto order = [&](const Handover& h) {
@@ -97,10 +105,8 @@ class Slab {
     if (constant) {
       const double lambda = medium.screening_length(layers.base);
       const double screening = *constant / (lambda * lambda);
-      for_each_node(part, [&](Int3 at) {
-        store(at, {*constant, *constant, *constant}, screening, 0);
-      });
-      survey = {*constant, *constant, screening > 0};
+      fill(part, *constant, screening);
+      survey = {*constant, *constant, screening > 0 && has_uncovered_node(*plan_, part, {})};
     } else {
       for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey, handovers); });
     }
@@ -128,6 +134,25 @@ class Slab {
     survey.screened =
         survey.screened || (screening > 0 && !plan_->is_covered(plan_->lattice.wrapped(at)));
     store(at, permittivity, screening, medium.interfaces(layers, at));
+  }
+
+  /// All nodes of a row but its ends get the same values.
+  void fill(const Box& part, double permittivity, double screening) {
+    const Box inner = part.intersection(part.with(0, 1, halves_.count[0] - 1));
+    const int repeats = adding_ ? 0 : larger(inner.extent(0) - 1, 0);
+    for_each_node(part.with(0, 0, 1), [&](Int3 at) {
+      for (at[0] = part.lo[0]; at[0] < part.hi[0]; ++at[0]) {
+        store(at, {permittivity, permittivity, permittivity}, screening, 0);
+        if (at[0] != inner.lo[0] || repeats == 0) continue;
+        const auto repeat = [&, rank = box_.rank(at)](auto& values) {
+          std::fill_n(values.begin() + rank + 1, repeats, values[rank]);
+        };
+        std::ranges::for_each(link_, repeat);
+        repeat(flags_);
+        if (screened_) repeat(screening_);
+        at[0] += repeats;
+      }
+    });
   }
 
   void store(Int3 at, const Vec3& permittivity, double screening, Flags flags) {
@@ -183,7 +208,8 @@ void assemble_medium(const Blueprint& plan, System<Real>& system) {
   Survey survey{1 / all.max[0], all.max[1], all.max[2] > 0};
   if (varying != plan.lattice.box()) {
     survey.add(std::get<Scalar>(plan.problem.permittivity).constant);
-    survey.screened = survey.screened || system.uniform.screening > 0;
+    survey.screened = survey.screened || (system.uniform.screening > 0 &&
+                                          has_uncovered_node(plan, plan.lattice.box(), varying));
   }
   system.contrast = survey.most / survey.least;
   system.grounded = system.grounded || survey.screened;

@@ -191,6 +191,8 @@ double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part
 
 double Medium::in_series(std::span<const Segment> segments, const Ray& ray,
                          double in_background) const {
+  if (segments.size() == 1)
+    return of(segments[0].index, in_background, middle_of(ray.point, ray.axis, segments[0]));
   double length = 0;
   double resistance = 0;
   for (const Segment& segment : segments) {

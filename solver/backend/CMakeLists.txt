@@ -5,6 +5,10 @@ target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LI
 # The row loops vectorise only once their tests of optional views have been moved out of them.
 target_compile_options(poisson3d_backend PRIVATE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=max-unswitch-insns=400>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(poisson3d_backend PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:--param=max-unswitch-level=5>)
+endif()
 
 # Each family of kernels is compiled in a file of its own, for each back end.
 function(add_kernel_family header family)

@@ -39,12 +39,10 @@ class View {
   POISSON_HD Element item(const Node& /*caller*/, Index index) const { return element(index); }
 
   /// A GPU thread walks along z, and would wait for memory at each plane. This starts the element
-  /// that it will need a few planes on, up or down, on its way to the cache.
-  POISSON_HD void prefetch(const Node& n, int direction = 1) const {
-    prefetch_after(n.offset_, direction);
-  }
+  /// that it will need two planes further up on its way to the cache.
+  POISSON_HD void prefetch(const Node& n) const { prefetch_after(n.offset_); }
   POISSON_HD void prefetch(const Node& /*caller*/, Int3 node) const {
-    prefetch_after(layout_.offset(node), 1);
+    prefetch_after(layout_.offset(node));
   }
 
  private:
@@ -69,14 +67,12 @@ class View {
 #endif
   }
 
-  POISSON_HD void prefetch_after([[maybe_unused]] Index offset,
-                                 [[maybe_unused]] int direction) const {
+  POISSON_HD void prefetch_after([[maybe_unused]] Index offset) const {
 #ifdef __CUDA_ARCH__
-    constexpr int planes_ahead = 3;
+    constexpr int planes_ahead = 2;  // More would crowd each other out of the cache.
     if (data_ == nullptr) return;
     // The address may lie outside the field: a prefetch never faults.
-    asm("prefetch.global.L2 [%0];" ::"l"(data_ + offset +
-                                         direction * planes_ahead * layout_.plane));
+    asm("prefetch.global.L2 [%0];" ::"l"(data_ + offset + planes_ahead * layout_.plane));
 #endif
   }
 

@@ -96,9 +96,19 @@ struct Coarsen {
     }
     Cell sum;
     std::array<float, 3> inner{};  // The links between the children.
-    for (int k = first[2]; k <= last[2]; ++k) {
-      for (int j = first[1]; j <= last[1]; ++j) {
-        for (int i = first[0]; i <= last[0]; ++i) add_child(n, {i, j, k}, last, sum, inner);
+    if (std::is_same_v<Cells, SystemCells<UniformOperator>> && n.sides() == 0) {
+      // Away from its walls, all children in a uniform medium are alike.
+      sum = fine.cell(n, first);
+      const auto children =
+          static_cast<float>(1 << (pairing.shift[0] + pairing.shift[1] + pairing.shift[2]));
+      sum.leak *= children;
+      for (int axis = 0; axis < 3; ++axis)
+        sum.link[axis] *= pairing.shift[axis] == 1 ? children / 2 : children;
+    } else {
+      for (int k = first[2]; k <= last[2]; ++k) {
+        for (int j = first[1]; j <= last[1]; ++j) {
+          for (int i = first[0]; i <= last[0]; ++i) add_child(n, {i, j, k}, last, sum, inner);
+        }
       }
     }
     for (int axis = 0; axis < 3; ++axis) {

@@ -81,7 +81,8 @@ struct Gradient {
   POISSON_HD double off_surface(const Node& n, Int3 at, int side) const {
     if (op.lattice.on_wall(at, side)) return 0;
     const Int3 next = op.lattice.neighbour(at, side);
-    if (is_covered(n, next) || arm(n, next, opposite(side)).length < 1) return 0;
+    // A surface that is oblique to the link may be found a little way along it.
+    if (is_covered(n, next) || arm(n, next, opposite(side)).length < 0.999) return 0;
     return one_sided(n, at, side, {1, u.at(n, next), false, false});
   }
 

@@ -80,7 +80,6 @@ struct Relax {
   View<Real> next;
 
   POISSON_HD Tally<0, 1> operator()(const Node& n) const {
-    prefetch(n, b, u);
     const Real centre = u[n];
     const Real residual = b[n] - op.template apply<Real>(u, n);
     const Real value = centre + weight * over_diagonal(residual, op.template diagonal<Real>(n));

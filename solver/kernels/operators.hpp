@@ -71,8 +71,9 @@ struct UniformOperator {
 struct SharedRows {
   View<const int> depth;  ///< For each row, how many planes below it the first of its run lies.
 
-  POISSON_HD int planes(const Node& n) const { return depth.at(n, {0, n.at()[1], n.at()[2]}); }
-  POISSON_HD Node original(const Node& n) const { return n.lowered(planes(n)); }
+  POISSON_HD Node original(const Node& n) const {
+    return n.lowered(depth.at(n, {0, n.at()[1], n.at()[2]}));
+  }
 };
 
 /// Any medium and any electrodes. A link that meets an electrode is 0 here, and a contact instead.
@@ -91,7 +92,6 @@ struct NetworkOperator {
 
   template <class T, class Value>
   POISSON_HD T apply(const View<const Value>& u, const Node& n) const {
-    if (rows.planes(n) == 0) prefetch(n, link[0], link[1], link[2], ground);
     const Node o = rows.original(n);
     const T centre = u[n];
     const auto along = [&](int axis) {
@@ -187,7 +187,6 @@ struct PackedOperator {
 
   template <class T>
   POISSON_HD T apply(const View<const T>& u, const Node& n) const {
-    if (rows.planes(n) == 0) prefetch(n, xy, z_ground);
     const T centre = u[n];
     const auto flow = [&](int side) { return link(n, side) * (centre - u.beside(n, side)); };
     return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) + ground(n) * centre;

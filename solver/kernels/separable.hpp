@@ -129,7 +129,6 @@ struct Eliminate {
   View<Real> slack;  ///< excess / pivot.
 
   POISSON_HD void operator()(const Node& n) const {
-    values.prefetch(n);
     const bool first = has_side(n.sides(), lower_side(2));
     const bool last = has_side(n.sides(), upper_side(2));
     const double share = (first ? chain.share[0] : 1) * (last ? chain.share[1] : 1);
@@ -159,8 +158,7 @@ struct Substitute {
 
   POISSON_HD void operator()(const Node& n) const {
     if (has_side(n.sides(), upper_side(2))) return;
-    values.prefetch(n, -1);
-    slack.prefetch(n, -1);
+
     const Real above = values.beside(n, upper_side(2));
     values[n] = (values[n] - slack[n] * above) + above;
   }

@@ -4,7 +4,6 @@ namespace poisson3d {
 namespace {
 
 constexpr std::size_t most_lanczos_rows = 500;
-constexpr Index most_gain_iterations = 200'000;
 
 /// Sturm's test on a symmetric tridiagonal matrix; `squares[i]` joins rows i - 1 and i.
 bool has_eigenvalue_below(const std::vector<double>& diagonal, const std::vector<double>& squares,
@@ -207,7 +206,7 @@ double ConjugateGradient<Real>::error_gain(const Monitor& monitor) {
   begin();
   Vector<Real> w = equations_->zeros();
   for (Index i = 0; relative_residual() >= 0.5; ++i) {
-    if (i == most_gain_iterations || monitor.wants_stop() || !precondition()) return infinity;
+    if (i == most_side_iterations || monitor.wants_stop() || !precondition()) return infinity;
     advance(w);
   }
   return std::max((singular ? 4 : 2) * equations_->spread(w), 1.0);

@@ -5,6 +5,9 @@
 
 namespace poisson3d {
 
+/// The limit on a solve that only serves to judge another.
+inline constexpr Index most_side_iterations = 200'000;
+
 /// Preconditioned conjugate gradients, a half-step at a time: `precondition`, then `advance`.
 template <class Real>
 class ConjugateGradient {

@@ -47,9 +47,8 @@ class JacobiSolve {
         progress_(task.progress),
         gauge_(task.equations) {
     const System<Real>& system = equations_->system();
-    if (!system.network) {
-      gain_ = uniform_error_gain(system);
-    } else if (settings_->stop == Stop::max_error) {
+    if (!system.network) gain_ = uniform_error_gain(system);
+    if (!std::isfinite(gain_) && settings_->stop == Stop::max_error) {
       gain_ = find_error_gain(*equations_, task.monitor);
     }
     const Excitation<Real>& excitation = equations_->excitation();
@@ -77,6 +76,7 @@ class JacobiSolve {
     measure();
     if (outcome.status == Status::stalled && settings_->stop == Stop::max_error) {
       solve_for_error();
+      if (task_->monitor.wants_stop()) outcome.status = Status::interrupted;
       if (progress_.last.max_error <= settings_->tolerance) outcome.status = Status::converged;
     }
     outcome.progress = progress_;

@@ -90,6 +90,7 @@ class KrylovSolve {
         return Status::converged;
       }
     }
+    if (!relative && cg_.relative_residual() > 0) return Status::stalled;
     last_.max_change = 0;
     return Status::converged;
   }
@@ -199,8 +200,9 @@ double estimate_error(const Equations<Real>& equations, Vector<Real>& u, double 
   Vector<Real> x = equations.zeros();
   const double largest = equations.settle(u);
   cg.restart(u);
-  while (gain * cg.relative_residual() > equations.spread(x) / 4 && !monitor.wants_stop() &&
-         cg.precondition()) {
+  for (Index i = 0;
+       i < most_side_iterations && gain * cg.relative_residual() > equations.spread(x) / 4; ++i) {
+    if (monitor.wants_stop() || !cg.precondition()) break;
     cg.advance(x);
   }
   return ratio(2 * equations.spread(x) + gain * cg.relative_residual(), largest) + epsilon<Real>;

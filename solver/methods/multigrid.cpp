@@ -8,7 +8,11 @@ namespace {
 /// of 7/6 + 5/6 cos(30, 90 and 150 degrees). Unlike red-black sweeps they fuse into one pass, and
 /// suit a periodic axis of any length.
 constexpr std::array<double, 3> weights{0.5295615, 0.8571429, 2.2473017};
-constexpr std::size_t levels_visited_twice = 2;
+/// The first two coarse levels, and under a large grid the third. Below those, launches cost more
+/// than a second visit gains.
+bool is_visited_twice(std::size_t depth, const Box& box) {
+  return depth <= 2 || (depth == 3 && box.size() > 100'000);
+}
 
 /// The cycle runs in `Rough`, which may be float32 inside a float64 solve.
 template <class Real, class Rough>
@@ -103,7 +107,8 @@ class Multigrid final : public Preconditioner<Real> {
       return;
     }
     const Hierarchy::Level& level = hierarchy_.levels[depth];
-    for (int visit = 0; visit < (depth <= levels_visited_twice ? visits_ : 1); ++visit) {
+    for (int visit = 0; visit < (is_visited_twice(depth, level.pairing.fine) ? visits_ : 1);
+         ++visit) {
       presmooth(depth, work.r.view(), visit == 0);
       correct(depth, level.op(), level.domain, work.r.view(), work.spare, work.z);
       postsmooth(depth, work.r.view());

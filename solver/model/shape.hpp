@@ -79,18 +79,16 @@ class Shape {
     for (const Shape& part : parts_) part.for_each_solid(visit);
   }
 
-  /// Calls `visit(coordinate)` for each flat face across `axis`; returns whether the shape has
-  /// any other surface.
+  /// Calls `visit(coordinate)` for each place along `axis` where a part begins or ends. Returns the
+  /// least radius of the parts that curve along it; infinity if none does.
   template <class Visit>
-  bool for_each_face(int axis, Visit&& visit) const {
-    if (kind_ == Kind::box || (kind_ == Kind::cylinder && std::fabs(direction_[axis]) == 1)) {
-      visit(bounds_.lo[axis]);
-      visit(bounds_.hi[axis]);
-      return false;
-    }
-    bool curved = kind_ == Kind::sphere || kind_ == Kind::cylinder;
-    for (const Shape& part : parts_) curved |= part.for_each_face(axis, visit);
-    return curved;
+  double for_each_end(int axis, Visit&& visit) const {
+    double least = infinity;
+    for (const Shape& part : parts_) least = smaller(least, part.for_each_end(axis, visit));
+    if (kind_ != Kind::box && kind_ != Kind::sphere && kind_ != Kind::cylinder) return least;
+    visit(bounds_.lo[axis]);
+    visit(bounds_.hi[axis]);
+    return kind_ == Kind::box || std::fabs(direction_[axis]) == 1 ? infinity : radius_;
   }
 
   /// Whether it is a box or a cylinder of no thickness.

@@ -87,6 +87,22 @@ def test_another_problem_is_refused_by_what_differs():
         assert cause in call(*job, *sets(change), "--resume", "problem.h5", code=2).stderr
 
 
+def test_a_checkpoint_outlives_a_shorter_run_and_is_written_during_unit_solves():
+    electrode = "electrodes=[{potential: 1, sphere: {center: 20, radius: 4}}]"
+    job = ["run", config(MOVIE), *sets(electrode, "output={capacitance: true}")]
+    main_only = sets("output.capacitance=false", "solver.tolerance=1e-3")
+    reached = report(*job, *main_only)["iterations"]
+    again = sets("solver.tolerance=1e-3", "output.checkpoint_seconds=1e-9", "solver.check_every=1")
+    os.rename("problem.h5", "problem.checkpoint.h5")
+    call(*job, *sets("solver.max_iterations=5"), code=3)
+    assert report("inspect", "problem.checkpoint.h5")["iterations"] == reached
+    os.rename("problem.checkpoint.h5", "main.h5")
+    # The main solve is done at once. With no volume, a run that falls short keeps its checkpoint.
+    short = sets("output.volume=[]", "solver.max_iterations=3")
+    call(*job, *again, *short, "--resume", "main.h5", code=3)
+    assert report("inspect", "problem.checkpoint.h5")["iterations"] == reached
+
+
 def test_a_second_signal_ends_the_run_at_once():
     process = start("run", config(ENDLESS), *sets("output.slices.s={z: 1, every: 100000}"))
     deadline = time.monotonic() + 60

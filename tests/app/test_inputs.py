@@ -185,4 +185,6 @@ def test_every_example_runs_and_fits_the_schema(path):
 def test_the_schema_has_the_keys_of_the_parser(name, path):
     message = call("check", config("grid: {nodes: 3}"), *sets(path + "qqqqqq=1"), code=2).stderr
     node = SCHEMA if name == "config" else SCHEMA["definitions"][name]
-    assert set(message.split("the keys here are ")[1].strip().split(", ")) == set(node["properties"])
+    assert set(message.split("the keys here are ")[1].strip().split(", ")) == set(
+        node["properties"]
+    )

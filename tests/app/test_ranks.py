@@ -54,7 +54,9 @@ def mpirun(ranks):
 def arrays(path):
     found = {}
     with h5py.File(path) as file:
-        file.visititems(lambda name, it: found.update({name: it[()]} if hasattr(it, "dtype") else {}))
+        file.visititems(
+            lambda name, it: found.update({name: it[()]} if hasattr(it, "dtype") else {})
+        )
     return {name: value for name, value in found.items() if np.asarray(value).dtype.kind in "fi"}
 
 

@@ -61,9 +61,13 @@ def test_inspect_gives_slices_points_and_lines():
     call("run", CONFIGS / "axes.yaml")
     table = call("inspect", "axes.h5", "--slice", "across_y").stdout
     with h5py.File("axes.h5") as file:
-        np.testing.assert_array_equal(np.loadtxt(io.StringIO(table)), file["slices/across_y/potential"])
+        np.testing.assert_array_equal(
+            np.loadtxt(io.StringIO(table)), file["slices/across_y/potential"]
+        )
     cut = call("inspect", "axes.h5", "--slice", "y=2.6", "--format", "csv").stdout
-    np.testing.assert_allclose(np.loadtxt(io.StringIO(cut), delimiter=","), np.loadtxt(io.StringIO(table)))
+    np.testing.assert_allclose(
+        np.loadtxt(io.StringIO(cut), delimiter=","), np.loadtxt(io.StringIO(table))
+    )
     point = report("inspect", "axes.h5", "--at", "-0.9,2.3,8")
     assert [point["potential"], *point["field"]] == pytest.approx([822.1, -1, -10, -100])
     line = report("inspect", "axes.h5", "--from", "0,2,3", "--to", "0,2,19")

@@ -36,6 +36,12 @@ TEST_CASE("problems with no answer are refused at their place") {
        "4:3", "'a' and 'b' overlap or touch"},
       {"sources: [{charge: 1, at: [0, 0, 1.1]}]", "2:27", "outside the grid"},
       {"sources: [{density: 1 / (x - 0.5)}]", "2:21", "inf at (0.5, 0.1, 0.1)"},
+      {"electrodes:\n- {name: a, potential: 1, sphere: {center: 0.32, radius: 0.22}}\n- {name: b, "
+       "potential: 0, sphere: {center: 0.57, radius: 0.22}}",
+       "4:3", "overlap"},
+      {"boundary: insulating\nmaterials: [{screening_length: 1, box: {min: 0.25, max: "
+       "0.75}}]\nelectrodes: [{charge: 1, box: {min: 0.15, max: 0.85}}]",
+       "1:1", "net charge"},
       {"exact: log(x)", "2:8", "-inf at (0, 0, 0)"},
       {"output: {probes: {p: [2, 0, 0]}}", "2:22", "probe 'p'"},
       {"output: {slices: {s: {y: -0.1}}}", "2:26", "slice 's'"},

@@ -122,6 +122,14 @@ TEST_CASE("no source and no voltage give zero, and so does a grid with no free n
   }
 }
 
+TEST_CASE("Jacobi bounds its error where a Robin coefficient reaches 0", "[backend]") {
+  const Solved run(
+      "grid: {nodes: 9, size: 1}\nboundary: {all: insulating, z_min: {robin: {a: 10 * x, b: 1, "
+      "value: 1}}}",
+      {"solver.method=jacobi"});
+  CHECK(run.outcome().status == Status::converged);
+}
+
 TEST_CASE("an overflow is a failure, never a result", "[backend]") {
   const std::string method = GENERATE("jacobi", "cg", "multigrid", "direct");
   CHECK_THROWS_AS(

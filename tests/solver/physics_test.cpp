@@ -89,6 +89,7 @@ TEST_CASE("sheets and gaps count at their true places", "[backend]") {
     CHECK_THAT(run.conductor("s").charge, WithinRel(2 / z + 1 / (1 - z), 1e-6));
     CHECK_THAT(run.analysis().energy, WithinRel(2 / z + 0.5 / (1 - z), 1e-6));
     CHECK_THAT(run.probe({0.5, 0.5, z - 0.01}).field[2], WithinRel(-2 / z, 1e-5));
+    if (z < 0.5) CHECK_THAT(run.probe({0.5, 0.5, z}).field[2], WithinRel(-2 / z, 1e-5));
   }
   const Solved disc(plates +
                     "electrodes: [{name: s, potential: 2, cylinder: {from: [0, 0, 0.3], to: [0, 0, "
@@ -175,6 +176,8 @@ TEST_CASE("the conductors take up exactly the charge of the sources", "[backend]
                             [](double sum, const Conductor& c) { return sum + c.charge; });
   };
   CHECK_THAT(induced("sources: [{density: 2}]"), WithinRel(2, 1e-7));
+  CHECK_THAT(induced("sources: [{density: 1e9, sphere: {center: 0.53, radius: 1e-3}}]"),
+             WithinRel(4 * pi / 3, 2e-3));
   CHECK_THAT(induced("sources: [{charge: 3, at: [0.01, 0.52, 0.99]}]"), WithinRel(3, 1e-7));
   CHECK_THAT(
       induced("sources: [{density: 2, box: {min: [0.13, 0.2, -1], max: [0.71, 0.33, 0.5]}}]"),
@@ -216,6 +219,40 @@ TEST_CASE("with nothing to fix it, the potential has zero mean", "[backend]") {
       "exact: 'z^2 / 2 - 1 / 6 - 1 / 768'");
   CHECK(run.error() < 1e-9);
   CHECK_THAT(run.analysis().added_density, WithinRel(-1, 1e-12));
+}
+
+TEST_CASE("the field is that of the free side at a node on a curved surface", "[backend]") {
+  const Solved run(
+      "grid: {nodes: 65, size: 16, origin: -8}\nboundary: open\nelectrodes: [{potential: 1, "
+      "sphere: {center: 0, radius: 3}}]");
+  const Vec3 field = run.probe({1, 2, 2}).field;
+  for (int axis = 0; axis < 3; ++axis)
+    CHECK_THAT(field[axis], WithinRel((axis == 0 ? 1.0 : 2.0) / 9, 0.05));
+}
+
+TEST_CASE("a probe is right inside a layer that is thinner than a cell", "[backend]") {
+  const double from = GENERATE(0.46, 0.52);
+  const Solved run(
+      plates +
+      fmt::format("materials: [{{permittivity: 80, box: {{min: [0, 0, {}], max: [1, 1, {}]}}}}]",
+                  from, from + 0.06));
+  const double flux = 1 / (0.94 + 0.06 / 80);
+  for (const double depth : {0.01, 0.04}) {
+    CHECK_THAT(run.probe({0.5, 0.5, from + depth}).field[2], WithinRel(-flux / 80, 1e-5));
+    CHECK_THAT(run.probe({0.5, 0.5, from + depth}).potential,
+               WithinRel(flux * (from + depth / 80), 1e-6));
+  }
+}
+
+TEST_CASE("space charge beside an electrode between nodes gives the exact parabola", "[backend]") {
+  const double z = GENERATE(0.21, 0.26, 0.3);
+  const std::string density = GENERATE("sources=[{density: 1}]", "sources=[{density: 1 + 0 * x}]");
+  const Solved run(
+      plates + fmt::format(
+                   "electrodes: [{{name: e, potential: 1, box: {{min: 0, max: [1, 1, {}]}}}}]", z),
+      {density});
+  CHECK_THAT(run.conductor("e").charge, WithinRel(-(1 - z) / 2, 1e-6));
+  CHECK_THAT(run.probe({0.5, 0.5, z}).field[2], WithinRel(-(1 - z) / 2, 1e-4));
 }
 
 TEST_CASE("a mirror plane gives half of the open problem", "[backend]") {

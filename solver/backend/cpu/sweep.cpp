@@ -75,14 +75,17 @@ class TileSweep {
   Real run(bool measure) {
     const int depth = pass_.depth;
     for (int front = tile_.lo[2] - depth + 1; front < tile_.hi[2] + depth - 1; ++front) {
+      for (int stage = 1; stage <= depth; ++stage) find_planes(stage, front - (stage - 1));
       // A row passes through all sweeps at once, so memory is read and written at an even pace.
       for (int j = tile_.lo[1] - depth + 1; j < tile_.hi[1] + depth - 1; ++j) {
-        if (!axes_[1].is_free(axes_[1].fold(j))) continue;
+        const int stored_j = axes_[1].fold(j);
+        if (!axes_[1].is_free(stored_j)) continue;
         for (int stage = 1; stage <= depth; ++stage) {
           const int k = front - (stage - 1);
           const int halo = depth - stage;
           if (k < tile_.lo[2] - halo || j < tile_.lo[1] - halo || j >= tile_.hi[1] + halo) break;
-          if (axes_[2].is_free(axes_[2].fold(k))) sweep_row(stage, j, k, measure && halo == 0);
+          if (axes_[2].is_free(planes_[stage - 1].stored_k))
+            sweep_row(stage, j, k, stored_j, measure && halo == 0);
         }
       }
     }
@@ -103,14 +106,55 @@ class TileSweep {
     return scratch_ + (1 + plane * tiling_.ring_rows() + row) * tiling_.pitch;
   }
 
-  void sweep_row(int stage, int j, int k, bool measure) {
-    const Int3 at{0, axes_[1].fold(j), axes_[2].fold(k)};
+  struct Strided {
+    const Real* first = nullptr;
+    Index pitch = 0;
+
+    const Real* operator[](int index) const { return first + index * pitch; }
+  };
+
+  /// What a sweep reads and writes in plane k, for all rows that lie beside no wall.
+  struct Planes {
+    int stored_k = 0;
+    std::array<Strided, 3> in{};  ///< The plane, and those below and above it.
+    Real* out = nullptr;          ///< Its first row, in a ring.
+  };
+
+  void find_planes(int stage, int k) {
+    const auto strided = [&](int plane) -> Strided {
+      const int stored = axes_[2].fold(plane);
+      if (stage > 1 && axes_[2].is_free(stored))
+        return {ring(stage - 1, tile_.lo[1], plane), tiling_.pitch};
+      if (!pass_.u) return {scratch_, 0};
+      return {BackendAccess::data(pass_.u) + domain_.layout.offset({0, tile_.lo[1], stored}),
+              domain_.layout.pitch};
+    };
+    if (k < tile_.lo[2] - (pass_.depth - stage)) return;
+    planes_[stage - 1] = {axes_[2].fold(k),
+                          {strided(k), strided(k - 1), strided(k + 1)},
+                          stage < pass_.depth ? ring(stage, tile_.lo[1], k) : nullptr};
+  }
+
+  Rows<Real> rows_around(int stage, int j, int k) const {
+    if (j <= axes_[1].lo || j >= axes_[1].hi - 1) {
+      return {row(stage - 1, j, k), row(stage - 1, j - 1, k), row(stage - 1, j + 1, k),
+              row(stage - 1, j, k - 1), row(stage - 1, j, k + 1)};
+    }
+    const auto& [centre, below, above] = planes_[stage - 1].in;
+    const int index = j - tile_.lo[1];
+    return {centre[index], centre[index - 1], centre[index + 1], below[index], above[index]};
+  }
+
+  void sweep_row(int stage, int j, int k, int stored_j, bool measure) {
+    const Planes& planes = planes_[stage - 1];
+    const Int3 at{0, stored_j, planes.stored_k};
     const Index offset = domain_.layout.offset(at);
-    const Rows<Real> in{row(stage - 1, j, k), row(stage - 1, j - 1, k), row(stage - 1, j + 1, k),
-                        row(stage - 1, j, k - 1), row(stage - 1, j, k + 1)};
+    const Rows<Real> in = rows_around(stage, j, k);
+
     const Real* source =
         pass_.load.dense ? BackendAccess::data(pass_.load.dense) + offset : nullptr;
-    Real* out = stage == pass_.depth ? BackendAccess::data(pass_.next) + offset : ring(stage, j, k);
+    Real* out = stage == pass_.depth ? BackendAccess::data(pass_.next) + offset
+                                     : planes.out + (j - tile_.lo[1]) * tiling_.pitch;
     const Relaxation<Real> step = pass_.steps[stage - 1];
     const auto update = [&](int i, int west, int east) {
       const Real value =
@@ -162,6 +206,7 @@ class TileSweep {
   Box tile_;
   std::array<Unfolded, 3> axes_;
   Real* scratch_;
+  std::array<Planes, deepest_pass> planes_{};
   Real change_ = 0;
 };
 

@@ -24,7 +24,7 @@ class CudaBackend final : public Backend {
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "reading its free memory");
-    return free;
+    return free / static_cast<std::size_t>(divide_up(team().local_size(), cuda_device_count()));
   }
 
   Totals run(const Domain& domain, const Kernel& kernel) override {

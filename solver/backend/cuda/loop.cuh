@@ -42,7 +42,7 @@ __device__ __forceinline__ void for_each_own_node(const Domain& domain, const Co
       k += direction;
       continue;
     }
-#pragma unroll 2
+#pragma unroll 1
     for (int step = 0; step < to - from; ++step) {
       visit(BackendAccess::column_node(first, direction * step,
                                        static_cast<int>(domain.layout.plane)));
@@ -52,7 +52,7 @@ __device__ __forceinline__ void for_each_own_node(const Domain& domain, const Co
 }
 
 template <class K>
-__global__ void __launch_bounds__(ColumnMapping::threads)
+__global__ void __launch_bounds__(ColumnMapping::threads, 4)
     run_columns(const __grid_constant__ Domain domain, const __grid_constant__ ColumnMapping map,
                 const __grid_constant__ K kernel, TallyOf<K>* parts) {
   if constexpr (tallies<K>) {

@@ -27,7 +27,8 @@ struct ColumnMapping {
     map.first_i = box.lo[0] - (box.extent(0) > 32 ? misalignment : 0);
     map.tiles[0] = divide_up(box.hi[0] - map.first_i, 1 << map.width_bits);
     map.tiles[1] = divide_up(box.extent(1), threads >> map.width_bits);
-    const auto deepest = static_cast<int>(std::clamp<Index>(box.size() >> 19, 1, 16));
+    const auto deepest = static_cast<int>(std::max(std::clamp<Index>(box.size() >> 19, 1, 16),
+                                                   std::min<Index>(box.size() >> 21, 48)));
     map.planes = whole_columns ? box.extent(2) : deepest;
     map.tiles[2] = divide_up(box.extent(2), map.planes);
     return map;

@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(threads)
   for (bool swapped = false;; swapped = !swapped) {
     const View<Real>& from = swapped ? batch.spare : batch.u;
     const bool judge = (age & 2) != 0;
-    const double verdict = judge ? __ldcg(batch.changes + checks - 1 - (age & 1)) : 0;
+    // A plain load, so that a multiprocessor asks for it once and not once for each warp.
+    const double verdict = judge ? batch.changes[checks - 1 - (age & 1)] : 0;
     const Real value = mine.updated(from, centre);
     if (judge && ends_batch(verdict, batch.threshold)) {
       if (active) from[mine.node()] = oldest;
