@@ -3,8 +3,8 @@ add_subdirectory(backend)
 add_library(poisson3d_solver STATIC
   model/problem.cpp model/shape.cpp model/shape_rays.cpp
   system/equations.cpp
-  assembly/blueprint.cpp assembly/coverage.cpp assembly/edges.cpp assembly/electrodes.cpp
-  assembly/excitation.cpp
+  assembly/background.cpp assembly/blueprint.cpp assembly/coverage.cpp assembly/edges.cpp
+  assembly/electrodes.cpp assembly/excitation.cpp
   assembly/layers.cpp assembly/links.cpp assembly/medium.cpp assembly/sources.cpp
   assembly/system.cpp assembly/walls.cpp assembly/warnings.cpp
   methods/basis.cpp methods/conjugate_gradient.cpp methods/diagonal.cpp methods/direct.cpp

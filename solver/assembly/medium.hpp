@@ -51,6 +51,9 @@ class Medium {
   OnWall on_wall(Int3 at, int side) const;
 
  private:
+  static constexpr int no_axis = -1;
+
+  static double positive_at(const Scalar& scalar, const Vec3& point);
   double of(int material, double in_background, const Vec3& point) const;
   double background_at(Int3 at) const;
   /// The mean of the cells around a node; with an `axis`, of those above it on that axis alone.
