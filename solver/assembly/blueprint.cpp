@@ -42,33 +42,6 @@ std::vector<double> conductances_of(const Blueprint& plan, const std::vector<Gap
   return conductances;
 }
 
-/// Looks for a region that lies inside both shapes, by halving.
-bool overlap_within(const Shape& first, const Shape& second, const Bounds& region, int halvings) {
-  const Cover cover = std::min(first.covers(region), second.covers(region));
-  if (cover != Cover::part || halvings == 0) return cover == Cover::all;
-  const int axis = halvings % 3;
-  Bounds lower = region;
-  Bounds upper = region;
-  lower.hi[axis] = upper.lo[axis] = (region.lo[axis] + region.hi[axis]) / 2;
-  return overlap_within(first, second, lower, halvings - 1) ||
-         overlap_within(first, second, upper, halvings - 1);
-}
-
-/// Two electrodes may overlap between the grid's lines. They then come near each other on some.
-void refuse_hidden_overlaps(const Problem& problem, const std::vector<Gap>& gaps) {
-  constexpr int most_places = 500;
-  std::map<std::array<int, 2>, int> places;
-  for (const Gap& gap : gaps) {
-    const auto [first, second] = gap.ends;
-    if (first == no_electrode || second == no_electrode || ++places[gap.ends] > most_places)
-      continue;
-    if (overlap_within(problem.electrodes[first].shape, problem.electrodes[second].shape,
-                       region_around(problem.grid, Box::at(gap.at), 1, 2), 18)) {
-      refuse_overlap(problem, first, second, gap.at);
-    }
-  }
-}
-
 double reference_permittivity(const Problem& problem) {
   return Medium(problem, Box::at({})).at_point({}, problem.grid.origin);
 }
@@ -81,7 +54,7 @@ Blueprint::Blueprint(Problem stated)
       scales(Scales::of(problem, reference_permittivity(problem))) {
   ElectrodeGeometry geometry = trace_electrodes(problem);
   coverage = std::move(geometry.coverage);
-  refuse_hidden_overlaps(problem, geometry.gaps);
+
   connect(geometry.gaps);
   faces = assemble_faces(problem, scales, coverage);
   charges = spread_charges(problem, scales, charge_moments);

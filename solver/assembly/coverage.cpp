@@ -7,6 +7,48 @@
 
 namespace poisson3d {
 
+namespace {
+
+/// Looks for a region inside both shapes, by halving down to a 128th of a cell, within a budget.
+std::optional<Vec3> common_point(const Grid& grid, const Shape& first, const Shape& second,
+                                 const Bounds& region, int& budget) {
+  const Cover cover = std::min(first.covers(region), second.covers(region));
+  if (cover == Cover::none || --budget < 0) return std::nullopt;
+  Vec3 cells{};
+  for (int axis = 0; axis < 3; ++axis)
+    cells[axis] = (region.hi[axis] - region.lo[axis]) / grid.spacing[axis];
+  if (std::ranges::min(cells) <= snap_distance) return std::nullopt;
+  if (cover == Cover::all) return region.lo;
+  const auto axis = static_cast<int>(std::ranges::max_element(cells) - cells.begin());
+  if (cells[axis] < 1.0 / 128) return std::nullopt;
+  Bounds lower = region;
+  Bounds upper = region;
+  lower.hi[axis] = upper.lo[axis] = (region.lo[axis] + region.hi[axis]) / 2;
+  const std::optional<Vec3> found = common_point(grid, first, second, lower, budget);
+  return found ? found : common_point(grid, first, second, upper, budget);
+}
+
+}  // namespace
+
+void refuse_hidden_overlaps(const Problem& problem) {
+  const Grid& grid = problem.grid;
+  parallel_for(std::ssize(problem.electrodes), [&](Index later) {
+    const Shape& shape = problem.electrodes[later].shape;
+    const Bounds within = shape.bounds().intersection(Bounds::of(grid));
+    for (int earlier = 0; earlier < later; ++earlier) {
+      const Shape& other = problem.electrodes[earlier].shape;
+      if (!within.meets(other.bounds())) continue;
+      const Bounds both = within.intersection(other.bounds());
+      int budget = 20'000;
+      if (const auto point =
+              common_point(grid, shape.pruned(both), other.pruned(both), both, budget)) {
+        refuse_overlap(problem, earlier, static_cast<int>(later),
+                       nodes_near(grid, {*point, *point}, 0.5).lo);
+      }
+    }
+  });
+}
+
 void refuse_overlap(const Problem& problem, int first, int second, Int3 near) {
   const Electrode& earlier = problem.electrodes[std::min(first, second)];
   const Electrode& later = problem.electrodes[std::max(first, second)];

@@ -49,6 +49,8 @@ ElectrodeGeometry trace_electrodes(const Problem& problem);
 
 int electrode_containing(const Problem& problem, const Frame& frame, const Vec3& point);
 
+/// Throws for two electrodes that overlap, even between the grid's lines.
+void refuse_hidden_overlaps(const Problem& problem);
 [[noreturn]] void refuse_overlap(const Problem& problem, int first, int second, Int3 near);
 
 }  // namespace poisson3d

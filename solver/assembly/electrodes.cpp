@@ -160,6 +160,7 @@ void require_met(const Problem& problem, const std::vector<Fan>& fans,
 
 ElectrodeGeometry trace_electrodes(const Problem& problem) {
   if (problem.electrodes.empty()) return {};
+  refuse_hidden_overlaps(problem);
   const Tracer tracer(problem);
   const std::vector<Fan> fans = tracer.fans();
   std::vector<Findings> findings(fans.size());

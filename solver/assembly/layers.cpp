@@ -7,7 +7,7 @@ namespace {
 
 constexpr int brick = 16;
 constexpr int halvings = 13;
-constexpr double lines_in_a_radius = 20;
+constexpr double lines_in_a_radius = 24;
 
 struct Descent {
   const Grid* grid;

@@ -2,19 +2,18 @@ add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp slabs.cpp cpu/b
             cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-# The row loops vectorise only once their tests of optional views have been moved out of them.
-target_compile_options(poisson3d_backend PRIVATE
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=max-unswitch-insns=400>")
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  target_compile_options(poisson3d_backend PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:--param=max-unswitch-level=5>)
-endif()
 
 # Each family of kernels is compiled in a file of its own, for each back end.
 function(add_kernel_family header family)
   string(MAKE_C_IDENTIFIER "${family}" name)
   configure_file(cpu/family.cpp.in cpu/${name}.cpp @ONLY)
   target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp)
+  # The row loops of a solve vectorise only once their tests of optional views have been moved out
+  # of them. For the other families that would only cost compile time.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND header MATCHES "jacobi|krylov|cycle")
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp PROPERTIES
+                                COMPILE_OPTIONS --param=max-unswitch-insns=400)
+  endif()
   if(POISSON3D_HAS_CUDA)
     configure_file(cuda/family.cu.in cuda/${name}.cu @ONLY)
     target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu)

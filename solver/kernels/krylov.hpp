@@ -24,7 +24,7 @@ struct Residual {
     prefetch(n, u, load.dense, load.remainder);
     const double value = load[n] - op.template apply<double>(u, n);
     if (r) r[n] = static_cast<Real>(scale * value);
-    if (rounded_r) rounded_r[n] = static_cast<float>(scale * value);
+    if (std::is_same_v<Real, double> && rounded_r) rounded_r[n] = static_cast<float>(scale * value);
     const double weighted = op.template weight<double>(n) * scale * value;
     const double relative = over_diagonal(value, op.template diagonal<double>(n));
     return {{weighted * weighted, weighted}, {magnitude(relative), magnitude(u[n])}};
@@ -106,7 +106,7 @@ struct Advance {
     const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
     x[n] = after;
     r[n] = residual;
-    if (rounded_r) rounded_r[n] = static_cast<float>(residual);
+    if (std::is_same_v<Real, double> && rounded_r) rounded_r[n] = static_cast<float>(residual);
     const double weighted = op.template weight<Real>(n) * residual;
     return {{weighted * weighted, weighted}, {magnitude(after - before), magnitude(after)}};
   }

@@ -130,7 +130,7 @@ struct Load {
   POISSON_HD double operator[](const Node& n) const {
     double value = background;
     if (dense) value += dense[n];
-    if (remainder) value += remainder[n];
+    if (std::is_same_v<Real, float> && remainder) value += remainder[n];
     if (n.is_irregular()) {
       points.for_each_at(n, n.at(), [&](const PointTerm& term) { value += term.value; });
       value += faces.sum(n, n.at()).inflow;
