@@ -1,5 +1,6 @@
 """The result file, as other programs read it."""
 
+import shutil
 import subprocess
 
 import h5py
@@ -47,7 +48,12 @@ def test_axes_mean_the_same_everywhere(compression):
         assert abs(cut.potential - linear(**at)).max() < 1e-9
     with h5py.File("axes.h5") as file:
         assert file["potential"].compression_opts == (compression or None)
-    dump = subprocess.run(["h5dump", "axes.h5"], capture_output=True, text=True, check=True)
+
+
+@pytest.mark.skipif(not shutil.which("h5dump"), reason="no h5dump")
+def test_h5dump_reads_all_of_it():
+    call("run", config(EVERYTHING), "-o", "all.h5")
+    dump = subprocess.run(["h5dump", "all.h5"], capture_output=True, text=True, check=True)
     assert '"poisson3d-result"' in dump.stdout and not dump.stderr
 
 
