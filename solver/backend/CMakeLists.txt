@@ -2,6 +2,9 @@ add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp slabs.cpp cpu/b
             cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# Under the sanitizers clang cannot vectorise the loops that ask for it.
+set_source_files_properties(cpu/sweep.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
 # Each family of kernels is compiled in a file of its own, for each back end.
 function(add_kernel_family header family)
