@@ -130,7 +130,7 @@ def test_a_kill_at_any_moment_leaves_whole_files():
             with h5py.File(path) as file:
                 assert file["potential"][()].max() == 1
                 assert file["slices/s/iteration"][-1] == file.attrs["iterations"]
-    call(*job, *sets("solver.max_iterations=1"), code=3)
+    call(*job, *sets("solver.max_iterations=100"), code=3)
     assert sorted(os.listdir()) == ["problem.h5", "problem.yaml"]
 
 
