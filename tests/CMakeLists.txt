@@ -45,6 +45,10 @@ endforeach()
 add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library/install_test.sh
          ${PROJECT_BINARY_DIR})
 
+if(POISSON3D_SANITIZE)
+  # The sanitizers slow a solve thirtyfold, so they skip the tests that need large grids.
+  add_test(NAME cpu.quick COMMAND unit_tests ~[heavy]~[large] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
 if(POISSON3D_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz)
 endif()

@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-TEST_CASE("point_charge", "[backend]") {
+TEST_CASE("point_charge", "[backend][heavy]") {
   const Int3 middle{25, 25, 25};
   const Solved as_written(example("point_charge"));
   CHECK(as_written.outcome().status == Status::converged);
@@ -53,7 +53,7 @@ TEST_CASE("axes", "[backend]") {
   CHECK_THAT(probe.field[2], WithinRel(-100, 1e-9));
 }
 
-TEST_CASE("concentric_spheres", "[backend]") {
+TEST_CASE("concentric_spheres", "[backend][heavy]") {
   CHECK_THAT(Solved(example("concentric_spheres")).capacitance()[0][0], WithinRel(8.377580, 0.005));
   const Solved fine(example("concentric_spheres", {"grid.nodes=65"}));
   CHECK_THAT(fine.conductor("inner").charge, WithinRel(8.377580, 0.0012));
@@ -75,7 +75,7 @@ TEST_CASE("cooled_block", "[backend]") {
             .status == Status::max_iterations);
 }
 
-TEST_CASE("cube_capacitance", "[backend]") {
+TEST_CASE("cube_capacitance", "[backend][heavy]") {
   for (const auto& [nodes, value] : {std::pair{17, 0.69774}, {33, 0.67558}, {65, 0.66663}}) {
     CHECK_THAT(Solved(example("cube_capacitance", {"grid.nodes=" + std::to_string(nodes)}))
                        .capacitance()[0][0] /
@@ -136,7 +136,7 @@ TEST_CASE("sines", "[backend]") {
 }
 
 TEST_CASE("every example converges, with an estimate that is safe and not far too large",
-          "[backend]") {
+          "[backend][heavy]") {
   const std::string name =
       GENERATE("axes", "concentric_spheres", "cooled_block", "cube_capacitance",
                "dielectric_sphere", "floating_slab", "free_charge", "hot_wall", "layers",

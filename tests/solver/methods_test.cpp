@@ -14,7 +14,7 @@ namespace {
 const std::string charged_cube =
     "grid: {nodes: 33, size: 1}\nsources: [{charge: 1, at: [0.85, 0.5, 0.4]}]\n";
 
-TEST_CASE("multigrid reaches a residual of 1e-8 within 12 iterations", "[backend]") {
+TEST_CASE("multigrid reaches a residual of 1e-8 within 12 iterations", "[backend][heavy]") {
   const Overrides variants{
       "",
       "electrodes: [{potential: 1, box: {min: [0.25, 0.25, 0.5], max: [0.75, 0.75, 0.5]}}]",
@@ -39,7 +39,7 @@ TEST_CASE("multigrid reaches a residual of 1e-8 within 12 iterations", "[backend
   }
 }
 
-TEST_CASE("multigrid converges on random voxels of contrast 1e4", "[backend]") {
+TEST_CASE("multigrid converges on random voxels of contrast 1e4", "[backend][heavy]") {
   io::Config config =
       config_of("grid: {nodes: 33}\nboundary: {all: insulating, z_min: 0, z_max: 1}");
   std::mt19937 engine(7);
@@ -158,7 +158,7 @@ TEST_CASE("auto picks direct where the axes separate, and direct says what rules
   }
 }
 
-TEST_CASE("the plan's memory is what a solve takes", "[backend]") {
+TEST_CASE("the plan's memory is what a solve takes", "[backend][heavy]") {
   const std::string method = GENERATE("jacobi", "cg", "multigrid", "auto");
   const std::string more =
       GENERATE("", "electrodes: [{potential: 1, sphere: {center: 0.5, radius: 0.1}}]");

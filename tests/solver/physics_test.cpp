@@ -49,7 +49,7 @@ TEST_CASE("each kind of wall is of second order", "[backend]") {
   }
 }
 
-TEST_CASE("a curved electrode is of second order", "[backend]") {
+TEST_CASE("a curved electrode is of second order", "[backend][heavy]") {
   const std::string yaml =
       "grid: {size: 2, origin: -1}\nexact: &u '0.43 / hypot(x, y, z)'\nboundary: {all: {potential: "
       "*u}}\n"
@@ -221,7 +221,7 @@ TEST_CASE("with nothing to fix it, the potential has zero mean", "[backend]") {
   CHECK_THAT(run.analysis().added_density, WithinRel(-1, 1e-12));
 }
 
-TEST_CASE("the field is that of the free side at a node on a curved surface", "[backend]") {
+TEST_CASE("the field is that of the free side at a node on a curved surface", "[backend][heavy]") {
   const Solved run(
       "grid: {nodes: 65, size: 16, origin: -8}\nboundary: open\nelectrodes: [{potential: 1, "
       "sphere: {center: 0, radius: 3}}]");

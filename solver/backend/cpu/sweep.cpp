@@ -156,15 +156,23 @@ class TileSweep {
     Real* out = stage == pass_.depth ? BackendAccess::data(pass_.next) + offset
                                      : planes.out + (j - tile_.lo[1]) * tiling_.pitch;
     const Relaxation<Real> step = pass_.steps[stage - 1];
+    const auto blend = [&](int i, int west, int east) {
+      return step.blend(in[0][i], in[0][west] + in[0][east], in[1][i] + in[2][i],
+                        in[3][i] + in[4][i]);
+    };
     const auto update = [&](int i, int west, int east) {
-      const Real value =
-          step.blend(in[0][i], in[0][west] + in[0][east], in[1][i] + in[2][i], in[3][i] + in[4][i]);
-      return source != nullptr ? step.add_source(value, source[i]) : value;
+      return source != nullptr ? step.add_source(blend(i, west, east), source[i])
+                               : blend(i, west, east);
     };
     // The loop runs over the whole stored row, which is aligned; its two ends are mended after.
     const int width = domain_.layout.box.extent(0);
-    POISSON_INDEPENDENT
-    for (int i = 0; i < width; ++i) out[i] = update(i, i - 1, i + 1);
+    if (source == nullptr) {
+      POISSON_INDEPENDENT
+      for (int i = 0; i < width; ++i) out[i] = blend(i, i - 1, i + 1);
+    } else {
+      POISSON_INDEPENDENT
+      for (int i = 0; i < width; ++i) out[i] = step.add_source(blend(i, i - 1, i + 1), source[i]);
+    }
     const Unfolded& x = axes_[0];
     if (x.fixed_below()) {
       out[x.before] = in[0][x.before];
