@@ -5,7 +5,6 @@
 #include <variant>
 
 #include "solver/kernels/jacobi.hpp"
-#include "solver/kernels/krylov.hpp"
 
 namespace poisson3d {
 
@@ -103,23 +102,50 @@ POISSON_HD Real roughly_over(Real a, Real b) {
   return a / b;
 }
 
-/// A smoothing sweep on a packed level, which clears the nodes that are no unknowns. Yields r
-/// times the new z, and |z|.
+/// A weighted Jacobi update on a packed level. It clears a node that is no unknown.
+template <class Real>
+struct SmoothingRule {
+  Real weight;
+
+  POISSON_HD Real operator()(const Links& links, Real r, const Star<Real>& z) const {
+    const Real diagonal = links.diagonal<Real>();
+    const Real relaxed = z.centre + roughly_over(weight * (r - links.apply(z)), diagonal);
+    return diagonal > 0 ? relaxed : Real{0};
+  }
+};
+
+/// A smoothing sweep. Yields r times the new z, and |z|.
 template <class Real>
 struct Smooth {
   PackedOperator op;
-  Real weight;
+  SmoothingRule<Real> rule;
   View<const Real> r;
   View<const Real> z;
   View<Real> next;
 
+  static POISSON_HD Tally<1, 1> tally(Real r, Real z) {
+    return {{static_cast<double>(r) * z}, {magnitude(z)}};
+  }
+
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
     prefetch(n, r, z);
-    const Real diagonal = op.diagonal<Real>(n);
-    const Real relaxed = z[n] + roughly_over(weight * (r[n] - op.apply<Real>(z, n)), diagonal);
-    const Real value = diagonal > 0 ? relaxed : Real{0};
+    const Real value = rule(op.links(n), r[n], Star<Real>::of(z, n));
     next[n] = value;
-    return {{static_cast<double>(r[n]) * value}, {magnitude(value)}};
+    return tally(r[n], value);
+  }
+};
+
+/// A smoothing sweep from z = 0.
+template <class Real>
+struct SmoothZero {
+  PackedOperator op;
+  SmoothingRule<Real> rule;
+  View<const Real> r;
+  View<Real> next;
+
+  POISSON_HD void operator()(const Node& n) const {
+    r.prefetch(n);
+    next[n] = rule(op.links(n), r[n], {});
   }
 };
 
@@ -161,7 +187,6 @@ template <class Real>
 using CycleKernel =
     std::variant<Defect<UniformOperator, Real>, Defect<PackedOperator, Real>, Restrict<Real, 0>,
                  Restrict<Real, 1>, Prolong<Real, 0>, Prolong<Real, 1>, Smooth<Real>,
-                 Untallied<Smooth<Real>>, Untallied<DivideByDiagonal<PackedOperator, Real>>,
-                 Project<Real>, ApplyInverse<Real>>;
+                 Untallied<Smooth<Real>>, SmoothZero<Real>, Project<Real>, ApplyInverse<Real>>;
 
 }  // namespace poisson3d

@@ -15,9 +15,11 @@ namespace poisson3d {
 
 /// Any kernel: a struct whose call operator takes a `Node` and yields a `Tally` or nothing. They
 /// are grouped in families, each of which a back end compiles in a file of its own.
-using Kernel = std::variant<VectorKernel, JacobiKernel, NetworkKernel<float>, NetworkKernel<double>,
-                            KrylovKernel<float>, KrylovKernel<double>, CycleKernel<float>,
-                            CycleKernel<double>, CoarseningKernel, SeparableKernel<float>,
-                            SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>>;
+using Kernel =
+    std::variant<VectorKernel, JacobiKernel, NetworkKernel<float>, NetworkKernel<double>,
+                 KrylovKernel<float>, KrylovKernel<double>, StepKernel<float, float>,
+                 StepKernel<double, float>, StepKernel<double, double>, CycleKernel<float>,
+                 CycleKernel<double>, CoarseningKernel, SeparableKernel<float>,
+                 SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>>;
 
 }  // namespace poisson3d

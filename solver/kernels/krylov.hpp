@@ -62,10 +62,10 @@ struct DivideByDiagonal {
   }
 };
 
-/// p = z + beta p.
-template <class Real, class Rough>
+/// p = z + beta p. Any p will do for a step, so it has only the preconditioner's precision.
+template <class Real>
 struct Direction {
-  View<const Rough> z;
+  View<const Real> z;
   Real beta;
   View<Real> p;
 
@@ -76,10 +76,10 @@ struct Direction {
 };
 
 /// Yields p A p. `Advance` forms A p again, which costs less than storing it and reading it back.
-template <class Operator, class Real>
+template <class Operator, class Real, class Rough>
 struct Curvature {
   Operator op;
-  View<const Real> p;
+  View<const Rough> p;
 
   POISSON_HD Tally<1, 0> operator()(const Node& n) const {
     p.prefetch(n);
@@ -87,14 +87,14 @@ struct Curvature {
   }
 };
 
-/// x += stride p and r -= alpha A p, with an optional float32 copy of r. Yields the symmetric
-/// system's r^2 and r; and the change of x, and |x|.
-template <class Operator, class Real>
+/// x += stride p and r -= alpha A p, with a copy of r if `Rough` is not `Real`. Yields the
+/// symmetric system's r^2 and r; and the change of x, and |x|.
+template <class Operator, class Real, class Rough>
 struct Advance {
   Operator op;
   Real alpha;
   double stride;
-  View<const Real> p;
+  View<const Rough> p;
   View<Real> x;
   View<Real> r;
   View<float> rounded_r;
@@ -106,7 +106,7 @@ struct Advance {
     const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
     x[n] = after;
     r[n] = residual;
-    if (std::is_same_v<Real, double> && rounded_r) rounded_r[n] = static_cast<float>(residual);
+    if constexpr (!std::is_same_v<Real, Rough>) rounded_r[n] = static_cast<float>(residual);
     const double weighted = op.template weight<Real>(n) * residual;
     return {{weighted * weighted, weighted}, {magnitude(after - before), magnitude(after)}};
   }
@@ -117,9 +117,11 @@ using KrylovKernel =
     std::variant<Residual<UniformOperator, Real>, Residual<NetworkOperator<Real>, Real>,
                  AddDiagonal<UniformOperator, Real>, AddDiagonal<NetworkOperator<Real>, Real>,
                  DivideByDiagonal<UniformOperator, Real>,
-                 DivideByDiagonal<NetworkOperator<Real>, Real>, Direction<Real, float>,
-                 Direction<Real, double>, Curvature<UniformOperator, Real>,
-                 Curvature<NetworkOperator<Real>, Real>, Advance<UniformOperator, Real>,
-                 Advance<NetworkOperator<Real>, Real>>;
+                 DivideByDiagonal<NetworkOperator<Real>, Real>, Direction<Real>>;
+
+template <class Real, class Rough>
+using StepKernel = std::variant<
+    Curvature<UniformOperator, Real, Rough>, Curvature<NetworkOperator<Real>, Real, Rough>,
+    Advance<UniformOperator, Real, Rough>, Advance<NetworkOperator<Real>, Real, Rough>>;
 
 }  // namespace poisson3d

@@ -168,6 +168,46 @@ struct PackedPair {
   }
 };
 
+/// A node's value, and those beside it.
+template <class T>
+struct Star {
+  T centre;
+  std::array<T, side_count> beside;
+
+  static POISSON_HD Star of(const View<const T>& u, const Node& n) {
+    const auto at = [&](int side) { return u.beside(n, side); };
+    return {u[n], {at(0), at(1), at(2), at(3), at(4), at(5)}};
+  }
+};
+
+/// The conductances that meet at a node of a packed level.
+struct Links {
+  std::array<float, side_count> link;
+  float ground;
+
+  /// From the node's two words, and those of the nodes before it that hold its lower links.
+  static POISSON_HD Links unpacked(std::uint32_t xy, std::uint32_t z_ground, std::uint32_t west_xy,
+                                   std::uint32_t south_xy, std::uint32_t below_z_ground) {
+    return {{PackedPair::low(west_xy), PackedPair::low(xy), PackedPair::high(south_xy),
+             PackedPair::high(xy), PackedPair::low(below_z_ground), PackedPair::low(z_ground)},
+            PackedPair::high(z_ground)};
+  }
+
+  template <class T>
+  POISSON_HD T apply(const Star<T>& u) const {
+    const auto flow = [&](int side) { return link[side] * (u.centre - u.beside[side]); };
+    return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) + ground * u.centre;
+  }
+
+  template <class T>
+  POISSON_HD T diagonal() const {
+    const auto along = [&](int axis) {
+      return static_cast<T>(link[lower_side(axis)]) + link[upper_side(axis)];
+    };
+    return along(0) + along(1) + along(2) + ground;
+  }
+};
+
 /// A multigrid level's network, in 8 bytes a node. Its domain wraps round on every axis, and the
 /// last link of an axis that is not periodic is 0.
 struct PackedOperator {
@@ -175,29 +215,15 @@ struct PackedOperator {
   View<const std::uint32_t> z_ground;  ///< The upper link along z, and the ground link.
   SharedRows rows;
 
-  POISSON_HD float ground(const Node& n) const {
-    return PackedPair::high(z_ground[rows.original(n)]);
-  }
-  POISSON_HD float link(const Node& n, int side) const {
+  POISSON_HD Links links(const Node& n) const {
     const Node o = rows.original(n);
-    const View<const std::uint32_t>& pairs = axis_of(side) == 2 ? z_ground : xy;
-    const std::uint32_t pair = is_upper(side) ? pairs[o] : pairs.beside(o, side);
-    return axis_of(side) == 1 ? PackedPair::high(pair) : PackedPair::low(pair);
+    return Links::unpacked(xy[o], z_ground[o], xy.beside(o, lower_side(0)),
+                           xy.beside(o, lower_side(1)), z_ground.beside(o, lower_side(2)));
   }
 
   template <class T>
   POISSON_HD T apply(const View<const T>& u, const Node& n) const {
-    const T centre = u[n];
-    const auto flow = [&](int side) { return link(n, side) * (centre - u.beside(n, side)); };
-    return (flow(0) + flow(1)) + (flow(2) + flow(3)) + (flow(4) + flow(5)) + ground(n) * centre;
-  }
-
-  template <class T>
-  POISSON_HD T diagonal(const Node& n) const {
-    const auto along = [&](int axis) {
-      return static_cast<T>(link(n, lower_side(axis))) + link(n, upper_side(axis));
-    };
-    return along(0) + along(1) + along(2) + ground(n);
+    return links(n).apply(Star<T>::of(u, n));
   }
 
   template <class T>

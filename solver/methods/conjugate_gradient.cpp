@@ -23,7 +23,8 @@ ConjugateGradient<Real>::ConjugateGradient(const Equations<Real>& equations,
       preconditioner_(&preconditioner),
       r_{Field<Real>(equations.backend(), equations.system().layout(), Contents::unset),
          std::vector<double>(equations.excitation().electrodes.size())},
-      p_(equations.zeros()) {}
+      p_(preconditioner.rounded_residual() ? AnyPrecision<Vector>(equations.template zeros<float>())
+                                           : AnyPrecision<Vector>(equations.zeros())) {}
 
 template <class Real>
 ResidualSize ConjugateGradient<Real>::restart(const Vector<Real>& u, double scale) {
@@ -100,37 +101,45 @@ std::optional<double> ConjugateGradient<Real>::precondition() {
 
 template <class Real>
 typename ConjugateGradient<Real>::Step ConjugateGradient<Real>::advance(Vector<Real>& x) {
+  if (auto* rounded = std::get_if<Vector<float>>(&p_)) return advance_along(*rounded, x);
+  return advance_along(std::get<Vector<Real>>(p_), x);
+}
+
+template <class Real>
+template <class Rough>
+typename ConjugateGradient<Real>::Step ConjugateGradient<Real>::advance_along(Vector<Rough>& p,
+                                                                              Vector<Real>& x) {
   const Equations<Real>& equations = *equations_;
   const double beta = last_product_ > 0 ? product_ / last_product_ : 0;
-  preconditioner_->extend(static_cast<Real>(beta), p_.nodes);
+  preconditioner_->extend(beta, p.nodes.view());
   for (const int e : equations.floating()) {
-    p_.electrodes[e] =
-        over_diagonal(r_.electrodes[e], equations.electrode_diagonal(e)) + beta * p_.electrodes[e];
+    p.electrodes[e] =
+        over_diagonal(r_.electrodes[e], equations.electrode_diagonal(e)) + beta * p.electrodes[e];
   }
 
   double curvature = equations
-                         .run(p_,
+                         .run(p,
                               [&]<class Operator>(const Operator& op) {
-                                return Curvature<Operator, Real>{op, p_.nodes.view()};
+                                return Curvature<Operator, Real, Rough>{op, p.nodes.view()};
                               })
                          .sum[0];
-  const std::vector<ContactSums> flows = equations.electrode_flows(p_);
-  for (const int e : equations.floating()) curvature += p_.electrodes[e] * flows[e].flow;
+  const std::vector<ContactSums> flows = equations.electrode_flows(p);
+  for (const int e : equations.floating()) curvature += p.electrodes[e] * flows[e].flow;
   exhausted_ = require_finite(curvature) <= 0;
   const double alpha = exhausted_ ? 0 : product_ / curvature;
 
   const Totals totals = equations.run([&]<class Operator>(const Operator& op) {
-    return Advance<Operator, Real>{op,
-                                   static_cast<Real>(alpha),
-                                   alpha / scale_,
-                                   p_.nodes.view(),
-                                   x.nodes.view(),
-                                   r_.nodes.view(),
-                                   preconditioner_->rounded_residual()};
+    return Advance<Operator, Real, Rough>{op,
+                                          static_cast<Real>(alpha),
+                                          alpha / scale_,
+                                          p.nodes.view(),
+                                          x.nodes.view(),
+                                          r_.nodes.view(),
+                                          preconditioner_->rounded_residual()};
   });
   Step step{totals.max[0], totals.max[1], {scale_, totals.sum[0], totals.sum[1]}};
   for (const int e : equations.floating()) {
-    const double change = alpha / scale_ * p_.electrodes[e];
+    const double change = alpha / scale_ * p.electrodes[e];
     x.electrodes[e] += change;
     r_.electrodes[e] -= alpha * flows[e].flow;
     step.change = larger(step.change, magnitude(change));
@@ -182,7 +191,11 @@ double ConjugateGradient<Real>::relative_residual() const {
 
 template <class Real>
 std::optional<Int3> ConjugateGradient<Real>::largest_change_at() const {
-  return largest_at(equations_->system(), Values<Real>{p_.nodes.view(), {}});
+  return std::visit(
+      [&]<class Rough>(const Vector<Rough>& p) {
+        return largest_at(equations_->system(), Values<Rough>{p.nodes.view(), {}});
+      },
+      p_);
 }
 
 // The inverse of A has no negative entry, so any w with A w >= diagonal / 2 gives K = 2 max w. In

@@ -37,6 +37,8 @@ class ConjugateGradient {
   double error_gain(const Monitor& monitor);
 
  private:
+  template <class Rough>
+  Step advance_along(Vector<Rough>& p, Vector<Real>& x);
   void begin();
   void round_residual();
   void note_coefficients(double alpha, double beta);
@@ -45,7 +47,8 @@ class ConjugateGradient {
 
   const Equations<Real>* equations_;
   Preconditioner<Real>* preconditioner_;
-  Vector<Real> r_, p_;
+  Vector<Real> r_;
+  AnyPrecision<Vector> p_;
 
   double scale_ = 1;
   double diagonal_sum_ = 0;

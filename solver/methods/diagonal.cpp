@@ -16,8 +16,9 @@ class Diagonal final : public Preconditioner<Real> {
     });
   }
 
-  void extend(Real beta, Field<Real>& p) override {
-    system_->backend->run(system_->domain, Direction<Real, Real>{z_.view(), beta, p.view()});
+  void extend(double beta, const AnyPrecision<View>& p) override {
+    system_->backend->run(system_->domain, Direction<Real>{z_.view(), static_cast<Real>(beta),
+                                                           std::get<View<Real>>(p)});
   }
 
  private:

@@ -67,7 +67,7 @@ class ResidualGauge {
 
 /// The node where |values| is largest; of equal ones, the first.
 template <class Real>
-std::optional<Int3> largest_at(const System<Real>& system, const Values<Real>& values) {
+std::optional<Int3> largest_at(const System<Real>& system, const AnyPrecision<Values>& values) {
   const Box& box = system.free_box;
   const std::optional<Extremes> found = system.slabs.extremes(box, values);
   if (!found) return std::nullopt;

@@ -41,8 +41,10 @@ class Multigrid final : public Preconditioner<Real> {
     }
   }
 
-  void extend(Real beta, Field<Real>& p) override {
-    backend_->run(system_->domain, Direction<Real, Rough>{work_.front().z.view(), beta, p.view()});
+  void extend(double beta, const AnyPrecision<View>& p) override {
+    backend_->run(system_->domain,
+                  Direction<Rough>{work_.front().z.view(), static_cast<Rough>(beta),
+                                   std::get<View<Rough>>(p)});
   }
 
   // A second visit can overshoot at high contrast; single visits are positive for any network.
@@ -71,7 +73,7 @@ class Multigrid final : public Preconditioner<Real> {
   Totals cycle_finest(View<const Rough> r) {
     Work& work = work_.front();
     if (system_->network) {
-      presmooth(0, r, true);
+      presmooth(0, r);
       correct(0, hierarchy_.levels.front().op(), hierarchy_.levels.front().domain, r, work.spare,
               work.z);
       return postsmooth(0, r);
@@ -107,12 +109,15 @@ class Multigrid final : public Preconditioner<Real> {
       return;
     }
     const Hierarchy::Level& level = hierarchy_.levels[depth];
-    for (int visit = 0; visit < (is_visited_twice(depth, level.pairing.fine) ? visits_ : 1);
-         ++visit) {
-      presmooth(depth, work.r.view(), visit == 0);
-      correct(depth, level.op(), level.domain, work.r.view(), work.spare, work.z);
-      postsmooth(depth, work.r.view());
+    const View<const Rough> r = work.r.view();
+    presmooth(depth, r);
+    correct(depth, level.op(), level.domain, r, work.spare, work.z);
+    if (visits_ == 2 && is_visited_twice(depth, level.pairing.fine)) {
+      postsmooth(depth, r);
+      for (int sweep = 0; sweep < 3; ++sweep) smooth(depth, r, weights[sweep], sweep != 1);
+      correct(depth, level.op(), level.domain, r, work.spare, work.z);
     }
+    postsmooth(depth, r);
   }
 
   /// Adds the next level's answer to the defect of `z`, which passes through `scratch`.
@@ -135,33 +140,34 @@ class Multigrid final : public Preconditioner<Real> {
   }
 
   /// One sweep from z into `spare`, or back. Only the finest level's last one yields its tally.
-  Totals smooth(std::size_t depth, View<const Rough> r, int sweep, bool from_z,
+  Totals smooth(std::size_t depth, View<const Rough> r, double weight, bool from_z,
                 bool tallied = false) {
     const Hierarchy::Level& level = hierarchy_.levels[depth];
     Work& work = work_[depth];
-    const Smooth<Rough> kernel{level.op(), static_cast<Rough>(weights[sweep]), r,
+    const Smooth<Rough> kernel{level.op(),
+                               {static_cast<Rough>(weight)},
+                               r,
                                (from_z ? work.z : work.spare).view(),
                                (from_z ? work.spare : work.z).view()};
     return level.slabs.run(level.domain, kernel.z,
                            tallied ? Kernel(kernel) : Kernel(Untallied<Smooth<Rough>>{kernel}));
   }
 
-  /// From z, or from zero, into `spare`.
-  void presmooth(std::size_t depth, View<const Rough> r, bool from_zero) {
+  /// From zero into `spare`.
+  void presmooth(std::size_t depth, View<const Rough> r) {
     const Hierarchy::Level& level = hierarchy_.levels[depth];
-    using Divide = DivideByDiagonal<PackedOperator, Rough>;
-    if (from_zero) {
-      backend_->run(level.domain, Untallied<Divide>{{level.op(), static_cast<Rough>(weights[0]), r,
-                                                     work_[depth].spare.view()}});
-    }
-    for (int sweep = from_zero ? 1 : 0; sweep < 3; ++sweep) smooth(depth, r, sweep, sweep != 1);
+    backend_->run(level.domain,
+                  SmoothZero<Rough>{
+                      level.op(), {static_cast<Rough>(weights[0])}, r, work_[depth].spare.view()});
+    smooth(depth, r, weights[1], false);
+    smooth(depth, r, weights[2], true);
   }
 
   /// From `spare` into z.
   Totals postsmooth(std::size_t depth, View<const Rough> r) {
-    smooth(depth, r, 2, false);
-    smooth(depth, r, 1, true);
-    return smooth(depth, r, 0, false, depth == 0);
+    smooth(depth, r, weights[2], false);
+    smooth(depth, r, weights[1], true);
+    return smooth(depth, r, weights[0], false, depth == 0);
   }
 
   const System<Real>* system_;

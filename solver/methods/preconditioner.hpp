@@ -22,8 +22,8 @@ class Preconditioner {
   virtual View<float> rounded_residual() { return {}; }
   /// Returns this process's sum of r z, and its largest |z|.
   virtual Totals apply(const Field<Real>& r) = 0;
-  /// p = z + beta p.
-  virtual void extend(Real beta, Field<Real>& p) = 0;
+  /// p = z + beta p, where p is float32 if r is rounded.
+  virtual void extend(double beta, const AnyPrecision<View>& p) = 0;
   /// Called when M proves not to be positive. Returns whether a safer one has taken its place.
   virtual bool fall_back() { return false; }
 };

@@ -28,12 +28,6 @@ Load<Real> Equations<Real>::load() const {
 }
 
 template <class Real>
-Vector<Real> Equations<Real>::zeros() const {
-  return {Field<Real>(backend(), system_->layout()),
-          std::vector<double>(excitation_->electrodes.size())};
-}
-
-template <class Real>
 Vector<Real> Equations<Real>::start() const {
   Vector<Real> u = zeros();
   for (int side = 0; side < side_count; ++side) {
@@ -45,12 +39,6 @@ Vector<Real> Equations<Real>::start() const {
   for (const int electrode : floating()) u.electrodes[electrode] = 0;
   paint(u);
   return u;
-}
-
-template <class Real>
-void Equations<Real>::show_electrodes(const Vector<Real>& v) const {
-  Field<double>& entries = system_->electrode_entries;
-  entries.write(entries.layout().box, v.electrodes);
 }
 
 template <class Real>
@@ -83,15 +71,16 @@ ResidualSize Equations<Real>::residual(const Vector<Real>& u, Vector<Real>* r, d
 }
 
 template <class Real>
-std::vector<ContactSums> Equations<Real>::electrode_flows(const Vector<Real>& v, bool all) const {
+template <class Value>
+std::vector<ContactSums> Equations<Real>::electrode_flows(const Vector<Value>& v, bool all) const {
   std::vector<ContactSums> totals(v.electrodes.size());
   if (totals.empty() || (!all && floating().empty())) return totals;
   Network<Real>& network = *system_->network;
   const Domain runs = Domain::list(all ? std::ssize(network.runs) : network.floating_runs);
   show_electrodes(v);
-  backend().run(runs, SumContacts<Real>{network.stored_runs.view(), network.contact_order.view(),
-                                        network.contacts.view(), system_->electrode_entries.view(),
-                                        v.nodes.view(), network.run_sums.view()});
+  backend().run(runs, SumContacts<Value>{network.stored_runs.view(), network.contact_order.view(),
+                                         network.contacts.view(), system_->electrode_entries.view(),
+                                         v.nodes.view(), network.run_sums.view()});
   const auto add_to = [&](int electrode, const ContactSums& part) {
     totals[electrode].flow += part.flow;
     totals[electrode].absolute_flow += part.absolute_flow;
@@ -154,5 +143,11 @@ double Equations<Real>::spread(const Vector<Real>& v) const {
 
 template class Equations<float>;
 template class Equations<double>;
+template std::vector<ContactSums> Equations<float>::electrode_flows(const Vector<float>&,
+                                                                    bool) const;
+template std::vector<ContactSums> Equations<double>::electrode_flows(const Vector<float>&,
+                                                                     bool) const;
+template std::vector<ContactSums> Equations<double>::electrode_flows(const Vector<double>&,
+                                                                     bool) const;
 
 }  // namespace poisson3d

@@ -31,14 +31,18 @@ class Equations {
   }
   Load<Real> load() const;
 
-  Vector<Real> zeros() const;
+  template <class Value = Real>
+  Vector<Value> zeros() const {
+    return {Field<Value>(backend(), system_->layout()),
+            std::vector<double>(excitation_->electrodes.size())};
+  }
   /// The first iterate: zero wherever the potential is not given.
   Vector<Real> start() const;
 
   /// Runs `make(op)` on the free nodes, and returns the whole team's totals. Given `v`, the
   /// operator is about to be applied to it.
-  template <class Make>
-  Totals run(const Vector<Real>& v, Make&& make) const {
+  template <class Value, class Make>
+  Totals run(const Vector<Value>& v, Make&& make) const {
     show_electrodes(v);
     return system_->team().merge(system_->with_operator([&](const auto& op) {
       return system_->slabs.run(system_->domain, v.nodes.view(), make(op));
@@ -49,14 +53,19 @@ class Equations {
     return system_->team().merge(system_->with_operator(
         [&](const auto& op) { return backend().run(system_->domain, make(op)); }));
   }
-  void show_electrodes(const Vector<Real>& v) const;
+  template <class Value>
+  void show_electrodes(const Vector<Value>& v) const {
+    Field<double>& entries = system_->electrode_entries;
+    entries.write(entries.layout().box, v.electrodes);
+  }
 
   /// b - A u, formed in float64. It is stored in `r`, if given, in a scale that keeps it far from
   /// the ends of float32's range; `scale` is the first guess at that. Throws on an overflow.
   ResidualSize residual(const Vector<Real>& u, Vector<Real>* r = nullptr, double scale = 1,
                         View<float> rounded_r = {}) const;
   /// The sums over each electrode's contacts and bridges: of the floating ones, or of all.
-  std::vector<ContactSums> electrode_flows(const Vector<Real>& v, bool all = false) const;
+  template <class Value>
+  std::vector<ContactSums> electrode_flows(const Vector<Value>& v, bool all = false) const;
 
   /// Gives the covered nodes their electrodes' potentials.
   void paint(Vector<Real>& u) const;
