@@ -1,4 +1,4 @@
-// The tuned Jacobi loop. A thread takes a band of whole rows and marches along z, keeping three
+// The tuned Jacobi loop. A thread takes a band of whole rows and marches along z, keeping two
 // planes of each sweep in flight in its cache, so a pass reads and writes memory once.
 
 #include <omp.h>
@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "solver/backend/access.hpp"
+#include "solver/backend/cpu/fused_rows.hpp"
 #include "solver/backend/cpu/operations.hpp"
-#include "solver/backend/cpu/simd.hpp"
 #include "solver/backend/passes.hpp"
 
 namespace poisson3d::cpu {
@@ -20,6 +20,7 @@ namespace {
 constexpr Index cache_bytes = 640 << 10;
 constexpr int narrowest_band = 12;
 constexpr int best_depth = 4;
+constexpr int rows_ahead = 2;
 constexpr int guard = 16;
 
 struct Tiling {
@@ -28,19 +29,23 @@ struct Tiling {
   int planes = 1;
   Index pitch = 0;  ///< Of the rows in flight.
 
-  Index ring_rows() const { return rows + 2 * (depth - 1); }
-  /// A row of zeros, then three planes for each sweep but the last.
-  Index scratch() const { return (1 + 3 * (depth - 1) * ring_rows()) * pitch + 3 * guard; }
+  int plane_rows() const { return rows + 2 * (depth - 1); }
+  /// A new row takes the place of the one that was last needed, which is still in the first cache.
+  int ring_rows() const { return 2 * plane_rows() + 1; }
+  /// A row of zeros, then a ring for each sweep but the last.
+  Index scratch() const { return (1 + (depth - 1) * ring_rows()) * pitch + 3 * guard; }
 };
 
 /// The rows of a band whose planes in flight fit the cache.
 Index band_rows(const Layout& layout, std::size_t element_bytes, int depth) {
   const Index row_bytes = round_up<Index>(layout.pitch, guard) * static_cast<Index>(element_bytes);
-  return cache_bytes / row_bytes / (Index{3} * depth) - Index{2} * (depth - 1);
+  return cache_bytes / row_bytes / (2 * depth + 1) - Index{2} * (depth - 1);
 }
 
 Tiling choose_tiling(const Layout& layout, const Box& box, std::size_t element_bytes, int depth) {
-  Tiling tiling{depth, 1, 1, round_up<Index>(layout.pitch, guard)};
+  // An odd number of cache lines keeps rows from looking alike to the cache.
+  const auto line = static_cast<Index>(64 / element_bytes);
+  Tiling tiling{depth, 1, 1, (divide_up(layout.pitch, line) | 1) * line};
   const int threads = omp_get_max_threads();
   const auto widest =
       static_cast<int>(std::max<Index>(band_rows(layout, element_bytes, depth), narrowest_band));
@@ -54,10 +59,6 @@ Tiling choose_tiling(const Layout& layout, const Box& box, std::size_t element_b
   tiling.planes = divide_up(box.extent(2), chunks);
   return tiling;
 }
-
-/// A row and its four neighbours in y and z.
-template <class Real>
-using Rows = std::array<const Real*, 5>;
 
 /// One pass over one tile.
 template <class Real>
@@ -73,139 +74,150 @@ class TileSweep {
         scratch_(scratch) {}
 
   Real run(bool measure) {
-    const int depth = pass_.depth;
-    for (int front = tile_.lo[2] - depth + 1; front < tile_.hi[2] + depth - 1; ++front) {
-      for (int stage = 1; stage <= depth; ++stage) find_planes(stage, front - (stage - 1));
-      // A row passes through all sweeps at once, so memory is read and written at an even pace.
-      for (int j = tile_.lo[1] - depth + 1; j < tile_.hi[1] + depth - 1; ++j) {
-        const int stored_j = axes_[1].fold(j);
-        if (!axes_[1].is_free(stored_j)) continue;
-        for (int stage = 1; stage <= depth; ++stage) {
-          const int k = front - (stage - 1);
-          const int halo = depth - stage;
-          if (k < tile_.lo[2] - halo || j < tile_.lo[1] - halo || j >= tile_.hi[1] + halo) break;
-          if (axes_[2].is_free(planes_[stage - 1].stored_k))
-            sweep_row(stage, j, k, stored_j, measure && halo == 0);
-        }
+    const int halo = pass_.depth - 1;
+    for (int stage = 0; stage <= halo; ++stage) sweeps_[stage].step = pass_.steps[stage];
+    for (int front = tile_.lo[2] - halo; front < tile_.hi[2] + halo; ++front) {
+      for (int lag = -1; lag <= pass_.depth; ++lag) planes_[lag + 1] = plane_at(front - lag);
+      const int ready = std::min((front - tile_.lo[2] + halo) / 2, halo) + 1;
+      for (int j = tile_.lo[1] - halo; j < tile_.hi[1] + halo;) {
+        const int outside = std::max({tile_.lo[1] - j, j + 1 - tile_.hi[1], 0});
+        const int count = ready == pass_.depth ? count_alike(j) : 1;
+        if (axes_[1].is_free(axes_[1].fold(j)))
+          sweep_band(j, count, std::min(ready, pass_.depth - outside), measure);
+        slot_ = wrapped(slot_ + count);
+        j += count;
       }
     }
-    return change_;
+    return change_.value();
   }
 
  private:
-  /// Row (j, k) of the unfolded grid after `stage` sweeps.
-  const Real* row(int stage, int j, int k) const {
-    const Int3 at{0, axes_[1].fold(j), axes_[2].fold(k)};
-    if (stage > 0 && axes_[1].is_free(at[1]) && axes_[2].is_free(at[2])) return ring(stage, j, k);
-    return pass_.u ? BackendAccess::data(pass_.u) + domain_.layout.offset(at) : scratch_;
-  }
-
-  Real* ring(int stage, int j, int k) const {
-    const Index plane = 3 * (stage - 1) + (k + 3 * deepest_pass) % 3;
-    const Index row = j - (tile_.lo[1] - (tiling_.depth - 1));
-    return scratch_ + (1 + plane * tiling_.ring_rows() + row) * tiling_.pitch;
-  }
-
-  struct Strided {
-    const Real* first = nullptr;
-    Index pitch = 0;
-
-    const Real* operator[](int index) const { return first + index * pitch; }
+  /// A plane of the unfolded grid.
+  struct Plane {
+    int stored = 0;
+    bool is_free = false;
+    Index offset = 0;
   };
 
-  /// What a sweep reads and writes in plane k, for all rows that lie beside no wall.
-  struct Planes {
-    int stored_k = 0;
-    std::array<Strided, 3> in{};  ///< The plane, and those below and above it.
-    Real* out = nullptr;          ///< Its first row, in a ring.
-  };
-
-  void find_planes(int stage, int k) {
-    const auto strided = [&](int plane) -> Strided {
-      const int stored = axes_[2].fold(plane);
-      if (stage > 1 && axes_[2].is_free(stored))
-        return {ring(stage - 1, tile_.lo[1], plane), tiling_.pitch};
-      if (!pass_.u) return {scratch_, 0};
-      return {BackendAccess::data(pass_.u) + domain_.layout.offset({0, tile_.lo[1], stored}),
-              domain_.layout.pitch};
-    };
-    if (k < tile_.lo[2] - (pass_.depth - stage)) return;
-    planes_[stage - 1] = {axes_[2].fold(k),
-                          {strided(k), strided(k - 1), strided(k + 1)},
-                          stage < pass_.depth ? ring(stage, tile_.lo[1], k) : nullptr};
+  Plane plane_at(int k) const {
+    const int stored = axes_[2].fold(k);
+    return {stored, axes_[2].is_free(stored), domain_.layout.offset({0, 0, stored})};
   }
 
-  Rows<Real> rows_around(int stage, int j, int k) const {
-    if (j <= axes_[1].lo || j >= axes_[1].hi - 1) {
-      return {row(stage - 1, j, k), row(stage - 1, j - 1, k), row(stage - 1, j + 1, k),
-              row(stage - 1, j, k - 1), row(stage - 1, j, k + 1)};
-    }
-    const auto& [centre, below, above] = planes_[stage - 1].in;
-    const int index = j - tile_.lo[1];
-    return {centre[index], centre[index - 1], centre[index + 1], below[index], above[index]};
+  int wrapped(int slot) const {
+    const int count = tiling_.ring_rows();
+    return slot < 0 ? slot + count : slot >= count ? slot - count : slot;
   }
 
-  void sweep_row(int stage, int j, int k, int stored_j, bool measure) {
-    const Planes& planes = planes_[stage - 1];
-    const Int3 at{0, stored_j, planes.stored_k};
-    const Index offset = domain_.layout.offset(at);
-    const Rows<Real> in = rows_around(stage, j, k);
+  /// How many rows from j on need only the stencil, and lie one after another in fields and rings.
+  int count_alike(int j) const {
+    if (j < tile_.lo[1] || j <= axes_[1].lo || !planes_[0].is_free ||
+        !planes_[pass_.depth + 1].is_free)
+      return 1;
+    int end = std::min(tile_.hi[1], axes_[1].hi - 1);
+    const int height = tiling_.plane_rows();
+    for (const int back : {0, height - 1, height, height + 1, 2 * height})
+      end = std::min(end, j + tiling_.ring_rows() - wrapped(slot_ - back));
+    int next = j;
+    const auto is_plain_row = [&] {
+      for (int stage = 0; stage < pass_.depth; ++stage) {
+        if (!is_plain(stage, next)) return false;
+      }
+      return true;
+    };
+    while (next < end && is_plain_row()) ++next;
+    return std::max(next - j, 1);
+  }
 
-    const Real* source =
-        pass_.load.dense ? BackendAccess::data(pass_.load.dense) + offset : nullptr;
-    Real* out = stage == pass_.depth ? BackendAccess::data(pass_.next) + offset
-                                     : planes.out + (j - tile_.lo[1]) * tiling_.pitch;
-    const Relaxation<Real> step = pass_.steps[stage - 1];
-    const auto blend = [&](int i, int west, int east) {
-      return step.blend(in[0][i], in[0][west] + in[0][east], in[1][i] + in[2][i],
-                        in[3][i] + in[4][i]);
-    };
-    const auto update = [&](int i, int west, int east) {
-      return source != nullptr ? step.add_source(blend(i, west, east), source[i])
-                               : blend(i, west, east);
-    };
-    // The loop runs over the whole stored row, which is aligned; its two ends are mended after.
-    const int width = domain_.layout.box.extent(0);
-    if (source == nullptr) {
-      POISSON_INDEPENDENT
-      for (int i = 0; i < width; ++i) out[i] = blend(i, i - 1, i + 1);
-    } else {
-      POISSON_INDEPENDENT
-      for (int i = 0; i < width; ++i) out[i] = step.add_source(blend(i, i - 1, i + 1), source[i]);
+  bool is_plain(int stage, int stored_j) const {
+    const Plane& plane = planes_[stage + 1];
+    return plane.is_free && !is_irregular(stored_j, plane.stored);
+  }
+
+  /// Takes rows through their first `stages` sweeps, each a plane behind the last. Sweeps that need
+  /// only the stencil go in one loop.
+  void sweep_band(int j, int count, int stages, bool measure) {
+    const std::array<int, 3> rows{axes_[1].fold(j - 1), axes_[1].fold(j), axes_[1].fold(j + 1)};
+    for (int first = 0, end = 1; first < stages; first = end++) {
+      if (!planes_[first + 1].is_free) continue;
+      while (end < stages && is_plain(end - 1, rows[1]) && is_plain(end, rows[1])) ++end;
+      for (int stage = first; stage < end; ++stage) aim(stage, rows);
+      const bool has_terms =
+          !is_plain(first, rows[1]) || (domain_.irregular_sides & axis_bits(0)) != 0;
+      for (int row = rows[1]; row < rows[1] + count; ++row) {
+        sweep_rows<best_depth>(&sweeps_[first], end - first, axes_[0].hi,
+                               rows_ahead * domain_.layout.pitch);
+        for (int stage = first; stage < end; ++stage) {
+          RowSweep<Real>& sweep = sweeps_[stage];
+          mend_ends(sweep);
+          if (has_terms) add_irregular(sweep, {0, row, planes_[stage + 1].stored});
+          if (measure && stage + 1 == pass_.depth)
+            change_.add(sweep.centre, sweep.out, axes_[0].hi);
+          const Index pitch = domain_.layout.pitch;
+          sweep.next_row(stage > 0 ? tiling_.pitch
+                         : pass_.u ? pitch
+                                   : 0,
+                         pitch, stage + 1 < pass_.depth ? tiling_.pitch : pitch);
+        }
+      }
     }
+  }
+
+  /// Points a sweep at its rows. Fixed walls are read from u, whatever the sweep.
+  void aim(int stage, const std::array<int, 3>& rows) {
+    const auto ring = [&](int of, int back) {
+      return scratch_ + (1 + of * tiling_.ring_rows() + wrapped(slot_ - back)) * tiling_.pitch;
+    };
+    const auto input = [&](int dj, int dk) -> const Real* {
+      const Plane& plane = planes_[stage + 1 - dk];
+      if (stage > 0 && (dk == 0 || plane.is_free) && (dj == 0 || axes_[1].is_free(rows[1 + dj])))
+        return ring(stage - 1, (1 - dk) * tiling_.plane_rows() - dj);
+      if (!pass_.u) return scratch_;
+      return BackendAccess::data(pass_.u) + plane.offset + rows[1 + dj] * domain_.layout.pitch;
+    };
+    const Index offset = planes_[stage + 1].offset + rows[1] * domain_.layout.pitch;
+    RowSweep<Real>& sweep = sweeps_[stage];
+    sweep.centre = input(0, 0);
+    sweep.south = input(-1, 0);
+    sweep.north = input(1, 0);
+    sweep.below = input(0, -1);
+    sweep.above = input(0, 1);
+    sweep.source = pass_.load.dense ? BackendAccess::data(pass_.load.dense) + offset : nullptr;
+    sweep.out =
+        stage + 1 == pass_.depth ? BackendAccess::data(pass_.next) + offset : ring(stage, 0);
+  }
+
+  /// The loop runs from the start of the stored row, which is aligned, and knows no walls.
+  void mend_ends(const RowSweep<Real>& sweep) const {
     const Unfolded& x = axes_[0];
     if (x.fixed_below()) {
-      out[x.before] = in[0][x.before];
+      sweep.out[x.before] = sweep.centre[x.before];
     } else {
-      out[x.lo] = update(x.lo, x.before, x.fold(x.lo + 1));
+      sweep.redo(x.lo, x.before, x.fold(x.lo + 1));
     }
-    if (x.hi < width) out[x.hi] = in[0][x.hi];
-    if (!x.fixed_above()) out[x.hi - 1] = update(x.hi - 1, x.fold(x.hi - 2), x.after);
-    add_irregular(step, at, in[0], out);
-    if (measure) measure_row(in[0], out);
+    if (x.hi < domain_.layout.box.hi[0]) sweep.out[x.hi] = sweep.centre[x.hi];
+    if (!x.fixed_above()) sweep.redo(x.hi - 1, x.fold(x.hi - 2), x.after);
   }
 
-  void add_irregular(const Relaxation<Real>& step, Int3 at, const Real* centre, Real* out) const {
-    const Box& special = domain_.irregular.hull();
-    const bool on_wall =
-        ((domain_.sides(1, at[1]) | domain_.sides(2, at[2])) & domain_.irregular_sides) != 0;
-    const bool whole = on_wall || domain_.irregular.touches_row(at[1], at[2]);
-    if (!whole && (domain_.irregular_sides & axis_bits(0)) == 0) return;
+  bool is_on_wall(int j, int k) const {
+    return ((domain_.sides(1, j) | domain_.sides(2, k)) & domain_.irregular_sides) != 0;
+  }
+  /// Whether any but the ends of a row may have terms of their own.
+  bool is_irregular(int j, int k) const {
+    return (domain_.irregular_sides != 0 && is_on_wall(j, k)) ||
+           domain_.irregular.touches_row(j, k);
+  }
+
+  void add_irregular(const RowSweep<Real>& sweep, Int3 at) const {
+    const bool whole = is_irregular(at[1], at[2]);
+
+    const bool on_wall = is_on_wall(at[1], at[2]);
     const Unfolded& x = axes_[0];
     for (int i = x.lo; i < x.hi; i += whole ? 1 : std::max(x.hi - 1 - x.lo, 1)) {
-      if (!on_wall && !special.spans(0, i) && domain_.sides(0, i) == 0) continue;
-      out[i] = step.add_irregular(pass_.load, pass_.walls, BackendAccess::any_node(),
-                                  {i, at[1], at[2]}, out[i], centre[i]);
+      if (!on_wall && !domain_.irregular.hull().spans(0, i) && domain_.sides(0, i) == 0) continue;
+      sweep.out[i] = sweep.step.add_irregular(pass_.load, pass_.walls, BackendAccess::any_node(),
+                                              {i, at[1], at[2]}, sweep.out[i], sweep.centre[i]);
     }
-  }
-
-  void measure_row(const Real* before, const Real* after) {
-    Real change = change_;
-#pragma omp simd reduction(max : change)
-    for (int i = axes_[0].lo; i < axes_[0].hi; ++i) {
-      change = larger(change, magnitude(after[i] - before[i]));
-    }
-    change_ = change;
   }
 
   const Domain& domain_;
@@ -214,8 +226,10 @@ class TileSweep {
   Box tile_;
   std::array<Unfolded, 3> axes_;
   Real* scratch_;
-  std::array<Planes, deepest_pass> planes_{};
-  Real change_ = 0;
+  int slot_ = 0;                                ///< Of the rings, that the present row goes to.
+  std::array<Plane, best_depth + 2> planes_{};  ///< From the one above the front, down.
+  std::array<RowSweep<Real>, best_depth> sweeps_{};
+  LargestChange<Real> change_;
 };
 
 template <class Real>
