@@ -44,6 +44,7 @@ endforeach()
 
 add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library/install_test.sh
          ${PROJECT_BINARY_DIR})
+set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 
 if(POISSON3D_SANITIZE)
   # The sanitizers slow a solve thirtyfold, so they skip the tests that need large grids.
