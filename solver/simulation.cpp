@@ -13,14 +13,15 @@ class TypedSimulation final : public Simulation {
  public:
   TypedSimulation(Backend& backend, const Problem& problem, Settings settings)
       : settings_(std::move(settings)),
-        plan_(problem),
-        warnings_(plan_.warnings),
-        system_(assemble_system<Real>(plan_, backend, settings_.method == Method::jacobi ? 4 : 3)),
-        excitation_(assemble_excitation(plan_, system_, !spares_remainder(), warnings_)),
+        blueprint_(problem),
+        warnings_(blueprint_.warnings),
+        system_(
+            assemble_system<Real>(blueprint_, backend, settings_.method == Method::jacobi ? 4 : 3)),
+        excitation_(assemble_excitation(blueprint_, system_, !spares_remainder(), warnings_)),
         equations_(system_, excitation_),
         u_(equations_.start()),
-        solution_(plan_, equations_, u_) {
-    check_exact(plan_, system_.all_nodes().box);
+        solution_(blueprint_, equations_, u_) {
+    check_exact(blueprint_, system_.all_nodes().box);
     backend.synchronize();
   }
 
@@ -44,7 +45,7 @@ class TypedSimulation final : public Simulation {
     if (spares_remainder() && excitation_.dense) {
       task.exact_excitation = [this] {
         std::vector<std::string> known;
-        return assemble_excitation(plan_, system_, true, known);
+        return assemble_excitation(blueprint_, system_, true, known);
       };
     }
     const Outcome outcome = run(task);
@@ -60,12 +61,12 @@ class TypedSimulation final : public Simulation {
 
   Outcome solve_unit(int electrode, bool pinned, Monitor& monitor,
                      const std::function<void(Solution&)>& use) override {
-    const Excitation<Real> excitation = unit_excitation(plan_, system_, electrode, pinned);
+    const Excitation<Real> excitation = unit_excitation(blueprint_, system_, electrode, pinned);
     const Equations<Real> equations(system_, excitation);
     Vector<Real> u = equations.start();
     const Outcome outcome = run({equations, settings_, monitor, u});
     system_.slabs.exchange(u.nodes.view());
-    StoredSolution<Real> solution(plan_, equations, u);
+    StoredSolution<Real> solution(blueprint_, equations, u);
     use(solution);
     return outcome;
   }
@@ -74,12 +75,12 @@ class TypedSimulation final : public Simulation {
   /// Jacobi's loop in a uniform medium keeps to three fields.
   bool spares_remainder() const {
     return std::is_same_v<Real, float> && settings_.method == Method::jacobi &&
-           plan_.problem.is_uniform();
+           blueprint_.problem.is_uniform();
   }
 
   Outcome run(Task<Real> task) {
     task.imbalance = [&] {
-      return account_for_charge(plan_, task.equations, task.u).charge_imbalance;
+      return account_for_charge(blueprint_, task.equations, task.u).charge_imbalance;
     };
     if (!solver_) solver_ = make_solver();
     const Outcome outcome = solver_->solve(task);
@@ -103,7 +104,7 @@ class TypedSimulation final : public Simulation {
   }
 
   Settings settings_;
-  Blueprint plan_;
+  Blueprint blueprint_;
   std::vector<std::string> warnings_;
   System<Real> system_;
   Excitation<Real> excitation_;

@@ -6,9 +6,9 @@ namespace poisson3d {
 namespace {
 
 template <class Real>
-std::optional<double> wall_potential(const Blueprint& plan, const Excitation<Real>& excitation,
+std::optional<double> wall_potential(const Blueprint& blueprint, const Excitation<Real>& excitation,
                                      int side) {
-  const Scalar& value = plan.problem.walls[side].value;
+  const Scalar& value = blueprint.problem.walls[side].value;
   if (!excitation.uses_wall_values) return 0;
   if (value.varies()) return std::nullopt;
   return value.constant;
@@ -17,7 +17,7 @@ std::optional<double> wall_potential(const Blueprint& plan, const Excitation<Rea
 /// Whether the true answer is one potential everywhere. Its charges are then all rounding, and
 /// so is what they leave over.
 template <class Real>
-bool is_charge_free(const Blueprint& plan, const Equations<Real>& equations) {
+bool is_charge_free(const Blueprint& blueprint, const Equations<Real>& equations) {
   const Excitation<Real>& excitation = equations.excitation();
   std::vector<double> given = excitation.electrodes;
   for (const int e : equations.floating()) {
@@ -25,8 +25,8 @@ bool is_charge_free(const Blueprint& plan, const Equations<Real>& equations) {
     given[e] = not_a_number;
   }
   for (int side = 0; side < side_count; ++side) {
-    if (plan.problem.walls[side].kind != Wall::Kind::fixed) continue;
-    const std::optional<double> potential = wall_potential(plan, excitation, side);
+    if (blueprint.problem.walls[side].kind != Wall::Kind::fixed) continue;
+    const std::optional<double> potential = wall_potential(blueprint, excitation, side);
     if (!potential) return false;
     given.push_back(*potential);
   }
@@ -38,14 +38,14 @@ bool is_charge_free(const Blueprint& plan, const Equations<Real>& equations) {
 }  // namespace
 
 template <class Real>
-Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equations,
+Analysis account_for_charge(const Blueprint& blueprint, const Equations<Real>& equations,
                             const Vector<Real>& u) {
-  const Problem& problem = plan.problem;
+  const Problem& problem = blueprint.problem;
   const System<Real>& system = equations.system();
   const Excitation<Real>& excitation = equations.excitation();
   const bool loaded = excitation.uses_wall_values;
   Domain all = system.all_nodes();
-  all.irregular_sides = plan.faces.faces.sides;
+  all.irregular_sides = blueprint.faces.faces.sides;
   const Totals drain =
       system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
         return system.slabs.run(all, u.nodes.view(),
@@ -58,7 +58,8 @@ Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equati
   Analysis analysis;
   const auto add = [&](const std::string& name, std::optional<double> potential, double charge,
                        double size) {
-    analysis.conductors.push_back({name, potential, require_finite(charge * plan.scales.charge)});
+    analysis.conductors.push_back(
+        {name, potential, require_finite(charge * blueprint.scales.charge)});
     left_over += charge;
     absolute += size;
   };
@@ -75,16 +76,17 @@ Analysis account_for_charge(const Blueprint& plan, const Equations<Real>& equati
     const Totals flux =
         system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
           return system.backend->run(
-              Domain::over(all.layout, system.slabs.owned(plan.lattice.box().face(side))),
+              Domain::over(all.layout, system.slabs.owned(blueprint.lattice.box().face(side))),
               WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
                                        u.nodes.view()});
         }));
-    add(wall_names[side], wall_potential(plan, excitation, side),
+    add(wall_names[side], wall_potential(blueprint, excitation, side),
         flux.sum[0] - excitation.absorbed[flows.size() + side], flux.sum[1]);
   }
-  analysis.energy = require_finite(twice_energy / 2 * plan.scales.charge);
-  analysis.absolute_charge = absolute * plan.scales.charge;
-  const bool is_noise = absolute == 0 || (drain.sum[1] == 0 && is_charge_free(plan, equations));
+  analysis.energy = require_finite(twice_energy / 2 * blueprint.scales.charge);
+  analysis.absolute_charge = absolute * blueprint.scales.charge;
+  const bool is_noise =
+      absolute == 0 || (drain.sum[1] == 0 && is_charge_free(blueprint, equations));
   analysis.charge_imbalance = is_noise ? 0 : std::fabs(left_over) / absolute;
   return analysis;
 }

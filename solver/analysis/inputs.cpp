@@ -15,10 +15,10 @@ Vec3 position_in(const Grid& grid, const Section& section, Int3 at) {
 }
 
 /// Adds `weight` times the charge over the volume of each node's cell.
-void add_density(const Blueprint& plan, double added_density, const Box& box, double weight,
+void add_density(const Blueprint& blueprint, double added_density, const Box& box, double weight,
                  std::vector<double>& values) {
-  const double everywhere = background_charge(plan.problem, plan.scales) + added_density;
-  const Box distinct = box.intersection(plan.lattice.box());
+  const double everywhere = background_charge(blueprint.problem, blueprint.scales) + added_density;
+  const Box distinct = box.intersection(blueprint.lattice.box());
   std::vector<double> charges;
   // The distinct nodes of the box, and then those that its repeated nodes stand for.
   for_each_node(Box::of({2, 2, 2}), [&](Int3 repeated) {
@@ -26,33 +26,35 @@ void add_density(const Blueprint& plan, double added_density, const Box& box, do
     Box target = distinct;
     for (int axis = 0; axis < 3; ++axis) {
       if (repeated[axis] == 0) continue;
-      source = source.with(axis, 0, box.hi[axis] - plan.lattice.count[axis]);
-      target = target.with(axis, plan.lattice.count[axis], box.hi[axis]);
+      source = source.with(axis, 0, box.hi[axis] - blueprint.lattice.count[axis]);
+      target = target.with(axis, blueprint.lattice.count[axis], box.hi[axis]);
     }
     if (source.empty()) return;
     Moments unused;
     charges.resize(static_cast<std::size_t>(source.size()));
-    sample_densities(plan.problem, plan.scales, plan.coverage, source, charges, unused);
-    auto term = std::ranges::lower_bound(plan.charges, source.lo, NodeList<PointTerm>::precedes,
-                                         &PointTerm::at);
-    for (; term != plan.charges.end() && term->at[2] < source.hi[2]; ++term) {
+    sample_densities(blueprint.problem, blueprint.scales, blueprint.coverage, source, charges,
+                     unused);
+    auto term = std::ranges::lower_bound(blueprint.charges, source.lo,
+                                         NodeList<PointTerm>::precedes, &PointTerm::at);
+    for (; term != blueprint.charges.end() && term->at[2] < source.hi[2]; ++term) {
       if (source.contains(term->at)) charges[source.rank(term->at)] += term->value;
     }
     parallel_for_each_node(target, [&](Int3 at, Index rank) {
-      const Int3 node = plan.lattice.wrapped(at);
-      if (plan.is_covered(node)) return;
-      values[box.rank(at)] +=
-          weight * (charges[rank] / plan.lattice.share(node) + everywhere) / plan.scales.density;
+      const Int3 node = blueprint.lattice.wrapped(at);
+      if (blueprint.is_covered(node)) return;
+      values[box.rank(at)] += weight *
+                              (charges[rank] / blueprint.lattice.share(node) + everywhere) /
+                              blueprint.scales.density;
     });
   });
 }
 
 }  // namespace
 
-std::vector<double> sample_permittivity(const Blueprint& plan, const Section& section) {
+std::vector<double> sample_permittivity(const Blueprint& blueprint, const Section& section) {
   const Box& box = section.box;
-  const Grid& grid = plan.problem.grid;
-  const Medium medium(plan.problem, box);
+  const Grid& grid = blueprint.problem.grid;
+  const Medium medium(blueprint.problem, box);
   std::vector<double> values(static_cast<std::size_t>(box.size()));
   for_each_part(grid, medium.materials(), box, 1.001, [&](const Box& part, const Layers& layers) {
     for_each_node(part, [&](Int3 at) {
@@ -62,26 +64,26 @@ std::vector<double> sample_permittivity(const Blueprint& plan, const Section& se
   return values;
 }
 
-std::vector<double> sample_density(const Blueprint& plan, double added_density,
+std::vector<double> sample_density(const Blueprint& blueprint, double added_density,
                                    const Section& section) {
   const Box& box = section.box;
   std::vector<double> values(static_cast<std::size_t>(box.size()));
-  add_density(plan, added_density, box, 1 - section.fraction, values);
+  add_density(blueprint, added_density, box, 1 - section.fraction, values);
   if (section.fraction == 0) return values;
   const Box above = box.with(section.axis, box.lo[section.axis] + 1, box.hi[section.axis] + 1);
-  add_density(plan, added_density, above, section.fraction, values);
+  add_density(blueprint, added_density, above, section.fraction, values);
   return values;
 }
 
-std::vector<std::int32_t> sample_conductors(const Blueprint& plan, const Section& section) {
-  const Problem& problem = plan.problem;
+std::vector<std::int32_t> sample_conductors(const Blueprint& blueprint, const Section& section) {
+  const Problem& problem = blueprint.problem;
   const Frame frame = Frame::of(problem.grid);
   const unsigned fixed = problem.sides_of(Wall::Kind::fixed);
   const bool on_nodes = section.fraction == 0;
   std::vector<std::int32_t> labels(static_cast<std::size_t>(section.box.size()));
   parallel_for_each_node(section.box, [&](Int3 at, Index rank) {
     const int electrode =
-        on_nodes ? plan.coverage.electrode_at(plan.lattice.wrapped(at))
+        on_nodes ? blueprint.coverage.electrode_at(blueprint.lattice.wrapped(at))
                  : electrode_containing(problem, frame, position_in(problem.grid, section, at));
     const unsigned walls =
         fixed_walls_at(problem, at) & (on_nodes ? ~0U : ~axis_bits(section.axis));

@@ -35,12 +35,12 @@ class PlaneFit {
 /// The 4 x 4 x 4 nodes around a point.
 class Neighbourhood {
  public:
-  Neighbourhood(const Blueprint& plan, NodeValues values)
-      : plan_(&plan),
-        grid_(&plan.problem.grid),
+  Neighbourhood(const Blueprint& blueprint, NodeValues values)
+      : blueprint_(&blueprint),
+        grid_(&blueprint.problem.grid),
         frame_(Frame::of(*grid_)),
         box_(values.box),
-        medium_(plan.problem, box_),
+        medium_(blueprint.problem, box_),
         potential_(std::move(values.potential)),
         field_(std::move(values.field)) {}
 
@@ -74,7 +74,7 @@ class Neighbourhood {
   bool is_all_covered(const Vec3& point) const {
     bool covered = true;
     grid_->for_each_corner(point, [&](Int3 at, double) {
-      covered = covered && plan_->is_covered(plan_->lattice.wrapped(at));
+      covered = covered && blueprint_->is_covered(blueprint_->lattice.wrapped(at));
     });
     return covered;
   }
@@ -88,7 +88,7 @@ class Neighbourhood {
   bool shares_region(const Vec3& point, Int3 at) const {
     const Layers& materials = medium_.materials();
     const Vec3 node = grid_->position(at);
-    return !plan_->is_covered(plan_->lattice.wrapped(at)) &&
+    return !blueprint_->is_covered(blueprint_->lattice.wrapped(at)) &&
            materials.at(frame_, point) == materials.at(frame_, node) &&
            !are_distinct_media(medium_.at_point(materials, point),
                                medium_.at_point(materials, node)) &&
@@ -100,7 +100,7 @@ class Neighbourhood {
     const int material = medium_.materials().at(frame_, point);
     bool is_clear = true;
     for_each_node(box_, [&](Int3 at) {
-      is_clear = is_clear && !plan_->is_covered(plan_->lattice.wrapped(at));
+      is_clear = is_clear && !blueprint_->is_covered(blueprint_->lattice.wrapped(at));
     });
     int inside = 0;
     Vec3 moved = point;
@@ -128,7 +128,7 @@ class Neighbourhood {
           way > 0 ? flux * way / medium_.along_link(materials, at, axis, {0, way}) : 0;
       probe.potential += weight * (potential_[box_.rank(at)] - drop);
       probe.field[axis] += weight * flux / medium_.at_point(materials, point) /
-                           (grid_->spacing[axis] * plan_->problem.metres());
+                           (grid_->spacing[axis] * blueprint_->problem.metres());
     });
   }
 
@@ -136,7 +136,7 @@ class Neighbourhood {
   bool is_screened_off(Vec3 from, const Vec3& to) const {
     Intervals inside;
     for (int axis = 0; axis < 3; from[axis] = to[axis], ++axis) {
-      for (const Electrode& electrode : plan_->problem.electrodes) {
+      for (const Electrode& electrode : blueprint_->problem.electrodes) {
         electrode.shape.intersect(frame_, {from, axis}, inside);
         const auto blocks = [&](const Interval& piece) {
           return piece.lo > std::min(from[axis], to[axis]) &&
@@ -165,7 +165,8 @@ class Neighbourhood {
     for (const Int3 at : nodes) {
       double value = potential_[box_.rank(at)];
       for (int axis = 0; axis < 3; ++axis) {
-        const double length = offset(at)[axis] * grid_->spacing[axis] * plan_->problem.metres();
+        const double length =
+            offset(at)[axis] * grid_->spacing[axis] * blueprint_->problem.metres();
         value += (field_at(at)[axis] + probe.field[axis]) / 2 * length;
       }
       probe.potential += weight(at) * value;
@@ -175,7 +176,7 @@ class Neighbourhood {
     return probe;
   }
 
-  const Blueprint* plan_;
+  const Blueprint* blueprint_;
   const Grid* grid_;
   Frame frame_;
   Box box_;
@@ -202,10 +203,10 @@ double strength(const Vec3& field) { return std::hypot(field[0], field[1], field
 
 }  // namespace
 
-Probe interpolate_probe(const Blueprint& plan, NodeValues values,
+Probe interpolate_probe(const Blueprint& blueprint, NodeValues values,
                         const std::vector<double>& electrode_potentials, const Vec3& point) {
-  const Problem& problem = plan.problem;
-  const Neighbourhood near(plan, std::move(values));
+  const Problem& problem = blueprint.problem;
+  const Neighbourhood near(blueprint, std::move(values));
   const int electrode = electrode_containing(problem, Frame::of(problem.grid), point);
   if (electrode == no_electrode) return near.in_free_space(point);
   Probe probe{electrode_potentials[electrode], {}};

@@ -10,38 +10,39 @@ std::vector<T>& as_vector(Samples& samples) {
 }
 
 /// Inside an electrode the known solution is its potential, whatever `exact` says there.
-std::vector<double> sample_exact(const Blueprint& plan, const Scalar& exact, const Box& box,
+std::vector<double> sample_exact(const Blueprint& blueprint, const Scalar& exact, const Box& box,
                                  const std::vector<double>& electrodes) {
   std::vector<double> values(static_cast<std::size_t>(box.size()));
   parallel_for_each_node(box, [&](Int3 at, Index rank) {
-    const int electrode = plan.coverage.electrode_at(at);
-    values[rank] = electrode == no_electrode ? exact.at(plan.problem.grid.position(at))
+    const int electrode = blueprint.coverage.electrode_at(at);
+    values[rank] = electrode == no_electrode ? exact.at(blueprint.problem.grid.position(at))
                                              : electrodes[electrode];
   });
   return values;
 }
 
 template <class Real>
-Deviation compare(const Blueprint& plan, const Scalar& exact, const System<Real>& system,
+Deviation compare(const Blueprint& blueprint, const Scalar& exact, const System<Real>& system,
                   const Vector<Real>& u) {
   Backend& backend = *system.backend;
   Totals totals;
   for (const Box& slab : slabs_of(system.all_nodes().box)) {
     Field<double> known(backend, Layout::dense(slab), Contents::unset);
-    known.write(slab, sample_exact(plan, exact, slab, u.electrodes));
+    known.write(slab, sample_exact(blueprint, exact, slab, u.electrodes));
     totals.merge(backend.run(Domain::over(known.layout()),
-                             Compare<Real>{plan.lattice, u.nodes.view(), known.view()}));
+                             Compare<Real>{blueprint.lattice, u.nodes.view(), known.view()}));
   }
   totals = system.team().merge(totals);
-  return {totals.max[0], std::sqrt(totals.sum[0] / plan.lattice.cells())};
+  return {totals.max[0], std::sqrt(totals.sum[0] / blueprint.lattice.cells())};
 }
 
 }  // namespace
 
-void check_exact(const Blueprint& plan, const Box& box) {
-  if (!plan.problem.exact) return;
-  const std::vector<double> electrodes(plan.problem.electrodes.size());
-  for (const Box& slab : slabs_of(box)) sample_exact(plan, *plan.problem.exact, slab, electrodes);
+void check_exact(const Blueprint& blueprint, const Box& box) {
+  if (!blueprint.problem.exact) return;
+  const std::vector<double> electrodes(blueprint.problem.electrodes.size());
+  for (const Box& slab : slabs_of(box))
+    sample_exact(blueprint, *blueprint.problem.exact, slab, electrodes);
 }
 
 template <class Real>
@@ -50,12 +51,12 @@ void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Sam
   if (!on_backend && !equations_->system().team().is_root()) {
     as_vector<Real>(samples).clear();
   } else if (quantity == Quantity::conductor) {
-    samples = sample_conductors(*plan_, section);
+    samples = sample_conductors(*blueprint_, section);
   } else if (!on_backend) {
     const std::vector<double> values =
         quantity == Quantity::density
-            ? sample_density(*plan_, equations_->excitation().added_density, section)
-            : sample_permittivity(*plan_, section);
+            ? sample_density(*blueprint_, equations_->excitation().added_density, section)
+            : sample_permittivity(*blueprint_, section);
     as_vector<Real>(samples).assign(values.begin(), values.end());
   } else {
     sample_on_backend(quantity == Quantity::field, section, as_vector<Real>(samples));
@@ -65,7 +66,7 @@ void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Sam
 template <class Real>
 void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
                                              std::vector<Real>& values) {
-  const Problem& problem = plan_->problem;
+  const Problem& problem = blueprint_->problem;
   const System<Real>& system = equations_->system();
   unsigned insulating = 0;
   for (int side = 0; side < side_count; ++side) {
@@ -101,7 +102,7 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
 
 template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
-  const Box box = nodes_near(plan_->problem.grid, {point, point}, 1.9999);
+  const Box box = nodes_near(blueprint_->problem.grid, {point, point}, 1.9999);
   const auto read = [&](bool field) {
     std::vector<Real> values;
     sample_on_backend(field, {box}, values);
@@ -110,7 +111,7 @@ Probe StoredSolution<Real>::probe(const Vec3& point) {
   NodeValues near{box, read(false), read(true)};
   std::vector<Probe> probe;
   if (!near.potential.empty())
-    probe.push_back(interpolate_probe(*plan_, std::move(near), u_->electrodes, point));
+    probe.push_back(interpolate_probe(*blueprint_, std::move(near), u_->electrodes, point));
   equations_->system().team().join(probe, true);
   return probe.front();
 }
@@ -118,16 +119,16 @@ Probe StoredSolution<Real>::probe(const Vec3& point) {
 template <class Real>
 Analysis StoredSolution<Real>::analyse() {
   const System<Real>& system = equations_->system();
-  const Problem& problem = plan_->problem;
-  Analysis analysis = account_for_charge(*plan_, *equations_, *u_);
-  const Box box = plan_->lattice.box();
+  const Problem& problem = blueprint_->problem;
+  Analysis analysis = account_for_charge(*blueprint_, *equations_, *u_);
+  const Box box = blueprint_->lattice.box();
   if (const auto found = system.slabs.extremes(box, Values<Real>{u_->nodes.view(), {}})) {
     analysis.min = {found->min, problem.grid.position(box.node(found->min_rank))};
     analysis.max = {found->max, problem.grid.position(box.node(found->max_rank))};
   }
-  analysis.added_density = equations_->excitation().added_density / plan_->scales.density;
+  analysis.added_density = equations_->excitation().added_density / blueprint_->scales.density;
   if (problem.exact && equations_->excitation().uses_wall_values)
-    analysis.exact = compare(*plan_, *problem.exact, system, *u_);
+    analysis.exact = compare(*blueprint_, *problem.exact, system, *u_);
   return analysis;
 }
 

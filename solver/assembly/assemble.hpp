@@ -6,22 +6,22 @@ namespace poisson3d {
 
 /// Where the back end has a team, each slab keeps `ghosts` planes on each side; analysis needs 3.
 template <class Real>
-System<Real> assemble_system(const Blueprint& plan, Backend& backend, int ghosts = 3);
+System<Real> assemble_system(const Blueprint& blueprint, Backend& backend, int ghosts = 3);
 
 /// The problem's own sources, wall values and electrodes. Without `exact`, a float32 field keeps
 /// no remainder. Throws an `InputError` for a net charge that nothing can take up.
 template <class Real>
-Excitation<Real> assemble_excitation(const Blueprint& plan, const System<Real>& system, bool exact,
-                                     std::vector<std::string>& warnings);
+Excitation<Real> assemble_excitation(const Blueprint& blueprint, const System<Real>& system,
+                                     bool exact, std::vector<std::string>& warnings);
 
 /// One electrode at 1, and all else at 0. Other floating ones are uncharged, or with `pinned` at 0.
 template <class Real>
-Excitation<Real> unit_excitation(const Blueprint& plan, const System<Real>& system, int electrode,
-                                 bool pinned);
+Excitation<Real> unit_excitation(const Blueprint& blueprint, const System<Real>& system,
+                                 int electrode, bool pinned);
 
 /// Fills a network's links, screening and interface flags, and sets what follows from them.
 template <class Real>
-void assemble_medium(const Blueprint& plan, System<Real>& system);
+void assemble_medium(const Blueprint& blueprint, System<Real>& system);
 
 /// The entries of a list, in (z, y, x) order, whose nodes this process stores: at their places
 /// there.

@@ -9,29 +9,29 @@
 namespace poisson3d {
 namespace {
 
-std::vector<double> conductances_of(const Blueprint& plan, const std::vector<Gap>& gaps) {
-  const Lattice halves{plan.problem.grid.nodes, {}};
+std::vector<double> conductances_of(const Blueprint& blueprint, const std::vector<Gap>& gaps) {
+  const Lattice halves{blueprint.problem.grid.nodes, {}};
   std::vector<double> conductances(gaps.size());
   auto first = gaps.begin();
-  for (const Box& slab : slabs_of(plan.lattice.box())) {
+  for (const Box& slab : slabs_of(blueprint.lattice.box())) {
     const auto last =
         std::find_if(first, gaps.end(), [&](const Gap& gap) { return !slab.contains(gap.at); });
     Box hull;
     for (auto gap = first; gap != last; ++gap) hull = hull.including(gap->at);
     if (hull.empty()) continue;
-    for_each_image(plan.lattice, hull, [&](const Box& image) {
-      const Medium medium(plan.problem, image);
+    for_each_image(blueprint.lattice, hull, [&](const Box& image) {
+      const Medium medium(blueprint.problem, image);
       parallel_for(last - first, [&](Index i) {
         const Gap& gap = first[i];
         Int3 at = gap.at;
         for (const int axis : axes_across(gap.axis)) {
-          if (at[axis] == 0 && image.lo[axis] == plan.lattice.count[axis])
+          if (at[axis] == 0 && image.lo[axis] == blueprint.lattice.count[axis])
             at[axis] = image.lo[axis];
         }
         if (!image.contains(at)) return;
-        const double spacing = plan.problem.grid.spacing[gap.axis];
+        const double spacing = blueprint.problem.grid.spacing[gap.axis];
         const double whole_link =
-            plan.scales.leak / (spacing * spacing) * halves.share_across(at, gap.axis);
+            blueprint.scales.leak / (spacing * spacing) * halves.share_across(at, gap.axis);
         conductances[first - gaps.begin() + i] +=
             whole_link * medium.along_link(medium.materials(), at, gap.axis, gap.part) /
             (gap.part.hi - gap.part.lo);

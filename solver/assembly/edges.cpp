@@ -6,23 +6,24 @@ namespace poisson3d {
 
 // A fixed wall takes what lies on its nodes. A link that an electrode shortens is split in its
 // middle like any other: the node has the charge on its side, and the electrode the rest.
-Edges edges_of(const Blueprint& plan, const Box& slab,
+Edges edges_of(const Blueprint& blueprint, const Box& slab,
                const std::function<double(Int3)>& charge_at) {
-  const Problem& problem = plan.problem;
+  const Problem& problem = blueprint.problem;
   Edges edges{std::vector<double>(problem.electrodes.size() + side_count), {}, 0};
   for (int side = 0; side < side_count; ++side) {
     if (problem.walls[side].kind != Wall::Kind::fixed) continue;
-    for_each_node(slab.intersection(plan.lattice.box().face(side)), [&](Int3 at) {
-      if (plan.is_covered(at)) return;
+    for_each_node(slab.intersection(blueprint.lattice.box().face(side)), [&](Int3 at) {
+      if (blueprint.is_covered(at)) return;
       edges.absorbed[problem.electrodes.size() + side] +=
           charge_at(at) / std::popcount(fixed_walls_at(problem, at));
     });
   }
-  auto contact =
-      std::ranges::lower_bound(plan.contacts, slab.lo, NodeList<Contact>::precedes, &Contact::at);
-  for (; contact != plan.contacts.end() && slab.contains(contact->at); ++contact) {
+  auto contact = std::ranges::lower_bound(blueprint.contacts, slab.lo, NodeList<Contact>::precedes,
+                                          &Contact::at);
+  for (; contact != blueprint.contacts.end() && slab.contains(contact->at); ++contact) {
     const int axis = axis_of(contact->side);
-    const double whole_link = charge_at(contact->at) / plan.lattice.share(axis, contact->at[axis]);
+    const double whole_link =
+        charge_at(contact->at) / blueprint.lattice.share(axis, contact->at[axis]);
     const double added = (contact->length - 0.5) * whole_link;
     const double to_node =
         fixed_walls_at(problem, contact->at) == 0 ? (contact->length - 1) / 2 * whole_link : 0;
@@ -35,11 +36,11 @@ Edges edges_of(const Blueprint& plan, const Box& slab,
   return edges;
 }
 
-FreeVolume free_volume(const Blueprint& plan) {
-  const Lattice& lattice = plan.lattice;
+FreeVolume free_volume(const Blueprint& blueprint) {
+  const Lattice& lattice = blueprint.lattice;
   FreeVolume volume{lattice.cells(),
-                    edges_of(plan, lattice.box(), [&](Int3 at) { return lattice.share(at); })};
-  for (const Span& span : plan.coverage.spans()) {
+                    edges_of(blueprint, lattice.box(), [&](Int3 at) { return lattice.share(at); })};
+  for (const Span& span : blueprint.coverage.spans()) {
     const int last = span.first[0] + span.length - 1;
     const double ends =
         lattice.share(0, last) + (span.length == 1 ? 1 : lattice.share(0, span.first[0]));

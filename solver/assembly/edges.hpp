@@ -15,7 +15,7 @@ struct Edges {
 };
 
 /// For the nodes of a slab, which `charge_at` gives their charges.
-Edges edges_of(const Blueprint& plan, const Box& slab,
+Edges edges_of(const Blueprint& blueprint, const Box& slab,
                const std::function<double(Int3)>& charge_at);
 
 /// The space outside the electrodes, in cells.
@@ -26,6 +26,6 @@ struct FreeVolume {
   double total() const { return cells + edges.added; }
 };
 
-FreeVolume free_volume(const Blueprint& plan);
+FreeVolume free_volume(const Blueprint& blueprint);
 
 }  // namespace poisson3d

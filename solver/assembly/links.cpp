@@ -22,18 +22,18 @@ struct Survey {
   }
 };
 
-bool has_uncovered_node(const Blueprint& plan, const Box& box, const Box& except) {
+bool has_uncovered_node(const Blueprint& blueprint, const Box& box, const Box& except) {
   for (Index rank = 0; rank < box.size(); ++rank) {
     const Int3 at = box.node(rank);
-    if (!except.contains(at) && !plan.is_covered(plan.lattice.wrapped(at))) return true;
+    if (!except.contains(at) && !blueprint.is_covered(blueprint.lattice.wrapped(at))) return true;
   }
   return false;
 }
 
-Box varying_box(const Blueprint& plan) {
-  const Problem& problem = plan.problem;
+Box varying_box(const Blueprint& blueprint) {
+  const Problem& problem = blueprint.problem;
   const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
-  if (scalar == nullptr || scalar->varies()) return plan.lattice.box();
+  if (scalar == nullptr || scalar->varies()) return blueprint.lattice.box();
   Box hull;
   for (const Material& material : problem.materials) {
     const Box near = nodes_near(problem.grid, material.shape.bounds(), 1);
@@ -41,8 +41,8 @@ Box varying_box(const Blueprint& plan) {
       hull = hull.including(near.lo).including({near.hi[0] - 1, near.hi[1] - 1, near.hi[2] - 1});
   }
   for (int axis = 0; axis < 3; ++axis) {
-    if (hull.hi[axis] > plan.lattice.count[axis])
-      hull = hull.with(axis, 0, plan.lattice.count[axis]);
+    if (hull.hi[axis] > blueprint.lattice.count[axis])
+      hull = hull.with(axis, 0, blueprint.lattice.count[axis]);
   }
   return hull;
 }
@@ -50,8 +50,10 @@ Box varying_box(const Blueprint& plan) {
 template <class Real>
 class Slab {
  public:
-  explicit Slab(const Blueprint& plan)
-      : plan_(&plan), halves_{plan.problem.grid.nodes, {}}, screened_(plan.problem.is_screened()) {}
+  explicit Slab(const Blueprint& blueprint)
+      : blueprint_(&blueprint),
+        halves_{blueprint.problem.grid.nodes, {}},
+        screened_(blueprint.problem.is_screened()) {}
 
   void assemble(const Box& box, Network<Real>& network) {
     box_ = box;
@@ -59,10 +61,10 @@ class Slab {
     for (std::vector<Real>& values : link_) values.resize(size);
     screening_.resize(screened_ ? size : 0);
     flags_.resize(size);
-    for_each_image(plan_->lattice, box, [&](const Box& image) {
-      const Medium medium(plan_->problem, image);
+    for_each_image(blueprint_->lattice, box, [&](const Box& image) {
+      const Medium medium(blueprint_->problem, image);
       adding_ = image != box;
-      for_each_part(plan_->problem.grid, medium.materials(), image, 1.001,
+      for_each_part(blueprint_->problem.grid, medium.materials(), image, 1.001,
                     [&](const Box& part, const Layers& layers) { add_part(medium, layers, part); });
     });
     for (int axis = 0; axis < 3; ++axis) network.link[axis].write(box, link_[axis]);
@@ -74,21 +76,21 @@ class Slab {
   void add_handovers(System<Real>& system) {
     const auto leaving = std::partition(
         handovers_.begin(), handovers_.end(),
-        [&](const Handover& h) { return system.slabs.owns(plan_->lattice.wrapped(h.to)); });
+        [&](const Handover& h) { return system.slabs.owns(blueprint_->lattice.wrapped(h.to)); });
     std::vector<Handover> crossing(leaving, handovers_.end());
     handovers_.erase(leaving, handovers_.end());
     system.team().join(crossing, true);
     handovers_.insert(handovers_.end(), crossing.begin(), crossing.end());
     const auto order = [&](const Handover& h) {
-      return std::tuple{h.axis, plan_->lattice.wrapped(h.to), h.from};
+      return std::tuple{h.axis, blueprint_->lattice.wrapped(h.to), h.from};
     };
     std::ranges::sort(handovers_, {}, order);
     std::array<std::vector<PointTerm>, 3> terms;
     for (const auto& [from, to, axis, permittivity] : handovers_) {
-      const Int3 node = plan_->lattice.wrapped(to);
+      const Int3 node = blueprint_->lattice.wrapped(to);
       if (terms[axis].empty() || terms[axis].back().at != node) terms[axis].push_back({node, 0});
       terms[axis].back().value +=
-          permittivity * plan_->scales.link[axis] * halves_.share_across(from, axis);
+          permittivity * blueprint_->scales.link[axis] * halves_.share_across(from, axis);
     }
     for (int axis = 0; axis < 3; ++axis)
       add_terms(*system.backend, terms[axis], system.network->link[axis].view());
@@ -106,7 +108,7 @@ class Slab {
       const double lambda = medium.screening_length(layers.base);
       const double screening = *constant / (lambda * lambda);
       fill(part, *constant, screening);
-      survey = {*constant, *constant, screening > 0 && has_uncovered_node(*plan_, part, {})};
+      survey = {*constant, *constant, screening > 0 && has_uncovered_node(*blueprint_, part, {})};
     } else {
       for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey, handovers); });
     }
@@ -131,8 +133,8 @@ class Slab {
       survey.add(permittivity[axis]);
     }
     const double screening = screened_ ? medium.screening(layers, at) : 0;
-    survey.screened =
-        survey.screened || (screening > 0 && !plan_->is_covered(plan_->lattice.wrapped(at)));
+    survey.screened = survey.screened ||
+                      (screening > 0 && !blueprint_->is_covered(blueprint_->lattice.wrapped(at)));
     store(at, permittivity, screening, medium.interfaces(layers, at));
   }
 
@@ -156,20 +158,20 @@ class Slab {
   }
 
   void store(Int3 at, const Vec3& permittivity, double screening, Flags flags) {
-    const Index rank = box_.rank(adding_ ? plan_->lattice.wrapped(at) : at);
+    const Index rank = box_.rank(adding_ ? blueprint_->lattice.wrapped(at) : at);
     const auto put = [&](std::vector<Real>& values, double value) {
       values[rank] = static_cast<Real>(adding_ ? values[rank] + value : value);
     };
     for (int axis = 0; axis < 3; ++axis) {
       const double share =
           halves_.on_wall(at, upper_side(axis)) ? 0 : halves_.share_across(at, axis);
-      put(link_[axis], permittivity[axis] * plan_->scales.link[axis] * share);
+      put(link_[axis], permittivity[axis] * blueprint_->scales.link[axis] * share);
     }
-    if (screened_) put(screening_, screening * plan_->scales.leak * halves_.share(at));
+    if (screened_) put(screening_, screening * blueprint_->scales.leak * halves_.share(at));
     if (!adding_) flags_[rank] = flags;
   }
 
-  const Blueprint* plan_;
+  const Blueprint* blueprint_;
   Lattice halves_;
   bool screened_;
   Box box_;
@@ -189,16 +191,16 @@ class Slab {
 }  // namespace
 
 template <class Real>
-void assemble_medium(const Blueprint& plan, System<Real>& system) {
+void assemble_medium(const Blueprint& blueprint, System<Real>& system) {
   Backend& backend = *system.backend;
   Network<Real>& network = *system.network;
   for (Field<Real>& link : network.link) link = Field<Real>(backend, system.layout());
-  if (plan.problem.is_screened()) network.screening = Field<Real>(backend, system.layout());
+  if (blueprint.problem.is_screened()) network.screening = Field<Real>(backend, system.layout());
   network.flags = Field<Flags>(backend, system.layout());
 
-  const Box varying = varying_box(plan);
-  Slab<Real> slab(plan);
-  if (varying != plan.lattice.box())
+  const Box varying = varying_box(blueprint);
+  Slab<Real> slab(blueprint);
+  if (varying != blueprint.lattice.box())
     backend.run(system.all_nodes(), LayLinks<Real>{system.uniform, network.views()});
   for (const Box& box : slabs_of(system.slabs.owned(varying))) slab.assemble(box, network);
   slab.add_handovers(system);
@@ -206,10 +208,11 @@ void assemble_medium(const Blueprint& plan, System<Real>& system) {
   const Survey& own = slab.survey();
   const Totals all = system.team().merge({{}, {1 / own.least, own.most, own.screened ? 1.0 : 0.0}});
   Survey survey{1 / all.max[0], all.max[1], all.max[2] > 0};
-  if (varying != plan.lattice.box()) {
-    survey.add(std::get<Scalar>(plan.problem.permittivity).constant);
-    survey.screened = survey.screened || (system.uniform.screening > 0 &&
-                                          has_uncovered_node(plan, plan.lattice.box(), varying));
+  if (varying != blueprint.lattice.box()) {
+    survey.add(std::get<Scalar>(blueprint.problem.permittivity).constant);
+    survey.screened =
+        survey.screened || (system.uniform.screening > 0 &&
+                            has_uncovered_node(blueprint, blueprint.lattice.box(), varying));
   }
   system.contrast = survey.most / survey.least;
   system.grounded = system.grounded || survey.screened;

@@ -56,10 +56,10 @@ void warn_of_thin_shapes(const Problem& problem, Warnings& warnings) {
   }
 }
 
-void warn_of_walls_touched(const Blueprint& plan, Warnings& warnings) {
-  const Problem& problem = plan.problem;
+void warn_of_walls_touched(const Blueprint& blueprint, Warnings& warnings) {
+  const Problem& problem = blueprint.problem;
   std::set<std::array<int, 2>> touching;
-  for (const Contact& contact : plan.contacts) {
+  for (const Contact& contact : blueprint.contacts) {
     const Electrode& electrode = problem.electrodes[contact.electrode];
     const unsigned walls = fixed_walls_at(problem, contact.at) & ~axis_bits(axis_of(contact.side));
     if (walls == 0) continue;
@@ -67,11 +67,11 @@ void warn_of_walls_touched(const Blueprint& plan, Warnings& warnings) {
     if (!electrode.floats && std::fabs(wall - electrode.value) <= 1e-9 * std::fabs(wall)) continue;
     touching.insert({contact.electrode, std::countr_zero(walls)});
   }
-  for (const Span& span : plan.coverage.spans()) {
+  for (const Span& span : blueprint.coverage.spans()) {
     for (int side = 0; side < side_count; ++side) {
       Int3 at = span.first;
       if (is_upper(side)) at[0] += span.length - 1;
-      if (problem.walls[side].kind == Wall::Kind::open && plan.lattice.on_wall(at, side)) {
+      if (problem.walls[side].kind == Wall::Kind::open && blueprint.lattice.on_wall(at, side)) {
         touching.insert({span.electrode, side});
       }
     }
@@ -103,8 +103,8 @@ bool is_off_center(const Problem& problem, const Moments& moments) {
   return false;
 }
 
-void warn_of_open_walls(const Blueprint& plan, Warnings& warnings) {
-  const Problem& problem = plan.problem;
+void warn_of_open_walls(const Blueprint& blueprint, Warnings& warnings) {
+  const Problem& problem = blueprint.problem;
   if (problem.sides_of(Wall::Kind::open) == 0) return;
   if (problem.sides_of(Wall::Kind::periodic) != 0) {
     warnings.emplace_back(
@@ -112,7 +112,7 @@ void warn_of_open_walls(const Blueprint& plan, Warnings& warnings) {
         "periodic axis; give that wall a potential or a normal_derivative");
   }
   Moments surfaces;
-  for (const Contact& c : plan.contacts)
+  for (const Contact& c : blueprint.contacts)
     surfaces.add(1, {1.0 * c.at[0], 1.0 * c.at[1], 1.0 * c.at[2]});
   if (is_off_center(problem, surfaces)) {
     warnings.emplace_back(
@@ -138,26 +138,26 @@ std::string conductor_at(const Problem& problem, const Frame& frame, const Vec3&
 
 }  // namespace
 
-Warnings geometry_warnings(const Blueprint& plan) {
+Warnings geometry_warnings(const Blueprint& blueprint) {
   Warnings warnings;
-  if (!plan.first_unknown()) {
+  if (!blueprint.first_unknown()) {
     warnings.emplace_back(
         "the grid has no free node: all lie on fixed walls or in electrodes; use more nodes");
   }
-  for (const Bridge& bridge : plan.bridges) {
-    warnings.push_back("the gap between electrodes " + named(plan.problem, bridge.ends[0]) +
-                       " and " + named(plan.problem, bridge.ends[1]) +
+  for (const Bridge& bridge : blueprint.bridges) {
+    warnings.push_back("the gap between electrodes " + named(blueprint.problem, bridge.ends[0]) +
+                       " and " + named(blueprint.problem, bridge.ends[1]) +
                        " has no node in it, so the field there is not "
                        "resolved; use more nodes");
   }
-  warn_of_thin_shapes(plan.problem, warnings);
-  warn_of_walls_touched(plan, warnings);
-  warn_of_open_walls(plan, warnings);
+  warn_of_thin_shapes(blueprint.problem, warnings);
+  warn_of_walls_touched(blueprint, warnings);
+  warn_of_open_walls(blueprint, warnings);
   return warnings;
 }
 
-Warnings source_warnings(const Blueprint& plan, const Moments& moments) {
-  const Problem& problem = plan.problem;
+Warnings source_warnings(const Blueprint& blueprint, const Moments& moments) {
+  const Problem& problem = blueprint.problem;
   const Frame frame = Frame::of(problem.grid);
   Warnings warnings;
   Index swallowed = 0;

@@ -10,7 +10,7 @@
 
 namespace poisson3d {
 
-std::vector<std::string> geometry_warnings(const Blueprint& plan);
-std::vector<std::string> source_warnings(const Blueprint& plan, const Moments& moments);
+std::vector<std::string> geometry_warnings(const Blueprint& blueprint);
+std::vector<std::string> source_warnings(const Blueprint& blueprint, const Moments& moments);
 
 }  // namespace poisson3d

@@ -64,11 +64,11 @@ class Circuit {
   std::vector<bool> given_;
 };
 
-Circuit circuit_of(const Blueprint& plan, const Equations<double>& equations) {
-  const Box box = plan.lattice.box();
+Circuit circuit_of(const Blueprint& blueprint, const Equations<double>& equations) {
+  const Box box = blueprint.lattice.box();
   const Network<double>& network = *equations.system().network;
   const Excitation<double>& excitation = equations.excitation();
-  const std::vector<Electrode>& electrodes = plan.problem.electrodes;
+  const std::vector<Electrode>& electrodes = blueprint.problem.electrodes;
   const auto first = static_cast<std::size_t>(box.size());
   const std::vector<double> start = equations.start().nodes.read();
   const std::vector<double> ground = network.ground.read();
@@ -76,7 +76,8 @@ Circuit circuit_of(const Blueprint& plan, const Equations<double>& equations) {
   Circuit circuit(first + electrodes.size());
   for_each_node(box, [&](Int3 at) {
     const Index i = box.rank(at);
-    if (!plan.problem.free_box().contains(at) || plan.is_covered(at)) circuit.hold(i, start[i]);
+    if (!blueprint.problem.free_box().contains(at) || blueprint.is_covered(at))
+      circuit.hold(i, start[i]);
     circuit.feed(i, ground[i], charge[i]);
   });
   for (std::size_t e = 0; e < electrodes.size(); ++e) {
@@ -86,15 +87,15 @@ Circuit circuit_of(const Blueprint& plan, const Equations<double>& equations) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::vector<double> links = network.link[axis].read();
     for_each_node(box, [&](Int3 at) {
-      circuit.join(box.rank(at), box.rank(plan.lattice.neighbour(at, upper_side(axis))),
+      circuit.join(box.rank(at), box.rank(blueprint.lattice.neighbour(at, upper_side(axis))),
                    links[box.rank(at)]);
     });
   }
-  for (const Contact& contact : plan.contacts) {
+  for (const Contact& contact : blueprint.contacts) {
     if (electrodes[contact.electrode].floats)
       circuit.join(box.rank(contact.at), first + contact.electrode, contact.conductance);
   }
-  for (const Bridge& bridge : plan.bridges)
+  for (const Bridge& bridge : blueprint.bridges)
     circuit.join(first + bridge.ends[0], first + bridge.ends[1], bridge.conductance);
   return circuit;
 }
@@ -105,26 +106,27 @@ std::vector<double> dense_solution(Problem problem) {
   // A material that changes nothing makes assembly write the links out, even in a uniform box.
   const Bounds whole = Bounds::of(problem.grid).grown(problem.grid.spacing);
   problem.materials.insert(problem.materials.begin(), {"", Shape::box(whole.lo, whole.hi)});
-  const Blueprint plan(problem);
+  const Blueprint blueprint(problem);
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
-  System<double> system = assemble_system<double>(plan, *cpu);
+  System<double> system = assemble_system<double>(blueprint, *cpu);
   std::vector<std::string> warnings;
-  const Excitation<double> excitation = assemble_excitation(plan, system, true, warnings);
+  const Excitation<double> excitation = assemble_excitation(blueprint, system, true, warnings);
   const Equations<double> equations(system, excitation);
-  const std::vector<long double> potential = circuit_of(plan, equations).solve();
+  const std::vector<long double> potential = circuit_of(blueprint, equations).solve();
 
-  const Box box = plan.lattice.box();
+  const Box box = blueprint.lattice.box();
   const auto at_node = [&](Int3 at) {
-    const int electrode = plan.coverage.electrode_at(at);
+    const int electrode = blueprint.coverage.electrode_at(at);
     return potential[electrode == no_electrode ? box.rank(at) : box.size() + electrode];
   };
   long double mean = 0;
   if (equations.is_singular())
-    for_each_node(
-        box, [&](Int3 at) { mean += plan.lattice.share(at) * at_node(at) / plan.lattice.cells(); });
+    for_each_node(box, [&](Int3 at) {
+      mean += blueprint.lattice.share(at) * at_node(at) / blueprint.lattice.cells();
+    });
   std::vector<double> values;
   for_each_node(problem.grid.box(), [&](Int3 at) {
-    values.push_back(static_cast<double>(at_node(plan.lattice.wrapped(at)) - mean));
+    values.push_back(static_cast<double>(at_node(blueprint.lattice.wrapped(at)) - mean));
   });
   for (auto e = potential.begin() + box.size(); e != potential.end(); ++e)
     values.push_back(static_cast<double>(*e - mean));
