@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "io/config/config.hpp"
-#include "solver/assembly/parallel.hpp"
 #include "solver/backend/select.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/simulation.hpp"
 
@@ -32,8 +32,8 @@ void read_solution(const io::Config& config, Solution& solution, Answer& answer)
   if (std::ranges::count(config.output.volume, Quantity::potential) == 0) return;
   answer.potential.reserve(static_cast<std::size_t>(config.problem.grid.box().size()));
   Samples samples;
-  for (const Box& slab : slabs_of(config.problem.grid.box())) {
-    solution.sample(Quantity::potential, {slab}, samples);
+  for (const Box& chunk : chunks_of(config.problem.grid.box())) {
+    solution.sample(Quantity::potential, {chunk}, samples);
     std::visit(
         [&](const auto& values) {
           answer.potential.insert(answer.potential.end(), values.begin(), values.end());

@@ -3,6 +3,7 @@
 #include "solver/assembly/sources.hpp"
 #include "solver/backend/eigenvectors.hpp"
 #include "solver/backend/select.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/methods/hierarchy.hpp"
 
@@ -67,7 +68,7 @@ double bytes_needed(const Problem& problem, const Settings& settings, Method met
   double each = real + (network || needs_dense_load(problem) ? load : 0);
   if (network) each += (problem.is_screened() ? 5 : 4) * real + sizeof(Flags);
   if (unit_solves > 0) each += real + load;
-  double tables = 3 * real * std::min<double>(nodes, slab_nodes);
+  double tables = 3 * real * std::min<double>(nodes, chunk_nodes);
   if (method == Method::jacobi) each += network && checks > 0 ? krylov + real : real;
   if (method == Method::cg) each += krylov + real;
   if (method == Method::direct) {

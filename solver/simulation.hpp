@@ -4,9 +4,9 @@
 #include <memory>
 #include <span>
 
+#include "solver/analysis/results.hpp"
 #include "solver/methods/monitor.hpp"
 #include "solver/plan.hpp"
-#include "solver/results.hpp"
 
 namespace poisson3d {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "solver/analysis/results.hpp"
 #include "solver/model/problem.hpp"
 #include "solver/model/settings.hpp"
-#include "solver/results.hpp"
 
 namespace poisson3d::io {
 

@@ -9,6 +9,7 @@
 #include "io/hdf5/hdf5.hpp"
 #include "solver/assembly/parallel.hpp"
 #include "solver/backend/select.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -143,9 +144,9 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
        whole = Box::of({grid.nodes[0] - fewer, grid.nodes[1] - fewer, grid.nodes[2] - fewer})] {
         std::uint64_t state = digest({});
         std::vector<double> values;
-        for (const Box& slab : slabs_of(whole)) {
-          values.resize(static_cast<std::size_t>(slab.size()));
-          source->read(slab, values);
+        for (const Box& chunk : chunks_of(whole)) {
+          values.resize(static_cast<std::size_t>(chunk.size()));
+          source->read(chunk, values);
           state = digest(values, state);
         }
         return state;

@@ -4,7 +4,7 @@
 
 #include "io/result/reader.hpp"
 #include "io/result/tables.hpp"
-#include "solver/assembly/parallel.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -13,12 +13,12 @@ namespace {
 void restore_potential(const hdf5::Group& root, Simulation& simulation) {
   const hdf5::Array potential = root.array("potential");
   std::vector<double> values;
-  for (const Box& slab : slabs_of(simulation.own_nodes())) {
-    values.resize(static_cast<std::size_t>(slab.size()));
-    potential.read(hdf5::start_of(slab), hdf5::count_of(slab), values);
+  for (const Box& chunk : chunks_of(simulation.own_nodes())) {
+    values.resize(static_cast<std::size_t>(chunk.size()));
+    potential.read(hdf5::start_of(chunk), hdf5::count_of(chunk), values);
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
       throw hdf5::Failure("its potential holds a NaN or an infinity");
-    simulation.restore_potential(slab, values);
+    simulation.restore_potential(chunk, values);
   }
 }
 

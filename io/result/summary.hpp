@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "solver/analysis/results.hpp"
 #include "solver/core/grid.hpp"
 #include "solver/methods/monitor.hpp"
-#include "solver/results.hpp"
 
 namespace poisson3d::io {
 

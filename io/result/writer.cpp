@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/result/tables.hpp"
-#include "solver/assembly/parallel.hpp"
+#include "solver/core/chunks.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -198,9 +198,9 @@ void ResultWriter::write_volumes(const Group& group, Solution& solution,
     const std::array scales{group.array("z"), group.array("y"), group.array("x")};
     const QuantityArray array(group, name_of(quantity), quantity,
                               {&scales.at(0), &scales.at(1), &scales.at(2)}, *config_, is_unit);
-    for (const Box& slab : slabs_of(config_->problem.grid.box())) {
-      solution.sample(quantity, {slab}, samples);
-      array.write(hdf5::start_of(slab), hdf5::count_of(slab), samples);
+    for (const Box& chunk : chunks_of(config_->problem.grid.box())) {
+      solution.sample(quantity, {chunk}, samples);
+      array.write(hdf5::start_of(chunk), hdf5::count_of(chunk), samples);
       draft_.start_flush();
     }
   }

@@ -26,9 +26,9 @@ Deviation compare(const Blueprint& blueprint, const Scalar& exact, const System<
                   const Vector<Real>& u) {
   Backend& backend = *system.backend;
   Totals totals;
-  for (const Box& slab : slabs_of(system.all_nodes().box)) {
-    Field<double> known(backend, Layout::dense(slab), Contents::unset);
-    known.write(slab, sample_exact(blueprint, exact, slab, u.electrodes));
+  for (const Box& chunk : chunks_of(system.all_nodes().box)) {
+    Field<double> known(backend, Layout::dense(chunk), Contents::unset);
+    known.write(chunk, sample_exact(blueprint, exact, chunk, u.electrodes));
     totals.merge(backend.run(Domain::over(known.layout()),
                              Compare<Real>{blueprint.lattice, u.nodes.view(), known.view()}));
   }
@@ -41,8 +41,8 @@ Deviation compare(const Blueprint& blueprint, const Scalar& exact, const System<
 void check_exact(const Blueprint& blueprint, const Box& box) {
   if (!blueprint.problem.exact) return;
   const std::vector<double> electrodes(blueprint.problem.electrodes.size());
-  for (const Box& slab : slabs_of(box))
-    sample_exact(blueprint, *blueprint.problem.exact, slab, electrodes);
+  for (const Box& chunk : chunks_of(box))
+    sample_exact(blueprint, *blueprint.problem.exact, chunk, electrodes);
 }
 
 template <class Real>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "solver/analysis/results.hpp"
 #include "solver/assembly/blueprint.hpp"
-#include "solver/results.hpp"
 #include "solver/system/equations.hpp"
 
 namespace poisson3d {

@@ -13,9 +13,9 @@ std::vector<double> conductances_of(const Blueprint& blueprint, const std::vecto
   const Lattice halves{blueprint.problem.grid.nodes, {}};
   std::vector<double> conductances(gaps.size());
   auto first = gaps.begin();
-  for (const Box& slab : slabs_of(blueprint.lattice.box())) {
+  for (const Box& chunk : chunks_of(blueprint.lattice.box())) {
     const auto last =
-        std::find_if(first, gaps.end(), [&](const Gap& gap) { return !slab.contains(gap.at); });
+        std::find_if(first, gaps.end(), [&](const Gap& gap) { return !chunk.contains(gap.at); });
     Box hull;
     for (auto gap = first; gap != last; ++gap) hull = hull.including(gap->at);
     if (hull.empty()) continue;

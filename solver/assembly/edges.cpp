@@ -6,21 +6,21 @@ namespace poisson3d {
 
 // A fixed wall takes what lies on its nodes. A link that an electrode shortens is split in its
 // middle like any other: the node has the charge on its side, and the electrode the rest.
-Edges edges_of(const Blueprint& blueprint, const Box& slab,
+Edges edges_of(const Blueprint& blueprint, const Box& chunk,
                const std::function<double(Int3)>& charge_at) {
   const Problem& problem = blueprint.problem;
   Edges edges{std::vector<double>(problem.electrodes.size() + side_count), {}, 0};
   for (int side = 0; side < side_count; ++side) {
     if (problem.walls[side].kind != Wall::Kind::fixed) continue;
-    for_each_node(slab.intersection(blueprint.lattice.box().face(side)), [&](Int3 at) {
+    for_each_node(chunk.intersection(blueprint.lattice.box().face(side)), [&](Int3 at) {
       if (blueprint.is_covered(at)) return;
       edges.absorbed[problem.electrodes.size() + side] +=
           charge_at(at) / std::popcount(fixed_walls_at(problem, at));
     });
   }
-  auto contact = std::ranges::lower_bound(blueprint.contacts, slab.lo, NodeList<Contact>::precedes,
+  auto contact = std::ranges::lower_bound(blueprint.contacts, chunk.lo, NodeList<Contact>::precedes,
                                           &Contact::at);
-  for (; contact != blueprint.contacts.end() && slab.contains(contact->at); ++contact) {
+  for (; contact != blueprint.contacts.end() && chunk.contains(contact->at); ++contact) {
     const int axis = axis_of(contact->side);
     const double whole_link =
         charge_at(contact->at) / blueprint.lattice.share(axis, contact->at[axis]);

@@ -14,8 +14,8 @@ struct Edges {
   double added = 0;              ///< The charge between those nodes' cells and the surfaces.
 };
 
-/// For the nodes of a slab, which `charge_at` gives their charges.
-Edges edges_of(const Blueprint& blueprint, const Box& slab,
+/// For the nodes of a chunk, which `charge_at` gives their charges.
+Edges edges_of(const Blueprint& blueprint, const Box& chunk,
                const std::function<double(Int3)>& charge_at);
 
 /// The space outside the electrodes, in cells.

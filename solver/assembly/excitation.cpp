@@ -76,20 +76,20 @@ class Builder {
     std::vector<double> charges;
     std::vector<Real> rounded;
     std::vector<float> remainder;
-    for (const Box& slab : slabs_of(system_->all_nodes().box)) {
-      charges.resize(static_cast<std::size_t>(slab.size()));
+    for (const Box& chunk : chunks_of(system_->all_nodes().box)) {
+      charges.resize(static_cast<std::size_t>(chunk.size()));
       rounded.resize(charges.size());
       remainder.resize(result_.remainder ? charges.size() : 0);
-      sample_densities(blueprint_->problem, blueprint_->scales, blueprint_->coverage, slab, charges,
-                       moments_);
-      parallel_for_each_node(slab, [&](Int3 at, Index rank) {
+      sample_densities(blueprint_->problem, blueprint_->scales, blueprint_->coverage, chunk,
+                       charges, moments_);
+      parallel_for_each_node(chunk, [&](Int3 at, Index rank) {
         const double value = stored(at, charges[rank]);
         rounded[rank] = static_cast<Real>(value);
         if (!remainder.empty()) remainder[rank] = static_cast<float>(value - rounded[rank]);
       });
-      result_.dense.write(slab, rounded);
-      if (result_.remainder) result_.remainder.write(slab, remainder);
-      add_edges(edges_of(*blueprint_, slab, [&](Int3 at) { return charges[slab.rank(at)]; }), 1);
+      result_.dense.write(chunk, rounded);
+      if (result_.remainder) result_.remainder.write(chunk, remainder);
+      add_edges(edges_of(*blueprint_, chunk, [&](Int3 at) { return charges[chunk.rank(at)]; }), 1);
     }
     Team& team = system_->team();
     team.add_up(result_.absorbed);

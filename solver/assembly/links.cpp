@@ -1,5 +1,5 @@
 // A network's links and screening. The back end lays a constant background itself, and the host
-// works out, slab by slab, only the box in which the medium differs from it.
+// works out, chunk by chunk, only the box in which the medium differs from it.
 
 #include <mutex>
 #include <tuple>
@@ -48,9 +48,9 @@ Box varying_box(const Blueprint& blueprint) {
 }
 
 template <class Real>
-class Slab {
+class LinkAssembler {
  public:
-  explicit Slab(const Blueprint& blueprint)
+  explicit LinkAssembler(const Blueprint& blueprint)
       : blueprint_(&blueprint),
         halves_{blueprint.problem.grid.nodes, {}},
         screened_(blueprint.problem.is_screened()) {}
@@ -72,7 +72,7 @@ class Slab {
     network.flags.write(box, flags_);
   }
 
-  /// Once all slabs are done, since a handover may cross into another.
+  /// Once all chunks are done, since a handover may cross into another.
   void add_handovers(System<Real>& system) {
     const auto leaving = std::partition(
         handovers_.begin(), handovers_.end(),
@@ -199,13 +199,13 @@ void assemble_medium(const Blueprint& blueprint, System<Real>& system) {
   network.flags = Field<Flags>(backend, system.layout());
 
   const Box varying = varying_box(blueprint);
-  Slab<Real> slab(blueprint);
+  LinkAssembler<Real> assembler(blueprint);
   if (varying != blueprint.lattice.box())
     backend.run(system.all_nodes(), LayLinks<Real>{system.uniform, network.views()});
-  for (const Box& box : slabs_of(system.slabs.owned(varying))) slab.assemble(box, network);
-  slab.add_handovers(system);
+  for (const Box& box : chunks_of(system.slabs.owned(varying))) assembler.assemble(box, network);
+  assembler.add_handovers(system);
 
-  const Survey& own = slab.survey();
+  const Survey& own = assembler.survey();
   const Totals all = system.team().merge({{}, {1 / own.least, own.most, own.screened ? 1.0 : 0.0}});
   Survey survey{1 / all.max[0], all.max[1], all.max[2] > 0};
   if (varying != blueprint.lattice.box()) {

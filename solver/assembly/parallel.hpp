@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <vector>
 
+#include "solver/core/chunks.hpp"
 #include "solver/core/grid.hpp"
 
 namespace poisson3d {
@@ -42,33 +42,6 @@ void parallel_for_each_node(const Box& box, Visit&& visit) {
     Index rank = row * box.extent(0);
     for (Int3 at = box.node(rank); at[0] < box.hi[0]; ++at[0]) visit(at, rank++);
   });
-}
-
-/// The pieces of a box that are at most `size`, in (z, y, x) order.
-inline std::vector<Box> tiles_of(const Box& box, Int3 size) {
-  std::vector<Box> tiles;
-  Int3 count{};
-  for (int axis = 0; axis < 3; ++axis) count[axis] = divide_up(box.extent(axis), size[axis]);
-  for_each_node(Box::of(count), [&](Int3 place) {
-    Box& tile = tiles.emplace_back();
-    for (int axis = 0; axis < 3; ++axis) {
-      tile.lo[axis] = box.lo[axis] + place[axis] * size[axis];
-      tile.hi[axis] = tile.lo[axis] + std::min(size[axis], box.hi[axis] - tile.lo[axis]);
-    }
-  });
-  return tiles;
-}
-
-/// The most nodes that the host holds at once, of a field on its way to or from a back end.
-inline constexpr Index slab_nodes = 1 << 20;
-
-/// Whole planes where they fit a slab, else whole rows, else parts of a row.
-inline std::vector<Box> slabs_of(const Box& box) {
-  if (box.empty()) return {};
-  const auto fit = [](Index each) {
-    return static_cast<int>(std::max<Index>(slab_nodes / each, 1));
-  };
-  return tiles_of(box, {fit(1), fit(box.extent(0)), fit(Index{box.extent(0)} * box.extent(1))});
 }
 
 /// Assembly sees a periodic axis as two walls with half a cell each, and adds the halves up. This

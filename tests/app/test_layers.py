@@ -13,7 +13,6 @@ LAYERS = [
     "solver/system/",
     "solver/assembly/",
     "solver/methods/",
-    "solver/results.hpp",
     "solver/analysis/",
     "solver/",
     "io/hdf5/",
