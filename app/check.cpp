@@ -1,5 +1,6 @@
 #include "app/job.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
 #include "io/report/text.hpp"
 
 namespace poisson3d::app {

@@ -4,6 +4,7 @@
 
 #include "app/job.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "io/result/draft.hpp"
 

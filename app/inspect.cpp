@@ -2,6 +2,7 @@
 
 #include "app/view.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "io/result/tables.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "io/config/text.hpp"
 #include "io/report/console.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {
@@ -35,8 +35,7 @@ io::Config start_job(const JobOptions& options) {
   std::vector<std::string> settings = options.settings;
   if (options.output && options.output->empty())
     throw InputError("-o", "the file name is empty", "name a file");
-  if (options.output)
-    settings.push_back("output.file='" + io::replace_all(*options.output, "'", "''") + "'");
+  if (options.output) settings.push_back("output.file=" + io::yaml_text(*options.output));
   io::Config config = io::load_config(options.config, settings);
   if (options.output) {
     config.output.file = *options.output;

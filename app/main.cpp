@@ -3,8 +3,8 @@
 #include <new>
 
 #include "app/commands.hpp"
-#include "io/config/text.hpp"
 #include "io/report/console.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {

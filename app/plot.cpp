@@ -2,10 +2,10 @@
 
 #include "app/view.hpp"
 #include "io/config/config.hpp"
-#include "io/config/text.hpp"
 #include "io/plot/canvas.hpp"
 #include "io/result/draft.hpp"
 #include "io/result/tables.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::app {

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "app/job.hpp"
-#include "io/config/text.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "io/result/resume.hpp"
 #include "io/result/writer.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::app {

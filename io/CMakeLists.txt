@@ -7,6 +7,7 @@ find_path(MUPARSER_INCLUDE_DIR muParser.h REQUIRED)
 find_library(MUPARSER_LIBRARY muparser REQUIRED)
 
 add_library(poisson3d_io STATIC
+  text.cpp
   config/boundary.cpp config/config.cpp config/contents.cpp config/datasets.cpp
   config/expression.cpp config/functions.cpp config/output.cpp config/parameters.cpp
   config/prescan.cpp config/setting.cpp config/shapes.cpp config/text.cpp config/tree.cpp

@@ -1,7 +1,7 @@
 add_subdirectory(backend)
 
 add_library(poisson3d_solver STATIC
-  model/problem.cpp model/shape.cpp model/shape_rays.cpp
+  model/problem.cpp model/shape.cpp model/shape_rays.cpp model/text.cpp
   system/equations.cpp
   assembly/background.cpp assembly/blueprint.cpp assembly/coverage.cpp assembly/edges.cpp
   assembly/electrodes.cpp assembly/excitation.cpp

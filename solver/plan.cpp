@@ -151,11 +151,4 @@ bool Plan::is_small() const {
   return cpu_seconds / std::min(thread_count(), 8) < seconds_to_start_a_gpu;
 }
 
-std::string bytes_text(double bytes) {
-  constexpr std::array units{" bytes", " KiB", " MiB", " GiB", " TiB", " PiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return number_text(std::round(10 * bytes) / 10) + units.at(unit);
-}
-
 }  // namespace poisson3d

@@ -6,6 +6,7 @@
 
 #include "solver/model/problem.hpp"
 #include "solver/model/settings.hpp"
+#include "solver/model/text.hpp"
 
 namespace poisson3d {
 
@@ -28,8 +29,5 @@ struct Plan {
   /// Whether the CPU would be done before a GPU has started.
   bool is_small() const;
 };
-
-/// "1.5 GiB".
-std::string bytes_text(double bytes);
 
 }  // namespace poisson3d

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

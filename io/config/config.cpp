@@ -2,6 +2,7 @@
 
 #include "io/config/readers.hpp"
 #include "io/config/text.hpp"
+#include "io/text.hpp"
 
 namespace poisson3d::io {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -54,10 +53,8 @@ void read_source(const Value& item, Names& names, Problem& problem) {
 Vec3 read_point_inside(const Value& value, const Problem& problem, const std::string& what) {
   const Vec3 point = value.point();
   if (const std::optional<Vec3> inside = problem.inside(point)) return *inside;
-  const Bounds grid = Bounds::of(problem.grid);
   value.fail(fmt::format("{} at {} is outside the grid", what, point_text(point)),
-             fmt::format("the grid runs from {} to {}; positions are coordinates, not node numbers",
-                         point_text(grid.lo), point_text(grid.hi)));
+             extent_text(problem.grid) + "; positions are coordinates, not node numbers");
 }
 
 double read_screening_length(const Value& value) {

@@ -5,8 +5,8 @@
 #include <bit>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/text.hpp"
 #include "solver/assembly/parallel.hpp"
 #include "solver/backend/select.hpp"
 #include "solver/core/chunks.hpp"

@@ -13,7 +13,7 @@
 #include <set>
 
 #include "io/config/functions.hpp"
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

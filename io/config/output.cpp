@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -37,12 +37,9 @@ SliceRequest read_slice(const Named& entry, const Config& config) {
   if (config.problem.is_periodic(slice.axis))
     slice.position = grid.wrapped(slice.axis, slice.position);
   if (!grid.spans(slice.axis, slice.position)) {
-    position.fail(
-        fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across,
-                    slice.position),
-        fmt::format("{} runs from {:g} to {:g}; positions are coordinates, not node numbers",
-                    across, grid.origin[slice.axis],
-                    grid.origin[slice.axis] + grid.size(slice.axis)));
+    position.fail(fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across,
+                              slice.position),
+                  extent_text(grid, slice.axis) + "; positions are coordinates, not node numbers");
   }
   if (const auto every = section.find("every")) {
     slice.every = every->whole(1, 1'000'000'000'000'000);
@@ -84,8 +81,6 @@ std::vector<int> read_unit_potentials(const Value& value,
     refuse_axis_name(names[e], "an electrode with a unit potential", electrodes[e].place);
   return chosen;
 }
-
-std::string yaml_text(const std::string& text) { return "'" + replace_all(text, "'", "''") + "'"; }
 
 }  // namespace
 

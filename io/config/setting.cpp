@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/config/text.hpp"
 #include "io/config/tree.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

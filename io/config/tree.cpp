@@ -10,7 +10,7 @@
 #include <map>
 #include <sstream>
 
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

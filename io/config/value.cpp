@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

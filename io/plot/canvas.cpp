@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 
 namespace poisson3d::io {
 namespace {

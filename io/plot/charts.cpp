@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "io/config/text.hpp"
 #include "io/plot/canvas.hpp"
 #include "io/plot/plot.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {

@@ -16,8 +16,6 @@ std::string plan_json(const Config& config, const Plan& plan,
 /// An object with a list for each column, or a list of rows if the table has no heading.
 std::string table_json(const Table& table);
 
-/// The values at one point: one for each quantity, and three for the field.
-using PointValues = std::vector<std::pair<Quantity, std::vector<double>>>;
 std::string point_json(const Vec3& point, const PointValues& values);
 
 }  // namespace poisson3d::io

@@ -21,6 +21,9 @@ struct Table {
   std::string aligned() const;
 };
 
+/// The values at one point: one for each quantity, and three for the field.
+using PointValues = std::vector<std::pair<Quantity, std::vector<double>>>;
+
 Table conductors_table(const Summary& summary);
 Table probes_table(const std::vector<NamedProbe>& probes);
 Table capacitance_table(const Capacitance& capacitance);

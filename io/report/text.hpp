@@ -3,7 +3,7 @@
 // Reports for people.
 
 #include "io/config/config.hpp"
-#include "io/report/json.hpp"
+#include "io/report/table.hpp"
 #include "io/result/study.hpp"
 #include "solver/plan.hpp"
 

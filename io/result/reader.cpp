@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "io/config/text.hpp"
 #include "io/result/tables.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/model/problem.hpp"
@@ -139,8 +139,7 @@ double StoredFields::wrapped(int axis, double coordinate) const {
   const double inside = summary_->periodic.at(axis) ? grid.wrapped(axis, coordinate) : coordinate;
   if (grid.spans(axis, inside)) return inside;
   throw InputError({}, fmt::format("{} = {} is outside the grid", axis_names.at(axis), coordinate),
-                   fmt::format("{} runs from {:g} to {:g}", axis_names.at(axis), grid.origin[axis],
-                               grid.origin[axis] + grid.size(axis)));
+                   extent_text(grid, axis));
 }
 
 bool StoredFields::has(const std::string& which, Quantity quantity) const {

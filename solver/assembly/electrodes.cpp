@@ -147,12 +147,10 @@ void require_met(const Problem& problem, const std::vector<Fan>& fans,
   for (std::size_t e = 0; e < met.size(); ++e) {
     if (met[e]) continue;
     const Electrode& electrode = problem.electrodes[e];
-    const Bounds grid = Bounds::of(problem.grid);
     throw InputError(electrode.place, "the grid misses electrode '" + electrode.name + "' wholly",
-                     electrode.shape.bounds().meets(grid)
+                     electrode.shape.bounds().meets(Bounds::of(problem.grid))
                          ? "no grid line meets it: use more nodes, or make it larger"
-                         : "it lies outside the grid, which runs from " + point_text(grid.lo) +
-                               " to " + point_text(grid.hi));
+                         : "it lies outside the grid; " + extent_text(problem.grid));
   }
 }
 

@@ -110,12 +110,11 @@ class DensitySampler {
 };
 
 [[noreturn]] void refuse_charge(const Problem& problem, const Charges& list, std::size_t row) {
-  const Bounds grid = Bounds::of(problem.grid);
   const std::string which = list.points.size() > 1 ? " in row " + std::to_string(row) : "";
   throw InputError(
       list.place,
       "the charge" + which + " at " + point_text(list.points[row].at) + " is outside the grid",
-      "the grid runs from " + point_text(grid.lo) + " to " + point_text(grid.hi));
+      extent_text(problem.grid));
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "solver/model/problem.hpp"
 
 #include <algorithm>
-#include <locale>
-#include <sstream>
 
 #include "solver/core/errors.hpp"
 
@@ -39,19 +37,6 @@ void refine(Distribution& distribution) {
 }
 
 }  // namespace
-
-std::string number_text(double value) {
-  if (std::isnan(value)) return "NaN";
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  text << value;
-  return text.str();
-}
-
-std::string point_text(const Vec3& point) {
-  return "(" + number_text(point[0]) + ", " + number_text(point[1]) + ", " + number_text(point[2]) +
-         ")";
-}
 
 double Scalar::at(const Vec3& point) const {
   const double value = varies() ? function(point) : constant;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "solver/model/shape.hpp"
+#include "solver/model/text.hpp"
 
 namespace poisson3d {
 
@@ -85,10 +86,6 @@ struct Density {
   std::optional<Shape> shape{};
 };
 
-inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
-inline constexpr std::array<const char*, side_count> wall_names{"x_min", "x_max", "y_min",
-                                                                "y_max", "z_min", "z_max"};
-
 struct Problem {
   Grid grid;
   /// The unit of length in metres. With one, all else is SI; without, eps0 is 1.
@@ -125,9 +122,5 @@ struct Problem {
   /// The same problem with half the spacing. Cells of a dataset split, and nodes interpolate.
   Problem refined() const;
 };
-
-/// "(x, y, z)", for messages.
-std::string point_text(const Vec3& point);
-std::string number_text(double value);
 
 }  // namespace poisson3d

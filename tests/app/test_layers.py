@@ -15,6 +15,7 @@ LAYERS = [
     "solver/methods/",
     "solver/analysis/",
     "solver/",
+    "io/text.",
     "io/hdf5/",
     "io/config/",
     "io/result/",

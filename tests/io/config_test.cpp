@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "io/config/expression.hpp"
-#include "io/config/text.hpp"
 #include "io/result/history.hpp"
+#include "io/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/solve.hpp"
 
