@@ -90,8 +90,7 @@ class Recorder {
  private:
   /// The order of the grid's own capacitance, which turns a potential's error into a charge's.
   static double capacity(const Problem& problem) {
-    const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
-    const double permittivity = scalar != nullptr && !scalar->varies() ? scalar->constant : 0;
+    const double permittivity = constant_of(problem.permittivity).value_or(0);
     return problem.vacuum_permittivity() * permittivity * problem.grid.size(0) *
            problem.grid.nodes[0] * problem.metres();
   }

@@ -35,22 +35,42 @@ bool is_charge_free(const Blueprint& blueprint, const Equations<Real>& equations
          std::ranges::adjacent_find(given, std::not_equal_to{}) == given.end();
 }
 
+template <class Real>
+Totals dissipation(const Blueprint& blueprint, const Equations<Real>& equations,
+                   const Vector<Real>& u) {
+  const System<Real>& system = equations.system();
+  const bool loaded = equations.excitation().uses_wall_values;
+  Domain all = system.all_nodes();
+  all.irregular_sides = blueprint.faces.faces.sides;
+  return system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
+    return system.slabs.run(all, u.nodes.view(),
+                            Dissipation<Operator, Real>{op, loaded, u.nodes.view()});
+  }));
+}
+
+template <class Real>
+Totals wall_flux(const Blueprint& blueprint, const Equations<Real>& equations,
+                 const Vector<Real>& u, int side) {
+  const System<Real>& system = equations.system();
+  const bool loaded = equations.excitation().uses_wall_values;
+  const unsigned fixed = blueprint.problem.sides_of(Wall::Kind::fixed);
+  const Domain face = Domain::over(system.all_nodes().layout,
+                                   system.slabs.owned(blueprint.lattice.box().face(side)));
+  return system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
+    return system.backend->run(
+        face, WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
+                                       u.nodes.view()});
+  }));
+}
+
 }  // namespace
 
 template <class Real>
 Analysis account_for_charge(const Blueprint& blueprint, const Equations<Real>& equations,
                             const Vector<Real>& u) {
   const Problem& problem = blueprint.problem;
-  const System<Real>& system = equations.system();
   const Excitation<Real>& excitation = equations.excitation();
-  const bool loaded = excitation.uses_wall_values;
-  Domain all = system.all_nodes();
-  all.irregular_sides = blueprint.faces.faces.sides;
-  const Totals drain =
-      system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
-        return system.slabs.run(all, u.nodes.view(),
-                                Dissipation<Operator, Real>{op, loaded, u.nodes.view()});
-      }));
+  const Totals drain = dissipation(blueprint, equations, u);
   double left_over = excitation.net_source - drain.sum[0];
   double absolute = excitation.absolute_source + drain.sum[1];
   double twice_energy = drain.sum[2];
@@ -70,16 +90,9 @@ Analysis account_for_charge(const Blueprint& blueprint, const Equations<Real>& e
         flows[e].absolute_flow);
     twice_energy += flows[e].twice_energy;
   }
-  const unsigned fixed = problem.sides_of(Wall::Kind::fixed);
   for (int side = 0; side < side_count; ++side) {
-    if (!has_side(fixed, side)) continue;
-    const Totals flux =
-        system.team().merge(system.with_operator([&]<class Operator>(const Operator& op) {
-          return system.backend->run(
-              Domain::over(all.layout, system.slabs.owned(blueprint.lattice.box().face(side))),
-              WallFlux<Operator, Real>{op, side, fixed, loaded, system.electrode_entries.view(),
-                                       u.nodes.view()});
-        }));
+    if (problem.walls[side].kind != Wall::Kind::fixed) continue;
+    const Totals flux = wall_flux(blueprint, equations, u, side);
     add(wall_names[side], wall_potential(blueprint, excitation, side),
         flux.sum[0] - excitation.absorbed[flows.size() + side], flux.sum[1]);
   }

@@ -10,7 +10,7 @@ namespace poisson3d {
 namespace {
 
 std::vector<double> conductances_of(const Blueprint& blueprint, const std::vector<Gap>& gaps) {
-  const Lattice halves{blueprint.problem.grid.nodes, {}};
+  const Lattice halves = blueprint.problem.halves();
   std::vector<double> conductances(gaps.size());
   auto first = gaps.begin();
   for (const Box& chunk : chunks_of(blueprint.lattice.box())) {
@@ -115,8 +115,7 @@ std::vector<PointTerm> Blueprint::contact_terms(const std::vector<double>& weigh
   std::vector<PointTerm> terms;
   for (const Contact& contact : contacts) {
     if (weights[contact.electrode] == 0) continue;
-    if (terms.empty() || terms.back().at != contact.at) terms.push_back({contact.at, 0});
-    terms.back().value += contact.conductance * weights[contact.electrode];
+    append_term(terms, contact.at, contact.conductance * weights[contact.electrode]);
   }
   return terms;
 }

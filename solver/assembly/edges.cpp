@@ -29,9 +29,7 @@ Edges edges_of(const Blueprint& blueprint, const Box& chunk,
         fixed_walls_at(problem, contact->at) == 0 ? (contact->length - 1) / 2 * whole_link : 0;
     edges.added += added;
     edges.absorbed[contact->electrode] += added - to_node;
-    if (edges.terms.empty() || edges.terms.back().at != contact->at)
-      edges.terms.push_back({contact->at, 0});
-    edges.terms.back().value += to_node;
+    append_term(edges.terms, contact->at, to_node);
   }
   return edges;
 }

@@ -154,6 +154,28 @@ void require_met(const Problem& problem, const std::vector<Fan>& fans,
   }
 }
 
+/// `planes` holds the pieces of each plane of nodes, in any order.
+std::vector<Gap> gaps_of(const Tracer& tracer, const Coverage& coverage,
+                         std::vector<std::vector<Piece>> planes) {
+  std::vector<std::vector<Gap>> gaps(planes.size());
+  parallel_for(std::ssize(planes), [&](Index k) {
+    std::vector<Piece> pieces = std::move(planes[k]);
+    std::ranges::sort(pieces, {}, [](const Piece& piece) {
+      return std::tuple{piece.at[1], piece.at[0], piece.axis, piece.part.lo, piece.electrode};
+    });
+    for (auto first = pieces.begin(); first != pieces.end();) {
+      const auto last = std::find_if(first, pieces.end(), [&](const Piece& piece) {
+        return piece.at != first->at || piece.axis != first->axis;
+      });
+      tracer.add_gaps(coverage, {first, last}, gaps[k]);
+      first = last;
+    }
+  });
+  std::vector<Gap> all;
+  for (const std::vector<Gap>& plane : gaps) all.insert(all.end(), plane.begin(), plane.end());
+  return all;
+}
+
 }  // namespace
 
 ElectrodeGeometry trace_electrodes(const Problem& problem) {
@@ -180,22 +202,7 @@ ElectrodeGeometry trace_electrodes(const Problem& problem) {
     for (const Piece& piece : ends) planes[piece.at[2]].push_back(piece);
   }
 
-  std::vector<std::vector<Gap>> gaps(planes.size());
-  parallel_for(std::ssize(planes), [&](Index k) {
-    std::vector<Piece> pieces = std::move(planes[k]);
-    std::ranges::sort(pieces, {}, [](const Piece& piece) {
-      return std::tuple{piece.at[1], piece.at[0], piece.axis, piece.part.lo, piece.electrode};
-    });
-    for (auto first = pieces.begin(); first != pieces.end();) {
-      const auto last = std::find_if(first, pieces.end(), [&](const Piece& piece) {
-        return piece.at != first->at || piece.axis != first->axis;
-      });
-      tracer.add_gaps(geometry.coverage, {first, last}, gaps[k]);
-      first = last;
-    }
-  });
-  for (const std::vector<Gap>& plane : gaps)
-    geometry.gaps.insert(geometry.gaps.end(), plane.begin(), plane.end());
+  geometry.gaps = gaps_of(tracer, geometry.coverage, std::move(planes));
   return geometry;
 }
 

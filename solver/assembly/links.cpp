@@ -32,8 +32,7 @@ bool has_uncovered_node(const Blueprint& blueprint, const Box& box, const Box& e
 
 Box varying_box(const Blueprint& blueprint) {
   const Problem& problem = blueprint.problem;
-  const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
-  if (scalar == nullptr || scalar->varies()) return blueprint.lattice.box();
+  if (!constant_of(problem.permittivity)) return blueprint.lattice.box();
   Box hull;
   for (const Material& material : problem.materials) {
     const Box near = nodes_near(problem.grid, material.shape.bounds(), 1);
@@ -52,7 +51,7 @@ class LinkAssembler {
  public:
   explicit LinkAssembler(const Blueprint& blueprint)
       : blueprint_(&blueprint),
-        halves_{blueprint.problem.grid.nodes, {}},
+        halves_(blueprint.problem.halves()),
         screened_(blueprint.problem.is_screened()) {}
 
   void assemble(const Box& box, Network<Real>& network) {
@@ -87,10 +86,8 @@ class LinkAssembler {
     std::ranges::sort(handovers_, {}, order);
     std::array<std::vector<PointTerm>, 3> terms;
     for (const auto& [from, to, axis, permittivity] : handovers_) {
-      const Int3 node = blueprint_->lattice.wrapped(to);
-      if (terms[axis].empty() || terms[axis].back().at != node) terms[axis].push_back({node, 0});
-      terms[axis].back().value +=
-          permittivity * blueprint_->scales.link[axis] * halves_.share_across(from, axis);
+      append_term(terms[axis], blueprint_->lattice.wrapped(to),
+                  permittivity * blueprint_->scales.link[axis] * halves_.share_across(from, axis));
     }
     for (int axis = 0; axis < 3; ++axis)
       add_terms(*system.backend, terms[axis], system.network->link[axis].view());

@@ -19,7 +19,7 @@ class DensitySampler {
         density_(&density),
         scalar_(std::get_if<Scalar>(&density.value)),
         lattice_(problem.lattice()),
-        halves_{problem.grid.nodes, {}},
+        halves_(problem.halves()),
         frame_(Frame::of(problem.grid)),
         box_(box) {
     if (scalar_ == nullptr) read(std::get<Dataset>(density.value));
@@ -160,18 +160,12 @@ std::vector<PointTerm> spread_charges(const Problem& problem, const Scales& scal
   });
   std::vector<PointTerm> terms;
   for (const std::vector<PointTerm>& plane : planes) {
-    for (const PointTerm& share : plane) {
-      if (terms.empty() || terms.back().at != share.at) terms.push_back({share.at, 0});
-      terms.back().value += share.value;
-    }
+    for (const PointTerm& share : plane) append_term(terms, share.at, share.value);
   }
   return terms;
 }
 
-bool is_background(const Density& density) {
-  const auto* scalar = std::get_if<Scalar>(&density.value);
-  return scalar != nullptr && !scalar->varies() && !density.shape;
-}
+bool is_background(const Density& density) { return constant_of(density.value) && !density.shape; }
 
 double background_charge(const Problem& problem, const Scales& scales) {
   double sum = 0;

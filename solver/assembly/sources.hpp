@@ -21,6 +21,12 @@ struct Moments {
   void merge(const Moments& other);
 };
 
+/// Adds to the last term if that is this node's, and else starts a new one.
+inline void append_term(std::vector<PointTerm>& terms, Int3 at, double value) {
+  if (terms.empty() || terms.back().at != at) terms.push_back({at, 0});
+  terms.back().value += value;
+}
+
 /// The point charges' trilinear shares, with one term for each node, in (z, y, x) order. Throws an
 /// `InputError` for a charge outside the grid.
 std::vector<PointTerm> spread_charges(const Problem& problem, const Scales& scales,

@@ -35,13 +35,14 @@ Domain domain_of(const Blueprint& blueprint, const Slabs& slabs) {
 /// The background medium, where it is one number; else a stand-in that is overwritten.
 UniformOperator uniform_operator(const Blueprint& blueprint) {
   const Problem& problem = blueprint.problem;
-  const auto* scalar = std::get_if<Scalar>(&problem.permittivity);
-  const double permittivity = scalar != nullptr ? scalar->constant : 0;
+  const double permittivity = constant_of(problem.permittivity).value_or(0);
   UniformOperator op{blueprint.lattice, {}, 0, 0, blueprint.faces.faces};
   for (int axis = 0; axis < 3; ++axis) op.link[axis] = permittivity * blueprint.scales.link[axis];
   op.screening =
       permittivity * blueprint.scales.leak / (problem.screening_length * problem.screening_length);
-  op.mirrored = problem.sides_of(Wall::Kind::robin) | problem.sides_of(Wall::Kind::open);
+  const unsigned all = axis_bits(0) | axis_bits(1) | axis_bits(2);
+  op.mirrored =
+      all & ~(problem.sides_of(Wall::Kind::fixed) | problem.sides_of(Wall::Kind::periodic));
   return op;
 }
 

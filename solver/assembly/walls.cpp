@@ -40,7 +40,7 @@ FaceTerm open_term(const Problem& problem, int side, const Vec3& center, const V
 void add_face(const Problem& problem, const Scales& scales, const Coverage& coverage, int side,
               FaceTerms& all) {
   const Lattice lattice = problem.lattice();
-  const Lattice halves{problem.grid.nodes, {}};
+  const Lattice halves = problem.halves();
   const Wall& wall = problem.walls[side];
   const bool open = wall.kind == Wall::Kind::open;
   const Vec3 center = open ? open_center(problem, side) : Vec3{};

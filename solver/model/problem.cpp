@@ -45,6 +45,12 @@ double Scalar::at(const Vec3& point) const {
                    "keep it finite on the whole grid, for example with 'condition ? a : b'");
 }
 
+std::optional<double> constant_of(const Distribution& distribution) {
+  const auto* scalar = std::get_if<Scalar>(&distribution);
+  if (scalar == nullptr || scalar->varies()) return std::nullopt;
+  return scalar->constant;
+}
+
 Lattice Problem::lattice() const {
   Lattice result;
   for (int axis = 0; axis < 3; ++axis) {
@@ -72,8 +78,7 @@ Box Problem::free_box() const {
 }
 
 bool Problem::is_uniform() const {
-  const auto* scalar = std::get_if<Scalar>(&permittivity);
-  return scalar != nullptr && !scalar->varies() && materials.empty() && electrodes.empty();
+  return constant_of(permittivity) && materials.empty() && electrodes.empty();
 }
 
 bool Problem::is_screened() const {

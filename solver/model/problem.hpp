@@ -38,6 +38,9 @@ struct Dataset {
 
 using Distribution = std::variant<Scalar, Dataset>;
 
+/// Its value, if it is one number everywhere.
+std::optional<double> constant_of(const Distribution& distribution);
+
 struct Wall {
   enum class Kind { fixed, robin, open, periodic };
 
@@ -108,6 +111,8 @@ struct Problem {
 
   bool is_periodic(int axis) const { return walls[lower_side(axis)].kind == Wall::Kind::periodic; }
   Lattice lattice() const;
+  /// All of the grid's nodes, with a periodic axis seen as two walls that own half a cell each.
+  Lattice halves() const { return {grid.nodes, {}}; }
   unsigned sides_of(Wall::Kind kind) const;
   /// The distinct nodes that lie on no fixed wall.
   Box free_box() const;
