@@ -7,10 +7,10 @@
 namespace poisson3d::io {
 namespace {
 
-/// An entry that needs no name is not given one.
-std::string read_name(const Keys& section, Names& names) {
-  const std::optional<Value> name = section.find("name");
-  return name ? names.add(name->text(), name->place()) : std::string();
+/// Only --set uses the name of a material or a source.
+void check_name(const Keys& section, Names& names) {
+  if (const std::optional<Value> name = section.find("name"))
+    names.add(name->text(), name->place());
 }
 
 void warn_if_outside(const Value& item, const Shape& shape, const Grid& grid) {
@@ -22,7 +22,7 @@ void warn_if_outside(const Value& item, const Shape& shape, const Grid& grid) {
 void read_source(const Value& item, Names& names, Problem& problem) {
   const Keys section =
       item.section(with_shape_keys({"name", "charge", "at", "charges", "density"}));
-  read_name(section, names);
+  check_name(section, names);
   const std::string kind = section.one_of({"charge", "charges", "density"}, true);
   if (kind != "density" && has_shape(section))
     item.fail("only a density may have a shape",
@@ -80,8 +80,8 @@ void read_materials(const Value& value, Problem& problem) {
   for (const Value& item : value.list()) {
     const Keys section =
         item.section(with_shape_keys({"name", "permittivity", "screening_length"}));
-    Material material{read_name(section, names),
-                      read_shape(section, problem.grid, Sheets::refused)};
+    check_name(section, names);
+    Material material{read_shape(section, problem.grid, Sheets::refused)};
     if (section.has("permittivity") || !section.has("screening_length")) {
       material.permittivity = read_scalar_permittivity(section.require("permittivity"));
     }

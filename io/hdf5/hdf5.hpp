@@ -93,8 +93,12 @@ class Array : public Object {
   void write(const Shape& start, const Shape& count, Type type, const void* values) const;
   void write(const Texts& texts) const;
 
-  void make_scale(const std::string& name) const;
   void attach_scale(unsigned axis, const Array& scale) const;
+
+ private:
+  friend class Group;
+
+  void make_scale(const std::string& name) const;
 };
 
 class Group : public Object {

@@ -25,7 +25,6 @@ class Scale {
   bool is_signed() const { return lo_ < 0 && hi_ > 0 && (kind_ != Kind::logarithmic); }
   bool shows(double value) const;
   double position(double value) const;
-  double value_at(double position) const;
   /// At round values, and about `count` of them.
   std::vector<Tick> ticks(int count) const;
 
@@ -34,6 +33,7 @@ class Scale {
 
   static Scale between(double lo, double hi, double least_size, bool logarithmic);
   double warp(double value) const;
+  double value_at(double position) const;
   std::vector<Tick> linear_ticks(int count) const;
 
   Kind kind_ = Kind::linear;

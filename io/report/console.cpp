@@ -34,6 +34,11 @@ std::string coloured(const std::string& word, const std::string& code) {
   return plain ? word : "\033[1;" + code + "m" + word + "\033[0m";
 }
 
+void clear_progress() {
+  if (state().drawn > 0) std::cerr << "\r" + std::string(state().drawn, ' ') + "\r";
+  state().drawn = 0;
+}
+
 void write_line(const std::string& text) {
   clear_progress();
   std::cerr << text + "\n";
@@ -68,11 +73,6 @@ void progress(const std::string& text) {
   line.resize(std::max(line.size(), state().drawn), ' ');
   state().drawn = line.size();
   std::cerr << "\r" + line;
-}
-
-void clear_progress() {
-  if (state().drawn > 0) std::cerr << "\r" + std::string(state().drawn, ' ') + "\r";
-  state().drawn = 0;
 }
 
 void print(const std::string& text) {

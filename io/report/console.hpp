@@ -20,7 +20,6 @@ void error(const Error& error);
 
 /// On a terminal it replaces the one before; elsewhere it is a line of its own.
 void progress(const std::string& text);
-void clear_progress();
 
 /// Writes to standard output, and throws a `MachineError` if that fails.
 void print(const std::string& text);

@@ -70,7 +70,6 @@ class Solution {
   /// The point must lie in the grid.
   virtual Probe probe(const Vec3& point) = 0;
   virtual Analysis analyse() = 0;
-  virtual std::vector<double> electrode_potentials() const = 0;
 };
 
 }  // namespace poisson3d

@@ -15,7 +15,6 @@ class StoredSolution final : public Solution {
   void sample(Quantity quantity, const Section& section, Samples& samples) override;
   Probe probe(const Vec3& point) override;
   Analysis analyse() override;
-  std::vector<double> electrode_potentials() const override { return u_->electrodes; }
 
  private:
   void sample_on_backend(bool field, const Section& section, std::vector<Real>& values);

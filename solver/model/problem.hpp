@@ -60,7 +60,6 @@ struct Wall {
 };
 
 struct Material {
-  std::string name;
   Shape shape;
   std::optional<Scalar> permittivity{};      ///< Without one, that of the background.
   std::optional<double> screening_length{};  ///< Likewise; infinite for none.

@@ -57,7 +57,6 @@ class Shape {
   Kind kind() const { return kind_; }
   const Bounds& bounds() const { return bounds_; }
   double radius() const { return radius_; }
-  double length() const { return length_; }
   const Vec3& direction() const { return direction_; }
 
   void intersect(const Frame& frame, const Ray& ray, Intervals& inside) const;

@@ -21,8 +21,8 @@ void check_promise(const std::string& yaml, const std::vector<double>& truth, Me
       {"solver.method=" + name_of(method), "solver.precision=" + name_of(precision),
        method == Method::jacobi ? "solver.max_iterations=4800" : "solver.max_iterations=20000"});
   std::vector<double> values = run.volume();
-  for (const double potential : run.simulation().solution().electrode_potentials())
-    values.push_back(potential);
+  for (std::size_t e = 0; e < run.problem().electrodes.size(); ++e)
+    values.push_back(run.analysis().conductors[e].potential.value_or(not_a_number));
   const double error = relative_difference(values, truth);
   CAPTURE(name_of(method), name_of(precision), name_of(run.outcome().status), run.last().iteration,
           run.last().max_error, error);

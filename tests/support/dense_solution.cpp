@@ -105,7 +105,7 @@ Circuit circuit_of(const Blueprint& blueprint, const Equations<double>& equation
 std::vector<double> dense_solution(Problem problem) {
   // A material that changes nothing makes assembly write the links out, even in a uniform box.
   const Bounds whole = Bounds::of(problem.grid).grown(problem.grid.spacing);
-  problem.materials.insert(problem.materials.begin(), {"", Shape::box(whole.lo, whole.hi)});
+  problem.materials.insert(problem.materials.begin(), Material{Shape::box(whole.lo, whole.hi)});
   const Blueprint blueprint(problem);
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
   System<double> system = assemble_system<double>(blueprint, *cpu);

@@ -26,6 +26,7 @@ class Solved {
   explicit Solved(const std::string& yaml, const Overrides& overrides = {})
       : Solved(config_of(yaml, overrides)) {}
 
+  const Problem& problem() const { return config_.problem; }
   const Grid& grid() const { return config_.problem.grid; }
   const Outcome& outcome() const { return outcome_; }
   const Check& last() const { return outcome_.progress.last; }
