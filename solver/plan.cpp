@@ -22,9 +22,16 @@ std::string direct_obstacle(const Problem& problem, int ranks) {
   if (!problem.is_uniform()) return "a permittivity that varies";
   for (int side = 0; side < side_count; ++side) {
     const Wall& wall = problem.walls[side];
-    if (wall.kind == Wall::Kind::open) return std::string("the open wall ") + wall_names[side];
-    if (wall.kind == Wall::Kind::robin && !wall.a.is(0) && (wall.a.varies() || wall.b.varies())) {
-      return std::string("the varying Robin coefficients on ") + wall_names[side];
+    switch (wall.kind) {
+      case Wall::Kind::open:
+        return std::string("the open wall ") + wall_names[side];
+      case Wall::Kind::robin:
+        if (!wall.a.is(0) && (wall.a.varies() || wall.b.varies()))
+          return std::string("the varying Robin coefficients on ") + wall_names[side];
+        break;
+      case Wall::Kind::fixed:
+      case Wall::Kind::periodic:
+        break;
     }
   }
   return {};

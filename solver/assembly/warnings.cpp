@@ -21,10 +21,25 @@ bool lies_between_planes(const Grid& grid, const Shape& sheet) {
   return true;
 }
 
+bool is_round(const Shape& shape) {
+  switch (shape.kind()) {
+    case Shape::Kind::sphere:
+    case Shape::Kind::cylinder:
+      return true;
+    case Shape::Kind::box:
+    case Shape::Kind::outside:
+    case Shape::Kind::any_of:
+    case Shape::Kind::all_of:
+    case Shape::Kind::difference:
+      break;
+  }
+  return false;
+}
+
 bool is_thin_wire(const Grid& grid, const Shape& solid) {
+  const bool round = is_round(solid);
   int thin_axes = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const bool round = solid.kind() != Shape::Kind::box;
     const double width =
         round ? 2 * solid.radius() : solid.bounds().hi[axis] - solid.bounds().lo[axis];
     const bool along = round && std::fabs(solid.direction()[axis]) == 1;

@@ -55,7 +55,16 @@ struct Wall {
   bool is_insulating() const { return kind == Kind::robin && a.is(0) && value.is(0); }
   /// Whether anything flows through it, other than into a conductor.
   bool has_face_terms() const {
-    return kind == Kind::open || (kind == Kind::robin && !is_insulating());
+    switch (kind) {
+      case Kind::robin:
+        return !is_insulating();
+      case Kind::open:
+        return true;
+      case Kind::fixed:
+      case Kind::periodic:
+        break;
+    }
+    return false;
   }
 };
 

@@ -108,9 +108,20 @@ Shape Shape::combine(Kind kind, std::vector<Shape> parts) {
 }
 
 bool Shape::is_sheet(const Frame& frame) const {
-  if (kind_ == Kind::cylinder) return length_ <= std::ranges::min(frame.tolerance);
-  for (int axis = 0; axis < 3 && kind_ == Kind::box; ++axis) {
-    if (bounds_.hi[axis] - bounds_.lo[axis] <= frame.tolerance[axis]) return true;
+  switch (kind_) {
+    case Kind::cylinder:
+      return length_ <= std::ranges::min(frame.tolerance);
+    case Kind::box:
+      for (int axis = 0; axis < 3; ++axis) {
+        if (bounds_.hi[axis] - bounds_.lo[axis] <= frame.tolerance[axis]) return true;
+      }
+      break;
+    case Kind::sphere:
+    case Kind::outside:
+    case Kind::any_of:
+    case Kind::all_of:
+    case Kind::difference:
+      break;
   }
   return false;
 }
@@ -133,9 +144,19 @@ Cover Shape::covers(const Bounds& region) const {
     }
     within = within && bounds_.lo[axis] <= region.lo[axis] && region.hi[axis] <= bounds_.hi[axis];
   }
-  if (kind_ == Kind::box) return within ? Cover::all : Cover::part;
-  if (kind_ == Kind::sphere || kind_ == Kind::cylinder) return round_covers(region);
-  if (kind_ == Kind::outside) return inverse(parts_.front().covers(region));
+  switch (kind_) {
+    case Kind::box:
+      return within ? Cover::all : Cover::part;
+    case Kind::sphere:
+    case Kind::cylinder:
+      return round_covers(region);
+    case Kind::outside:
+      return inverse(parts_.front().covers(region));
+    case Kind::any_of:
+    case Kind::all_of:
+    case Kind::difference:
+      break;
+  }
   Cover total = kind_ == Kind::any_of ? Cover::none : Cover::all;
   for (const Shape& part : parts_) {
     const bool removed = kind_ == Kind::difference && &part != &parts_.front();

@@ -72,10 +72,19 @@ class Shape {
   /// Calls `visit` for each box, sphere and cylinder that adds to the shape.
   template <class Visit>
   void for_each_solid(Visit&& visit) const {
-    if (kind_ == Kind::outside) return;
-    if (kind_ == Kind::difference) return parts_.front().for_each_solid(visit);
-    if (kind_ != Kind::any_of && kind_ != Kind::all_of) visit(*this);
-    for (const Shape& part : parts_) part.for_each_solid(visit);
+    switch (kind_) {
+      case Kind::box:
+      case Kind::sphere:
+      case Kind::cylinder:
+        return visit(*this);
+      case Kind::outside:
+        return;
+      case Kind::difference:
+        return parts_.front().for_each_solid(visit);
+      case Kind::any_of:
+      case Kind::all_of:
+        for (const Shape& part : parts_) part.for_each_solid(visit);
+    }
   }
 
   /// Calls `visit(coordinate)` for each place along `axis` where a part begins or ends. Returns the
@@ -83,11 +92,23 @@ class Shape {
   template <class Visit>
   double for_each_end(int axis, Visit&& visit) const {
     double least = infinity;
-    for (const Shape& part : parts_) least = smaller(least, part.for_each_end(axis, visit));
-    if (kind_ != Kind::box && kind_ != Kind::sphere && kind_ != Kind::cylinder) return least;
+    switch (kind_) {
+      case Kind::box:
+        break;
+      case Kind::sphere:
+      case Kind::cylinder:
+        if (std::fabs(direction_[axis]) != 1) least = radius_;
+        break;
+      case Kind::outside:
+      case Kind::any_of:
+      case Kind::all_of:
+      case Kind::difference:
+        for (const Shape& part : parts_) least = smaller(least, part.for_each_end(axis, visit));
+        return least;
+    }
     visit(bounds_.lo[axis]);
     visit(bounds_.hi[axis]);
-    return kind_ == Kind::box || std::fabs(direction_[axis]) == 1 ? infinity : radius_;
+    return least;
   }
 
   /// Whether it is a box or a cylinder of no thickness.
