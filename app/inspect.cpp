@@ -13,11 +13,8 @@ namespace {
 std::vector<io::Channel> channels_of(const ViewOptions& options, const io::StoredFields& fields) {
   if (!options.quantity.empty() || fields.volumes().empty()) return {channel_of(options)};
   std::vector<io::Channel> channels;
-  for (const Quantity quantity : fields.volumes()) {
-    if (quantity != Quantity::field) channels.push_back({quantity});
-    for (int axis = 0; axis < 3 && quantity == Quantity::field; ++axis)
-      channels.push_back({quantity, axis});
-  }
+  for (const Quantity quantity : fields.volumes())
+    std::ranges::copy(io::Channel::parts_of(quantity), std::back_inserter(channels));
   return channels;
 }
 

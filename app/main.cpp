@@ -1,9 +1,12 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <new>
 
 #include "app/commands.hpp"
 #include "io/report/console.hpp"
+#include "io/result/reader.hpp"
 #include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
@@ -54,9 +57,8 @@ CLI::App* add_view(CLI::App& app, const std::string& name, const std::string& pu
   command->add_option("--points", options.points, "Its points; one for each spacing by default")
       ->check(CLI::Range(2, 100000))
       ->needs(from);
-  command->add_option(
-      "--quantity", options.quantity,
-      "potential, field, field_x, field_y, field_z, permittivity, density or conductor");
+  command->add_option("--quantity", options.quantity,
+                      fmt::format("One of {}", fmt::join(io::Channel::names(), ", ")));
   command
       ->add_option("--unit-potential", options.unit_potential,
                    "Show this electrode's unit potential instead")

@@ -37,15 +37,13 @@ void Frames::check_stream() const {
 
 std::vector<Quantity> Frames::framed(const SliceRequest& slice) {
   std::vector<Quantity> quantities = slice.quantities;
-  std::erase_if(quantities, [&](Quantity q) {
-    return slice.every == 0 || (q != Quantity::potential && q != Quantity::field);
-  });
+  std::erase_if(quantities,
+                [&](Quantity q) { return slice.every == 0 || !traits_of(q).is_solved; });
   return quantities;
 }
 
 std::size_t Frames::values_in(const Grid& grid, const SliceRequest& slice, Quantity quantity) {
-  return static_cast<std::size_t>(slice.section(grid).box.size()) *
-         (quantity == Quantity::field ? 3 : 1);
+  return static_cast<std::size_t>(slice.section(grid).box.size()) * traits_of(quantity).components;
 }
 
 Index Frames::next_after(Index iteration) const {
@@ -127,11 +125,10 @@ void require_disk_space(const Config& config, Method method) {
     }
   }
   for (const Quantity quantity : output.volume) {
-    const double copies = quantity == Quantity::potential || quantity == Quantity::field
+    const double copies = traits_of(quantity).is_solved
                               ? 1.0 + static_cast<double>(output.unit_potentials.size())
                               : 1;
-    const double each =
-        quantity == Quantity::conductor ? 4 : real * (quantity == Quantity::field ? 3 : 1);
+    const double each = quantity == Quantity::conductor ? 4 : real * traits_of(quantity).components;
     if (output.compression == 0) needed += copies * each * static_cast<double>(grid.box().size());
   }
   if (needed <= free) return;

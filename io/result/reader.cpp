@@ -17,7 +17,7 @@ namespace {
 /// Reads a block of a quantity's array, with all of a field's components.
 std::vector<double> read_block(const hdf5::Array& array, Quantity quantity, hdf5::Shape start,
                                hdf5::Shape count) {
-  if (quantity == Quantity::field) {
+  if (traits_of(quantity).components > 1) {
     start.push_back(0);
     count.push_back(3);
   }
@@ -31,7 +31,7 @@ std::vector<double> read_block(const hdf5::Array& array, Quantity quantity, hdf5
 }
 
 std::vector<double> pick(std::vector<double> values, Channel channel) {
-  if (channel.quantity != Quantity::field) return values;
+  if (traits_of(channel.quantity).components == 1) return values;
   std::vector<double> picked(values.size() / 3);
   for (std::size_t i = 0; i < picked.size(); ++i) {
     picked[i] = channel.component < 0
@@ -49,6 +49,23 @@ Plane empty_plane(const Grid& grid, std::string name, int axis, double position)
           static_cast<std::size_t>(grid.nodes[fast]),
           static_cast<std::size_t>(grid.nodes[slow]),
           {}};
+}
+
+std::vector<Channel> all_channels() {
+  std::vector<Channel> channels;
+  for (const QuantityTraits& traits : quantity_table) {
+    if (traits.components > 1) channels.push_back({traits.quantity});
+    std::ranges::copy(Channel::parts_of(traits.quantity), std::back_inserter(channels));
+  }
+  return channels;
+}
+
+std::vector<Quantity> quantities_in(const hdf5::Group& group) {
+  std::vector<Quantity> stored;
+  for (const QuantityTraits& traits : quantity_table) {
+    if (group.has(traits.name)) stored.push_back(traits.quantity);
+  }
+  return stored;
 }
 
 std::string format_of(const hdf5::Group& root) {
@@ -79,24 +96,23 @@ void with_stored_file(const std::filesystem::path& path,
   }
 }
 
+std::vector<Channel> Channel::parts_of(Quantity quantity) {
+  if (traits_of(quantity).components == 1) return {{quantity}};
+  return {{quantity, 0}, {quantity, 1}, {quantity, 2}};
+}
+
+std::vector<std::string> Channel::names() { return column_of(all_channels(), &Channel::name); }
+
 Channel Channel::named(const std::string& name) {
-  std::vector<std::string> known;
-  for (const Channel channel : {Channel{Quantity::potential},
-                                {Quantity::field},
-                                {Quantity::field, 0},
-                                {Quantity::field, 1},
-                                {Quantity::field, 2},
-                                {Quantity::permittivity},
-                                {Quantity::density},
-                                {Quantity::conductor}}) {
-    if (known.emplace_back(channel.name()) == lower_case(name)) return channel;
+  for (const Channel channel : all_channels()) {
+    if (channel.name() == lower_case(name)) return channel;
   }
   throw InputError("--quantity", "unknown quantity " + quote(name),
-                   suggest(name, known, "choose from"));
+                   suggest(name, names(), "choose from"));
 }
 
 std::string Channel::name() const {
-  return component < 0 ? name_of(quantity) : std::string("field_") + axis_names.at(component);
+  return component < 0 ? name_of(quantity) : name_of(quantity) + "_" + axis_names.at(component);
 }
 
 StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
@@ -113,13 +129,7 @@ StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
   group_ = root.group("unit_potentials/" + unit_potential);
 }
 
-std::vector<Quantity> StoredFields::volumes() const {
-  std::vector<Quantity> stored;
-  for (std::size_t i = 0; i < names_of(Quantity{}).size(); ++i) {
-    if (group_.has(name_of(static_cast<Quantity>(i)))) stored.push_back(static_cast<Quantity>(i));
-  }
-  return stored;
-}
+std::vector<Quantity> StoredFields::volumes() const { return quantities_in(group_); }
 
 std::vector<std::string> StoredFields::slices() const { return group_.group("slices").children(); }
 
@@ -194,7 +204,7 @@ Plane StoredFields::cut(int axis, double position, Channel channel) const {
 
 double StoredFields::at(const Vec3& point, Channel channel) const {
   const hdf5::Array array = volume(channel.quantity);
-  std::vector<double> sum(channel.quantity == Quantity::field ? 3 : 1);
+  std::vector<double> sum(traits_of(channel.quantity).components);
   double heaviest = 0;
   summary_->grid.for_each_corner({wrapped(0, point[0]), wrapped(1, point[1]), wrapped(2, point[2])},
                                  [&](Int3 node, double weight) {

@@ -17,6 +17,9 @@ struct Channel {
   Quantity quantity = Quantity::potential;
   int component = -1;  ///< Of the field; -1 for its magnitude.
 
+  /// The quantity itself, or else each of its components.
+  static std::vector<Channel> parts_of(Quantity quantity);
+  static std::vector<std::string> names();
   static Channel named(const std::string& name);
   std::string name() const;
 };

@@ -15,10 +15,7 @@ struct Units {
   std::string length = "1";
 
   std::string si(const std::string& unit) const { return length == "1" ? "1" : unit; }
-  std::string of(Quantity quantity) const {
-    constexpr std::array units{"V", "V/m", "1", "C/m^3", "1"};
-    return si(units.at(static_cast<std::size_t>(quantity)));
-  }
+  std::string of(Quantity quantity) const { return si(traits_of(quantity).unit); }
 };
 
 struct NamedProbe {

@@ -25,7 +25,7 @@ Array write_axis(const Group& group, const Config& config, int axis) {
 void mark_plottable(const Group& group, const std::vector<Quantity>& quantities, hdf5::Texts axes) {
   if (quantities.empty()) return;
   const Quantity signal = std::ranges::min(quantities);
-  if (signal == Quantity::field) axes.emplace_back(".");
+  if (traits_of(signal).components > 1) axes.emplace_back(".");
   group.set("NX_class", std::string("NXdata"));
   group.set("signal", name_of(signal));
   group.set("axes", axes);
@@ -36,9 +36,9 @@ class QuantityArray {
  public:
   QuantityArray(const Group& group, const std::string& name, Quantity quantity,
                 std::vector<const Array*> scales, const Config& config, bool is_unit)
-      : is_field_(quantity == Quantity::field), is_kept_(config.output.is_kept) {
+      : is_vector_(traits_of(quantity).components > 1), is_kept_(config.output.is_kept) {
     Array component;
-    if (is_field_) {
+    if (is_vector_) {
       component =
           group.has("component")
               ? group.array("component")
@@ -50,21 +50,19 @@ class QuantityArray {
                            [](const Array* scale) { return scale->shape().front(); });
     Shape chunk = shape;
     for (std::uint64_t& extent : chunk) extent = std::min<std::uint64_t>(extent, 256);
-    if (scales.size() - (is_field_ ? 1 : 0) == 3) chunk.front() = 1;
+    if (scales.size() - (is_vector_ ? 1 : 0) == 3) chunk.front() = 1;
     const hdf5::Type real =
         config.settings.precision == Precision::float32 ? hdf5::Type::float32 : hdf5::Type::float64;
     array_ = group.create_array(name, quantity == Quantity::conductor ? hdf5::Type::int32 : real,
                                 shape, config.output.compression, chunk);
     for (unsigned axis = 0; axis < scales.size(); ++axis) array_.attach_scale(axis, *scales[axis]);
-    constexpr std::array long_names{"potential", "electric field", "relative permittivity",
-                                    "charge density", "conductor number"};
     describe(array_, unit_of(quantity, {config.length_unit}, is_unit),
-             long_names.at(static_cast<std::size_t>(quantity)));
+             traits_of(quantity).long_name);
   }
 
   void write(Shape start, Shape count, const Samples& samples) const {
     if (!is_kept_) return;
-    if (is_field_) {
+    if (is_vector_) {
       start.push_back(0);
       count.push_back(3);
     }
@@ -75,7 +73,7 @@ class QuantityArray {
   }
 
  private:
-  bool is_field_, is_kept_;
+  bool is_vector_, is_kept_;
   Array array_;
 };
 
@@ -179,8 +177,7 @@ void ResultWriter::write_unit_potential(const std::string& name, Solution& solut
                                                       : root_.create_group("unit_potentials"))
                             .create_group(name);
     std::vector<Quantity> volumes = config_->output.volume;
-    std::erase_if(volumes,
-                  [](Quantity q) { return q != Quantity::potential && q != Quantity::field; });
+    std::erase_if(volumes, [](Quantity q) { return !traits_of(q).is_solved; });
     for (int axis = 0; axis < 3 && !volumes.empty(); ++axis) write_axis(group, *config_, axis);
     mark_plottable(group, volumes, {"z", "y", "x"});
     write_volumes(group, solution, volumes, true);

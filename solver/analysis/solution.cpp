@@ -47,7 +47,7 @@ void check_exact(const Blueprint& blueprint, const Box& box) {
 
 template <class Real>
 void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Samples& samples) {
-  const bool on_backend = quantity == Quantity::potential || quantity == Quantity::field;
+  const bool on_backend = traits_of(quantity).is_solved;
   if (!on_backend && !equations_->system().team().is_root()) {
     as_vector<Real>(samples).clear();
   } else if (quantity == Quantity::conductor) {
@@ -59,12 +59,12 @@ void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Sam
             : sample_permittivity(*blueprint_, section);
     as_vector<Real>(samples).assign(values.begin(), values.end());
   } else {
-    sample_on_backend(quantity == Quantity::field, section, as_vector<Real>(samples));
+    sample_on_backend(quantity, section, as_vector<Real>(samples));
   }
 }
 
 template <class Real>
-void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
+void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& section,
                                              std::vector<Real>& values) {
   const Problem& problem = blueprint_->problem;
   const System<Real>& system = equations_->system();
@@ -82,7 +82,7 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
   const Slabs& slabs = system.slabs;
   const Box box = section.box.intersection(section.box.with(
       2, slabs.first(), slabs.end() + (slabs.end() == system.lattice.count[2] ? 1 : 0)));
-  const int width = field ? 3 : 1;
+  const int width = traits_of(quantity).components;
   Field<Real> out(*system.backend, Layout::dense(box.with(0, width * box.lo[0], width * box.hi[0])),
                   Contents::unset);
   equations_->show_electrodes(*u_);
@@ -92,8 +92,9 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
     const Offset offset{section.axis, section.fraction};
     return system.backend->run(
         Domain::over(Layout::dense(box)),
-        field ? Kernel(SampleField<Operator, Real>{gradient, offset, spacing, out.view()})
-              : Kernel(SamplePotential<Operator, Real>{gradient, offset, out.view()}));
+        quantity == Quantity::field
+            ? Kernel(SampleField<Operator, Real>{gradient, offset, spacing, out.view()})
+            : Kernel(SamplePotential<Operator, Real>{gradient, offset, out.view()}));
   });
   values.resize(static_cast<std::size_t>(width * box.size()));
   out.read(out.layout().box, values);
@@ -103,12 +104,12 @@ void StoredSolution<Real>::sample_on_backend(bool field, const Section& section,
 template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
   const Box box = nodes_near(blueprint_->problem.grid, {point, point}, 1.9999);
-  const auto read = [&](bool field) {
+  const auto read = [&](Quantity quantity) {
     std::vector<Real> values;
-    sample_on_backend(field, {box}, values);
+    sample_on_backend(quantity, {box}, values);
     return std::vector<double>(values.begin(), values.end());
   };
-  NodeValues near{box, read(false), read(true)};
+  NodeValues near{box, read(Quantity::potential), read(Quantity::field)};
   std::vector<Probe> probe;
   if (!near.potential.empty())
     probe.push_back(interpolate_probe(*blueprint_, std::move(near), u_->electrodes, point));

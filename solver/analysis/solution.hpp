@@ -17,7 +17,7 @@ class StoredSolution final : public Solution {
   Analysis analyse() override;
 
  private:
-  void sample_on_backend(bool field, const Section& section, std::vector<Real>& values);
+  void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values);
 
   const Blueprint* blueprint_;
   const Equations<Real>* equations_;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "solver/core/portability.hpp"
+#include "solver/model/quantity.hpp"
 
 namespace poisson3d {
 
@@ -11,7 +12,6 @@ enum class Method { automatic, jacobi, cg, multigrid, direct };
 enum class Precision { float64, float32 };
 enum class Stop { max_error, max_change, residual };
 enum class Status { converged, max_iterations, stalled, interrupted };
-enum class Quantity { potential, field, permittivity, density, conductor };
 
 /// The words that users know an enumeration's values by, in their order.
 constexpr auto names_of(Method /*kind*/) {
@@ -21,9 +21,6 @@ constexpr auto names_of(Precision /*kind*/) { return std::array{"float64", "floa
 constexpr auto names_of(Stop /*kind*/) { return std::array{"max_error", "max_change", "residual"}; }
 constexpr auto names_of(Status /*kind*/) {
   return std::array{"converged", "max_iterations", "stalled", "interrupted"};
-}
-constexpr auto names_of(Quantity /*kind*/) {
-  return std::array{"potential", "field", "permittivity", "density", "conductor"};
 }
 
 template <class Enum>
