@@ -53,7 +53,7 @@ class Recorder {
       : study_(&study), error_(std::max(error, study_tolerance)) {}
 
   void record(const Problem& problem, const Analysis& analysis,
-              const std::vector<io::NamedProbe>& probes, const io::Capacitance& capacitance) {
+              const std::vector<io::NamedProbe>& probes, const Capacitance& capacitance) {
     const Grid& grid = problem.grid;
     const double potential = 10 * error_ * std::max(-analysis.min.value, analysis.max.value);
     const double charge =
@@ -153,7 +153,7 @@ int converge(const JobOptions& options, const StudyOptions& study_options) {
   config.output.unit_potentials.clear();
   if (options.output && config.output.is_kept)
     io::require_writable(config.output.file, config.inputs, "-o");
-  Settings settings = tightened(config.settings);
+  const Settings settings = tightened(config.settings);
   const std::vector<Problem> levels = levels_of(config.problem, study_options.levels);
   Machine machine;
   try {
@@ -165,12 +165,12 @@ int converge(const JobOptions& options, const StudyOptions& study_options) {
                                  fmt::join(levels.back().grid.nodes, " x "), error.what()),
                      "use fewer --levels or a coarser grid; at that level " + error.hint());
   }
-  settings.method = machine.plan.method;
 
   io::Study study;
   study.units = {config.length_unit};
   add_warnings(study.warnings, config.warnings);
-  for (const Problem& level : levels) solve_level(config, level, settings, *machine.backend, study);
+  for (const Problem& level : levels)
+    solve_level(config, level, machine.plan.settings, *machine.backend, study);
   if (options.output && config.output.is_kept)
     io::write_study(config.output.file, study, config.resolved);
   if (options.json || !options.quiet)

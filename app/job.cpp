@@ -1,7 +1,5 @@
 #include "app/job.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "io/report/console.hpp"
@@ -49,33 +47,9 @@ Machine choose_machine(const JobOptions& options, const Problem& problem, const 
                        int unit_solves) {
   if (options.backend == "cpu" && options.device)
     throw InputError("--device", "this picks a GPU, but --backend is cpu", "drop one of the two");
-  Team& team = *options.team;
-  const auto plan_on = [&](std::unique_ptr<Backend> backend) {
-    backend->join(team);
-    const Plan plan = Plan::on(*backend, problem, settings, unit_solves);
-    return Machine{std::move(backend), plan};
-  };
-  const auto on_gpu = [&] {
-    return plan_on(make_cuda_backend(
-        options.device.value_or(team.local_rank() % std::max(cuda_device_count(), 1))));
-  };
-  if (options.backend == "cuda" || options.device) return on_gpu();
-  std::string reason;
-  if (options.backend == "auto" &&
-      !team.any(!Plan::of(problem, settings, unit_solves, team.size()).is_small())) {
-    reason = "it solves so small a job before a GPU would have started";
-  } else if (options.backend == "auto") {
-    Machine machine;
-    try {
-      machine = on_gpu();
-      reason = "another rank cannot use its GPU";
-    } catch (const Error& error) {
-      reason = error.what();
-    }
-    if (!team.any(!machine.backend)) return machine;
-  }
-  Machine machine = plan_on(make_cpu_backend());
-  if (!reason.empty()) io::console::note("using the CPU, since " + reason);
+  Machine machine = Machine::choose({options.backend, options.device, options.team}, problem,
+                                    settings, unit_solves);
+  if (!machine.why_cpu.empty()) io::console::note("using the CPU, since " + machine.why_cpu);
   return machine;
 }
 
@@ -91,39 +65,12 @@ UnitSolves solve_units(Team& team, const io::Config& config, const Settings& set
                        Simulation& simulation,
                        const std::function<void(const std::string&, Solution&)>& use,
                        const std::function<void()>& between) {
-  const std::vector<Electrode>& electrodes = config.problem.electrodes;
-  const std::size_t count = electrodes.size();
-  // With nothing floating, one solve gives both a column of the matrix and a unit potential.
-  const bool shared =
-      config.output.capacitance && std::ranges::none_of(electrodes, &Electrode::floats);
-  UnitSolves solves;
-  if (config.output.capacitance) solves.capacitance.matrix.resize(count * count);
-  const auto solve = [&](std::size_t e, bool for_column, bool for_potential) {
-    const std::string& name = electrodes[e].name;
-    if (solves.status == Status::interrupted) return;
-    UnitWatcher watcher(team, settings, name, between);
-    const Outcome outcome =
-        simulation.solve_unit(static_cast<int>(e), for_column, watcher, [&](Solution& solution) {
-          if (for_potential && !watcher.wants_stop()) use(name, solution);
-          if (!for_column) return;
-          const Analysis analysis = solution.analyse();
-          solves.capacitance.names.push_back(name);
-          for (std::size_t row = 0; row < count; ++row)
-            solves.capacitance.matrix[row * count + e] = analysis.conductors[row].charge;
-        });
-    const Status status = watcher.wants_stop() ? Status::interrupted : outcome.status;
-    solves.largest_error = std::max(solves.largest_error, outcome.progress.last.max_error);
-    if (status == Status::converged) return;
-    if (solves.status == Status::converged || status == Status::interrupted) solves.status = status;
-    solves.warnings.push_back(
-        fmt::format("the solve with electrode '{}' at 1 ended as {}", name, name_of(status)));
+  const auto watch = [&](const std::string& name) {
+    return std::make_unique<UnitWatcher>(team, settings, name, between);
   };
-  const std::vector<int>& wanted = config.output.unit_potentials;
-  for (std::size_t e = 0; e < count && config.output.capacitance; ++e)
-    solve(e, true, shared && std::ranges::count(wanted, static_cast<int>(e)) > 0);
-  for (const int e : shared ? std::vector<int>() : wanted)
-    solve(static_cast<std::size_t>(e), false, true);
-  return solves;
+  return poisson3d::solve_units(
+      simulation, config.problem.electrodes,
+      {config.output.capacitance, config.output.unit_potentials, use, watch});
 }
 
 void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more) {

@@ -9,18 +9,13 @@
 #include "io/config/config.hpp"
 #include "io/report/progress.hpp"
 #include "io/result/summary.hpp"
-#include "solver/backend/backend.hpp"
-#include "solver/simulation.hpp"
+#include "solver/machine.hpp"
+#include "solver/unit_solves.hpp"
 
 namespace poisson3d::app {
 
 /// Applies the options, and reads the config.
 io::Config start_job(const JobOptions& options);
-
-struct Machine {
-  std::unique_ptr<Backend> backend;
-  Plan plan;
-};
 
 /// The back end that the options ask for, if the job fits its memory.
 Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
@@ -45,13 +40,6 @@ class Watcher : public Monitor {
 };
 
 std::vector<io::NamedProbe> read_probes(const io::Output& output, Solution& solution);
-
-struct UnitSolves {
-  io::Capacitance capacitance;
-  Status status = Status::converged;  ///< Of the first one that did not converge.
-  double largest_error = 0;
-  std::vector<std::string> warnings;
-};
 
 /// Solves for the capacitance matrix and the unit potentials that the config asks for, and hands
 /// each unit potential to `use`. It calls `between` often.

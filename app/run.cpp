@@ -19,16 +19,11 @@ namespace fs = std::filesystem;
 /// A GPU sweeps about as fast as this many cores.
 constexpr double cores_in_a_gpu = 200;
 
-Settings with_method(Settings settings, Method method) {
-  settings.method = method;
-  return settings;
-}
-
 /// One `run`, from its config to its result. It watches its own solve, for frames and checkpoints.
 class Run final : public Watcher {
  public:
   Run(const JobOptions& options, const io::Config& config, Machine machine, io::Stopwatch clock)
-      : Watcher(*options.team, with_method(config.settings, machine.plan.method), "",
+      : Watcher(*options.team, machine.plan.settings, "",
                 faster_method(config, machine.plan, options.team->size())),
         options_(&options),
         config_(&config),
@@ -37,7 +32,7 @@ class Run final : public Watcher {
         frames_(config),
         checkpoint_(io::checkpoint_path(config.output.file)),
         digest_(config.output.is_kept ? config.digest_datasets() : "") {
-    summary_.settings = with_method(config.settings, machine_.plan.method);
+    summary_.settings = machine_.plan.settings;
     summary_.backend = machine_.backend->name();
     summary_.device = machine_.backend->device_name();
     summary_.ranks = options.team->size();
@@ -80,15 +75,16 @@ class Run final : public Watcher {
 
  private:
   static std::string faster_method(const io::Config& config, const Plan& plan, int ranks) {
-    if (plan.method != Method::jacobi) return {};
-    return name_of(
-        Plan::of(config.problem, with_method(config.settings, Method::automatic), 0, ranks).method);
+    if (plan.settings.method != Method::jacobi) return {};
+    Settings open = plan.settings;
+    open.method = Method::automatic;
+    return name_of(Plan::of(config.problem, open, 0, ranks).settings.method);
   }
 
   void set_up() {
     if (config_->output.is_kept) {
       if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
-      io::require_disk_space(*config_, machine_.plan.method);
+      io::require_disk_space(*config_, machine_.plan.settings.method);
       if (!options_->resume && fs::exists(checkpoint_)) {
         io::console::warn(checkpoint_.string() +
                           " is from an earlier run, and this run's first checkpoint will replace "

@@ -3,22 +3,13 @@
 #include <algorithm>
 
 #include "io/config/config.hpp"
-#include "solver/backend/select.hpp"
 #include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
-#include "solver/simulation.hpp"
+#include "solver/machine.hpp"
+#include "solver/unit_solves.hpp"
 
 namespace poisson3d {
 namespace {
-
-std::unique_ptr<Backend> backend_for(const std::string& name, const io::Config& config) {
-  if (name != "auto" && name != "cpu" && name != "cuda")
-    throw InputError("backend", "unknown value '" + name + "'", "choose auto, cpu or cuda");
-  const bool prefers_gpu =
-      name == "auto" && !Plan::of(config.problem, config.settings, config.unit_solves()).is_small();
-  return name == "cuda" || (prefers_gpu && cuda_device_count() > 0) ? make_cuda_backend(0)
-                                                                    : make_cpu_backend();
-}
 
 void read_solution(const io::Config& config, Solution& solution, Answer& answer) {
   const Analysis analysis = solution.analyse();
@@ -43,11 +34,12 @@ void read_solution(const io::Config& config, Solution& solution, Answer& answer)
 }
 
 Answer answer_for(const io::Config& config, const std::string& backend_name) {
-  const std::unique_ptr<Backend> backend = backend_for(backend_name, config);
-  Settings settings = config.settings;
-  settings.method = Plan::on(*backend, config.problem, settings, config.unit_solves()).method;
+  const std::vector<Electrode>& electrodes = config.problem.electrodes;
+  const int unit_solves = config.output.capacitance ? static_cast<int>(electrodes.size()) : 0;
+  const Machine machine =
+      Machine::choose({backend_name}, config.problem, config.settings, unit_solves);
   const std::unique_ptr<Simulation> simulation =
-      Simulation::create(*backend, config.problem, settings);
+      Simulation::create(*machine.backend, config.problem, machine.plan.settings);
   Monitor silent;
   const Outcome outcome = simulation->solve(silent);
   Answer answer;
@@ -59,17 +51,10 @@ Answer answer_for(const io::Config& config, const std::string& backend_name) {
                          simulation->warnings().end());
   read_solution(config, simulation->solution(), answer);
 
-  Status status = outcome.status;
-  answer.capacitance.resize(config.output.capacitance ? config.problem.electrodes.size() : 0);
-  for (int column = 0; column < std::ssize(answer.capacitance); ++column) {
-    const Outcome unit = simulation->solve_unit(column, true, silent, [&](Solution& solution) {
-      const Analysis analysis = solution.analyse();
-      for (std::size_t row = 0; row < answer.capacitance.size(); ++row)
-        answer.capacitance[row].push_back(analysis.conductors[row].charge);
-    });
-    if (status == Status::converged) status = unit.status;
-  }
-  answer.status = name_of(status);
+  const UnitSolves solves = solve_units(*simulation, electrodes, {config.output.capacitance});
+  answer.capacitance = solves.capacitance.rows();
+  answer.warnings.insert(answer.warnings.end(), solves.warnings.begin(), solves.warnings.end());
+  answer.status = name_of(outcome.status == Status::converged ? solves.status : outcome.status);
   return answer;
 }
 

@@ -12,6 +12,6 @@ add_library(poisson3d_solver STATIC
   methods/sweeper.cpp
   analysis/charges.cpp analysis/inputs.cpp analysis/probe.cpp analysis/refinement.cpp
   analysis/solution.cpp
-  plan.cpp simulation.cpp)
+  machine.cpp plan.cpp simulation.cpp unit_solves.cpp)
 poisson3d_set_options(poisson3d_solver)
 target_link_libraries(poisson3d_solver PUBLIC poisson3d_backend PRIVATE OpenMP::OpenMP_CXX)

@@ -37,7 +37,12 @@ std::string direct_obstacle(const Problem& problem, int ranks) {
   return {};
 }
 
-Plan choose_method(const Problem& problem, const Settings& settings, int ranks) {
+struct Choice {
+  Method method;
+  std::string reason;
+};
+
+Choice choose_method(const Problem& problem, const Settings& settings, int ranks) {
   const std::string obstacle = direct_obstacle(problem, ranks);
   if (settings.method == Method::direct && !obstacle.empty()) {
     throw InputError(settings.method_place, "the direct method is ruled out by " + obstacle,
@@ -102,11 +107,13 @@ double cpu_seconds_needed(const Problem& problem, const Settings& settings, Meth
          static_cast<double>(problem.grid.box().size());
 }
 
-Plan with_costs(Plan plan, const Problem& problem, const Settings& settings, int unit_solves,
-                int ranks) {
+Plan with_costs(const Choice& choice, const Problem& problem, const Settings& settings,
+                int unit_solves, int ranks) {
+  Plan plan{settings, choice.reason};
+  plan.settings.method = choice.method;
   const double ghosts = ranks > 1 ? 8.0 / problem.grid.nodes[2] : 0;
-  plan.bytes = bytes_needed(problem, settings, plan.method, unit_solves) * (1.0 / ranks + ghosts);
-  plan.cpu_seconds = cpu_seconds_needed(problem, settings, plan.method) * (1 + unit_solves);
+  plan.bytes = bytes_needed(problem, settings, choice.method, unit_solves) * (1.0 / ranks + ghosts);
+  plan.cpu_seconds = cpu_seconds_needed(problem, settings, choice.method) * (1 + unit_solves);
   return plan;
 }
 
@@ -135,7 +142,7 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
   Plan plan = of(problem, settings, unit_solves, backend.team().size());
   const auto available = static_cast<double>(backend.available_bytes());
   if (plan.bytes > available) refuse_size(problem, plan, backend, available);
-  if (plan.method != Method::direct) return plan;
+  if (plan.settings.method != Method::direct) return plan;
   std::string obstacle = backend.multiply_obstacle();
   const auto is_robin = [](const Wall& wall) {
     return wall.kind == Wall::Kind::robin && !wall.a.is(0);

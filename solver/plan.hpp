@@ -13,8 +13,8 @@ namespace poisson3d {
 class Backend;
 
 struct Plan {
-  Method method = Method::multigrid;
-  std::string reason;
+  Settings settings;       ///< With the method chosen.
+  std::string reason;      ///< For that method.
   double bytes = 0;        ///< The back end's peak, on each rank.
   double cpu_seconds = 0;  ///< On one core, to a factor of a few.
 

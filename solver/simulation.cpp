@@ -119,7 +119,7 @@ class TypedSimulation final : public Simulation {
 
 std::unique_ptr<Simulation> Simulation::create(Backend& backend, const Problem& problem,
                                                Settings settings) {
-  settings.method = Plan::of(problem, settings, 0, backend.team().size()).method;
+  settings = Plan::of(problem, settings, 0, backend.team().size()).settings;
   if (settings.precision == Precision::float32)
     return std::make_unique<TypedSimulation<float>>(backend, problem, settings);
   return std::make_unique<TypedSimulation<double>>(backend, problem, settings);

@@ -133,7 +133,8 @@ std::string plan_text(const Config& config, const Plan& plan) {
   const Settings& settings = config.settings;
   return labelled("config", "valid") +
          labelled("grid", grid_text(config.problem.grid, config.length_unit)) +
-         labelled("method", fmt::format("{}, since {}", name_of(plan.method), plan.reason)) +
+         labelled("method",
+                  fmt::format("{}, since {}", name_of(plan.settings.method), plan.reason)) +
          labelled("stop", fmt::format("{} within {:g}, in {}", name_of(settings.stop),
                                       settings.tolerance, name_of(settings.precision))) +
          labelled("memory", bytes_text(plan.bytes)) + labelled("output", config.output.file);

@@ -24,11 +24,6 @@ struct NamedProbe {
   Probe value;
 };
 
-struct Capacitance {
-  std::vector<std::string> names;
-  std::vector<double> matrix;  ///< Row by row.
-};
-
 struct Seconds {
   double setup = 0, solve = 0, write = 0;
 };

@@ -46,6 +46,18 @@ struct Analysis {
   std::optional<Deviation> exact;
 };
 
+struct Capacitance {
+  std::vector<std::string> names;
+  std::vector<double> matrix;  ///< Row by row.
+
+  std::vector<std::vector<double>> rows() const {
+    std::vector<std::vector<double>> all;
+    for (auto row = matrix.begin(); row != matrix.end(); row += std::ssize(names))
+      all.emplace_back(row, row + std::ssize(names));
+    return all;
+  }
+};
+
 /// A box of the grid's nodes, moved by a fraction of a spacing along `axis`.
 struct Section {
   Box box;

@@ -144,7 +144,7 @@ TEST_CASE("an overflow is a failure, never a result", "[backend]") {
 TEST_CASE("auto picks direct where the axes separate, and direct says what rules it out") {
   const auto method = [](const std::string& more) {
     const io::Config config = config_of(charged_cube + more);
-    return Plan::of(config.problem, config.settings).method;
+    return Plan::of(config.problem, config.settings).settings.method;
   };
   CHECK(method("boundary: {x: periodic, y: insulating, z: {robin: {a: 1, b: 2, value: "
                "x}}}\nscreening_length: 2") == Method::direct);

@@ -42,7 +42,7 @@ TEST_CASE("a run that says converged is within its tolerance of a dense solve",
   const std::vector<double> truth = dense_solution(config.problem);
   for (const Method method : {Method::jacobi, Method::cg, Method::multigrid, Method::direct}) {
     if (method == Method::direct &&
-        Plan::of(config.problem, config.settings).method != Method::direct)
+        Plan::of(config.problem, config.settings).settings.method != Method::direct)
       continue;
     check_promise(yaml, truth, method, Precision::float64);
     check_promise(yaml, truth, method, Precision::float32);

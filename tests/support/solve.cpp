@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solver/core/errors.hpp"
+#include "solver/unit_solves.hpp"
 #include "tests/support/backend.hpp"
 
 namespace poisson3d::test {
@@ -56,17 +57,7 @@ std::vector<double> Solved::sample(Quantity quantity, const Section& section) co
 }
 
 std::vector<std::vector<double>> Solved::capacitance() const {
-  const std::size_t count = config_.problem.electrodes.size();
-  std::vector matrix(count, std::vector<double>(count));
-  Monitor silent;
-  for (std::size_t column = 0; column < count; ++column) {
-    simulation_->solve_unit(static_cast<int>(column), true, silent, [&](Solution& solution) {
-      const Analysis analysis = solution.analyse();
-      for (std::size_t row = 0; row < count; ++row)
-        matrix[row][column] = analysis.conductors[row].charge;
-    });
-  }
-  return matrix;
+  return solve_units(*simulation_, config_.problem.electrodes, {true}).capacitance.rows();
 }
 
 double relative_difference(const std::vector<double>& values, const std::vector<double>& truth) {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "solver/backend/backend.hpp"
+#include "solver/plan.hpp"
+
+namespace poisson3d {
+
+struct MachineRequest {
+  std::string backend = "auto";  ///< Or "cpu", or "cuda".
+  std::optional<int> device{};   ///< Asks for this GPU, whatever `backend` says.
+  Team* team = &Team::alone();
+};
+
+/// A back end, and the plan of a job on it.
+struct Machine {
+  std::unique_ptr<Backend> backend;
+  Plan plan;
+  std::string why_cpu{};  ///< Why "auto" took no GPU; empty otherwise.
+
+  /// Throws an `InputError` if the back end cannot be used, or the job does not fit its memory.
+  static Machine choose(const MachineRequest& request, const Problem& problem,
+                        const Settings& settings, int unit_solves);
+};
+
+}  // namespace poisson3d
