@@ -7,6 +7,7 @@
 #include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "io/result/draft.hpp"
+#include "io/result/study_file.hpp"
 
 namespace poisson3d::app {
 namespace {
@@ -45,68 +46,6 @@ std::vector<Problem> levels_of(const Problem& problem, int count) {
   return levels;
 }
 
-/// Adds one level's values to a study's series, which every level visits in the same order.
-class Recorder {
- public:
-  /// `error` is the solver's, relative to the largest potential.
-  Recorder(io::Study& study, double error)
-      : study_(&study), error_(std::max(error, study_tolerance)) {}
-
-  void record(const Problem& problem, const Analysis& analysis,
-              const std::vector<io::NamedProbe>& probes, const Capacitance& capacitance) {
-    const Grid& grid = problem.grid;
-    const double potential = 10 * error_ * std::max(-analysis.min.value, analysis.max.value);
-    const double charge =
-        100 * std::max(error_, analysis.charge_imbalance) * analysis.absolute_charge +
-        potential * capacity(problem);
-    study_->levels.push_back({grid.nodes, std::ranges::max(grid.spacing), analysis.exact});
-    study_->error_noise = std::max(study_->error_noise, potential);
-    for (const io::NamedProbe& probe : probes) {
-      add("probes." + probe.name + ".potential", probe.value.potential, potential);
-      for (int axis = 0; axis < 3; ++axis) {
-        add(fmt::format("probes.{}.field.{}", probe.name, axis_names.at(axis)),
-            probe.value.field[axis], potential / (grid.spacing[axis] * problem.metres()));
-      }
-    }
-    for (std::size_t i = 0; i < analysis.conductors.size(); ++i) {
-      const Conductor& conductor = analysis.conductors[i];
-      if (i < problem.electrodes.size() && problem.electrodes[i].floats) {
-        add("conductors." + conductor.name + ".potential", conductor.potential.value_or(0),
-            potential);
-      }
-      add("conductors." + conductor.name + ".charge", conductor.charge, charge);
-    }
-    auto entry = capacitance.matrix.begin();
-    for (const std::string& row : capacitance.names) {
-      for (const std::string& column : capacitance.names) {
-        add(fmt::format("capacitance.{}.{}", row, column), *entry++,
-            1000 * error_ * std::ranges::max(capacitance.matrix));
-      }
-    }
-    add("energy", analysis.energy,
-        1000 * error_ * analysis.energy + potential * potential * capacity(problem));
-  }
-
- private:
-  /// The order of the grid's own capacitance, which turns a potential's error into a charge's.
-  static double capacity(const Problem& problem) {
-    const double permittivity = constant_of(problem.permittivity).value_or(0);
-    return problem.vacuum_permittivity() * permittivity * problem.grid.size(0) *
-           problem.grid.nodes[0] * problem.metres();
-  }
-
-  void add(const std::string& name, double value, double noise) {
-    if (next_ == study_->quantities.size()) study_->quantities.push_back({name, {}, 0});
-    io::Study::Series& series = study_->quantities[next_++];
-    series.values.push_back(value);
-    series.noise = std::max(series.noise, noise);
-  }
-
-  io::Study* study_;
-  double error_;
-  std::size_t next_ = 0;
-};
-
 void solve_level(const io::Config& config, const Problem& problem, const Settings& settings,
                  Backend& backend, io::Study& study) {
   const std::string label = fmt::format("level {}, {} nodes", study.levels.size() + 1,
@@ -127,9 +66,8 @@ void solve_level(const io::Config& config, const Problem& problem, const Setting
   }
   Solution& solution = simulation->solution();
   // An error that was not reached must not make all changes count as noise.
-  Recorder(study, std::min(error, good_enough))
-      .record(problem, solution.analyse(), read_probes(config.output, solution),
-              solves.capacitance);
+  study.add_level(problem, solution.analyse(), read_probes(config.output, solution),
+                  solves.capacitance, std::max(std::min(error, good_enough), study_tolerance));
 }
 
 int judge(const io::Study& study, std::optional<double> expected, bool speaks) {

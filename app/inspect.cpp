@@ -4,6 +4,7 @@
 #include "io/report/console.hpp"
 #include "io/report/json.hpp"
 #include "io/report/text.hpp"
+#include "io/result/study_file.hpp"
 #include "io/result/tables.hpp"
 
 namespace poisson3d::app {

@@ -1,9 +1,12 @@
 #include "io/plot/plot.hpp"
 
+#include <fmt/format.h>
+
 #include "app/view.hpp"
 #include "io/config/config.hpp"
 #include "io/plot/canvas.hpp"
 #include "io/result/draft.hpp"
+#include "io/result/study_file.hpp"
 #include "io/result/tables.hpp"
 #include "io/text.hpp"
 #include "solver/core/errors.hpp"
@@ -21,9 +24,8 @@ std::string draw_slice(const ViewOptions& options, const io::hdf5::Group& root,
                        const io::Summary& summary, const io::StoredFields& fields) {
   const std::vector<std::string> stored = fields.slices();
   const Grid& grid = summary.grid;
-  const int middle = grid.nodes[2] / 2;
   const std::string which = options.slice.value_or(
-      stored.empty() ? "z=" + number_text(grid.coordinate(2, middle)) : stored.front());
+      stored.empty() ? fmt::format("z={}", io::middle_plane(grid)) : stored.front());
   const io::Channel channel = channel_of(options);
   io::HeatMap map{fields.plane(which, channel),
                   {},

@@ -56,17 +56,19 @@ Settings read_solver(const Value& value) {
   const Keys section =
       value.section({"method", "precision", "stop", "tolerance", "max_iterations", "check_every"});
   Settings settings;
-  const Value method = section.get("method", "auto");
+  const Value method = section.get("method", name_of(settings.method));
   settings.method = method.keyword<Method>();
   settings.method_place = method.place();
-  settings.precision = section.get("precision", "float64").keyword<Precision>();
-  settings.stop = section.get("stop", "max_error").keyword<Stop>();
+  settings.precision = section.get("precision", name_of(settings.precision)).keyword<Precision>();
+  settings.stop = section.get("stop", name_of(settings.stop)).keyword<Stop>();
   settings.tolerance =
-      section.get("tolerance", settings.precision == Precision::float32 ? "1e-4" : "1e-8")
+      section.get("tolerance", settings.precision == Precision::float32 ? 1e-4 : settings.tolerance)
           .positive();
   settings.max_iterations =
-      section.get("max_iterations", "1e6").whole(0, 1'000'000'000'000'000'000);
-  settings.check_every = static_cast<int>(section.get("check_every", "24").whole(1, 1'000'000'000));
+      section.get("max_iterations", static_cast<double>(settings.max_iterations))
+          .whole(0, 1'000'000'000'000'000'000);
+  settings.check_every =
+      static_cast<int>(section.get("check_every", settings.check_every).whole(1, 1'000'000'000));
   return settings;
 }
 

@@ -23,6 +23,9 @@ struct SliceRequest {
   Section section(const Grid& grid) const;
 };
 
+/// The z of the slice that is taken where none is named.
+double middle_plane(const Grid& grid);
+
 struct ProbeRequest {
   std::string name;
   Vec3 at{};

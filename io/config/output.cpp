@@ -84,6 +84,11 @@ std::vector<int> read_unit_potentials(const Value& value,
 
 }  // namespace
 
+double middle_plane(const Grid& grid) {
+  const int middle = grid.nodes[2] / 2;
+  return grid.coordinate(2, middle);
+}
+
 Section SliceRequest::section(const Grid& grid) const {
   const Grid::Between between = grid.locate(axis, position);
   return {grid.box().with(axis, between.below, between.below + 1), axis, between.fraction};
@@ -102,10 +107,9 @@ Output read_output(const Value& value, const Config& config,
   output.file_place = file.place();
   output.volume = read_quantities(section.get("volume", "[potential]"));
 
-  const int middle = problem.grid.nodes[2] / 2;
   Names slice_names("slice");
   for (const Named& entry :
-       section.get("slices", fmt::format("{{mid: {{z: {}}}}}", problem.grid.coordinate(2, middle)))
+       section.get("slices", fmt::format("{{mid: {{z: {}}}}}", middle_plane(problem.grid)))
            .named()) {
     slice_names.add(entry.name, entry.mark.text());
     output.slices.push_back(read_slice(entry, config));
@@ -117,7 +121,7 @@ Output read_output(const Value& value, const Config& config,
          read_point_inside(entry.value, problem, "probe " + quote(entry.name))});
   }
 
-  const Value capacitance = section.get("capacitance", "false");
+  const Value capacitance = section.get("capacitance", fmt::format("{}", output.capacitance));
   output.capacitance = capacitance.boolean();
   if (output.capacitance && problem.electrodes.empty()) {
     capacitance.fail("a capacitance matrix needs electrodes, and there are none",
@@ -126,8 +130,9 @@ Output read_output(const Value& value, const Config& config,
   }
   output.unit_potentials =
       read_unit_potentials(section.get("unit_potentials", "[]"), problem.electrodes);
-  output.compression = static_cast<int>(section.get("compression", "0").whole(0, 9));
-  output.checkpoint_seconds = section.get("checkpoint_seconds", "600").positive();
+  output.compression = static_cast<int>(section.get("compression", output.compression).whole(0, 9));
+  output.checkpoint_seconds =
+      section.get("checkpoint_seconds", output.checkpoint_seconds).positive();
   return output;
 }
 

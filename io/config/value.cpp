@@ -230,6 +230,10 @@ Value Keys::get(const std::string& key, const std::string& fallback) const {
   return child(parse_yaml(fallback, mark.text(), false), key);
 }
 
+Value Keys::get(const std::string& key, double fallback) const {
+  return get(key, fmt::format("{}", fallback));
+}
+
 Value Keys::child(Tree::Pointer tree, const std::string& key) const {
   return owner_.child(std::move(tree), key,
                       owner_.label().empty() ? key : owner_.label() + "." + key);

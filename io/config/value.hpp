@@ -99,6 +99,7 @@ class Keys {
   Value require(const std::string& key) const;
   /// `fallback` is YAML.
   Value get(const std::string& key, const std::string& fallback) const;
+  Value get(const std::string& key, double fallback) const;
   /// Which one of these keys is there. Two are an error, and so is none if one is `required`.
   std::string one_of(const std::vector<std::string>& keys, bool required) const;
 

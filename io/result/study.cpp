@@ -1,54 +1,87 @@
 #include "io/result/study.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "io/result/draft.hpp"
-#include "io/result/tables.hpp"
-#include "solver/model/problem.hpp"
+#include <algorithm>
 
 namespace poisson3d::io {
 namespace {
 
-template <class Pick>
-std::vector<double> each_level(const Study& study, Pick pick) {
-  return column_of(study.levels, [&](const Study::Level& level) -> double { return pick(level); });
-}
+/// Adds one level's values to a study's series, which every level visits in the same order.
+class Recorder {
+ public:
+  Recorder(Study& study, double error) : study_(&study), error_(error) {}
 
-std::vector<double> errors_of(const Study& study, double Deviation::*norm) {
-  return each_level(
-      study, [&](const Study::Level& level) { return level.exact.value_or(Deviation{}).*norm; });
-}
+  void record(const Problem& problem, const Analysis& analysis,
+              const std::vector<NamedProbe>& probes, const Capacitance& capacitance) {
+    const Grid& grid = problem.grid;
+    const double potential = 10 * error_ * std::max(-analysis.min.value, analysis.max.value);
+    const double charge =
+        100 * std::max(error_, analysis.charge_imbalance) * analysis.absolute_charge +
+        potential * capacity(problem);
+    study_->levels.push_back({grid.nodes, std::ranges::max(grid.spacing), analysis.exact});
+    study_->error_noise = std::max(study_->error_noise, potential);
+    for (const NamedProbe& probe : probes) {
+      add("probes." + probe.name + ".potential", probe.value.potential, potential);
+      for (int axis = 0; axis < 3; ++axis) {
+        add(fmt::format("probes.{}.field.{}", probe.name, axis_names.at(axis)),
+            probe.value.field[axis], potential / (grid.spacing[axis] * problem.metres()));
+      }
+    }
+    for (std::size_t i = 0; i < analysis.conductors.size(); ++i) {
+      const Conductor& conductor = analysis.conductors[i];
+      if (i < problem.electrodes.size() && problem.electrodes[i].floats) {
+        add("conductors." + conductor.name + ".potential", conductor.potential.value_or(0),
+            potential);
+      }
+      add("conductors." + conductor.name + ".charge", conductor.charge, charge);
+    }
+    auto entry = capacitance.matrix.begin();
+    for (const std::string& row : capacitance.names) {
+      for (const std::string& column : capacitance.names) {
+        add(fmt::format("capacitance.{}.{}", row, column), *entry++,
+            1000 * error_ * std::ranges::max(capacitance.matrix));
+      }
+    }
+    add("energy", analysis.energy,
+        1000 * error_ * analysis.energy + potential * potential * capacity(problem));
+  }
 
-void write_contents(const hdf5::Group& root, const Study& study) {
-  const hdf5::Array scale = root.create_scale(
-      "spacing", each_level(study, [](const Study::Level& level) { return level.spacing; }));
-  scale.set("units", study.units.length);
-  for (int axis = 0; axis < 3; ++axis) {
-    write_column(root, scale, std::string("nodes_") + axis_names.at(axis),
-                 each_level(study, [&](const Study::Level& level) { return level.nodes[axis]; }),
-                 "1");
+ private:
+  /// The order of the grid's own capacitance, which turns a potential's error into a charge's.
+  static double capacity(const Problem& problem) {
+    const double permittivity = constant_of(problem.permittivity).value_or(0);
+    return problem.vacuum_permittivity() * permittivity * problem.grid.size(0) *
+           problem.grid.nodes[0] * problem.metres();
   }
-  if (study.has_exact()) {
-    write_column(root, scale, "linf", errors_of(study, &Deviation::linf), study.units.si("V"))
-        .set("noise", study.error_noise);
-    write_column(root, scale, "l2", errors_of(study, &Deviation::l2), study.units.si("V"));
+
+  void add(const std::string& name, double value, double noise) {
+    if (next_ == study_->quantities.size()) study_->quantities.push_back({name, {}, 0});
+    Study::Series& series = study_->quantities[next_++];
+    series.values.push_back(value);
+    series.noise = std::max(series.noise, noise);
   }
-  if (const std::optional<double> order = study.order()) root.set("order", *order);
-  const hdf5::Group quantities = root.create_group("quantities");
-  for (const Study::Series& series : study.quantities) {
-    const hdf5::Array array =
-        quantities.create_array(series.name, series.values, {series.values.size()});
-    const Trend trend = series.trend();
-    array.attach_scale(0, scale);
-    array.set("noise", series.noise);
-    array.set("trend", trend_name(trend.kind));
-    if (trend.order) array.set("order", *trend.order);
-    if (trend.extrapolated) array.set("extrapolated", *trend.extrapolated);
-    if (trend.uncertainty) array.set("uncertainty", *trend.uncertainty);
-  }
-}
+
+  Study* study_;
+  double error_;
+  std::size_t next_ = 0;
+};
 
 }  // namespace
+
+void Study::add_level(const Problem& problem, const Analysis& analysis,
+                      const std::vector<NamedProbe>& probes, const Capacitance& capacitance,
+                      double error) {
+  Recorder(*this, error).record(problem, analysis, probes, capacitance);
+}
+
+std::vector<double> Study::errors(double Deviation::*norm) const {
+  std::vector<double> all(levels.size());
+  std::ranges::transform(levels, all.begin(), [&](const Level& level) {
+    return level.exact.value_or(Deviation{}).*norm;
+  });
+  return all;
+}
 
 std::string trend_name(Trend::Kind kind) {
   constexpr std::array names{"unknown", "settled", "converging", "oscillating", "diverging"};
@@ -56,7 +89,7 @@ std::string trend_name(Trend::Kind kind) {
 }
 
 std::optional<double> Study::order() const {
-  if (has_exact()) return order_of_errors(errors_of(*this, &Deviation::linf), error_noise);
+  if (has_exact()) return order_of_errors(errors(&Deviation::linf), error_noise);
   std::vector<double> orders;
   for (const Series& series : quantities) {
     if (const std::optional<double> found = series.trend().order) orders.push_back(*found);
@@ -67,55 +100,9 @@ std::optional<double> Study::order() const {
 }
 
 bool Study::is_settled() const {
-  if (has_exact()) return errors_of(*this, &Deviation::linf).back() <= error_noise;
+  if (has_exact()) return errors(&Deviation::linf).back() <= error_noise;
   return std::ranges::all_of(
       quantities, [](const Series& series) { return series.trend().kind == Trend::Kind::settled; });
-}
-
-void write_study(const std::filesystem::path& path, const Study& study,
-                 const std::string& resolved_config) {
-  Draft draft(path);
-  try {
-    hdf5::Group root = hdf5::create_file(draft.path());
-    root.set("format", std::string(study_format));
-    root.set("format_version", format_version);
-    root.set("status", name_of(study.status));
-    if (!study.warnings.empty()) root.set("warnings", study.warnings);
-    write_contents(root, study);
-    write_config(root, resolved_config);
-    root.close_file();
-  } catch (const hdf5::Failure& failure) {
-    draft.fail(failure.what());
-  }
-  draft.publish();
-}
-
-Study read_study(const hdf5::Group& root) {
-  Study study;
-  study.status = read_keyword<Status>(root, "status");
-  study.units.length = root.array("spacing").text("units");
-  if (root.has_attribute("warnings")) study.warnings = root.texts("warnings");
-  for (const double spacing : root.array("spacing").read())
-    study.levels.push_back({{}, spacing, {}});
-  const std::size_t count = study.levels.size();
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::vector<double> nodes =
-        read_column(root, std::string("nodes_") + axis_names.at(axis), count);
-    for (std::size_t i = 0; i < count; ++i)
-      study.levels[i].nodes[axis] = static_cast<int>(to_count(nodes[i]));
-  }
-  if (root.has("linf")) {
-    const std::vector<double> linf = read_column(root, "linf", count);
-    const std::vector<double> l2 = read_column(root, "l2", count);
-    for (std::size_t i = 0; i < count; ++i) study.levels[i].exact = {linf[i], l2[i]};
-    study.error_noise = root.array("linf").number("noise");
-  }
-  const hdf5::Group quantities = root.group("quantities");
-  for (const std::string& name : quantities.children()) {
-    study.quantities.push_back(
-        {name, read_column(quantities, name, count), quantities.array(name).number("noise")});
-  }
-  return study;
 }
 
 }  // namespace poisson3d::io

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "io/hdf5/hdf5.hpp"
 #include "io/result/summary.hpp"
 #include "solver/analysis/refinement.hpp"
+#include "solver/model/problem.hpp"
 
 namespace poisson3d::io {
 
@@ -29,16 +29,19 @@ struct Study {
   std::vector<Series> quantities;
   std::vector<std::string> warnings;
 
+  /// `error` is the solver's, relative to the largest potential. The noise follows from it.
+  void add_level(const Problem& problem, const Analysis& analysis,
+                 const std::vector<NamedProbe>& probes, const Capacitance& capacitance,
+                 double error);
+
+  /// Each level's difference from `exact`.
+  std::vector<double> errors(double Deviation::*norm) const;
   bool has_exact() const { return !levels.empty() && levels.front().exact.has_value(); }
   /// Of the largest error against `exact`; without that, the median order of the quantities.
   std::optional<double> order() const;
   /// Whether the grid makes no difference beyond the solver's error, so that there is no order.
   bool is_settled() const;
 };
-
-void write_study(const std::filesystem::path& path, const Study& study,
-                 const std::string& resolved_config);
-Study read_study(const hdf5::Group& root);
 
 std::string trend_name(Trend::Kind kind);
 
