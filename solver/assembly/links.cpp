@@ -46,6 +46,19 @@ Box varying_box(const Blueprint& blueprint) {
   return hull;
 }
 
+/// Where the permittivity is given that lies furthest from 1. One that varies may lie anywhere.
+std::string place_of_contrast(const Problem& problem) {
+  const auto distance = [](const Distribution& value) {
+    return std::fabs(std::log(constant_of(value).value_or(infinity)));
+  };
+  Distribution furthest = problem.permittivity;
+  for (const Material& material : problem.materials) {
+    if (material.permittivity && distance(*material.permittivity) > distance(furthest))
+      furthest = *material.permittivity;
+  }
+  return std::visit([](const auto& value) { return value.place; }, furthest);
+}
+
 template <class Real>
 class LinkAssembler {
  public:
@@ -215,7 +228,7 @@ void assemble_medium(const Blueprint& blueprint, System<Real>& system) {
   system.grounded = system.grounded || survey.screened;
   if (system.contrast > 1e24) {
     throw InputError(
-        {},
+        place_of_contrast(blueprint.problem),
         "the permittivity runs from " + number_text(survey.least) + " to " +
             number_text(survey.most) + ", a contrast of more than 1e24",
         "model a conductor as an electrode, and an insulator as 1e-6 of its neighbours");

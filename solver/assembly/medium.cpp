@@ -108,7 +108,7 @@ double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part
   if (handovers == nullptr || most.permittivity <= sliver_contrast * least.permittivity ||
       !mine.layers.is_curved(axis))
     return mean;
-  return mean - hand_over_slivers(at, axis, in_background, *handovers);
+  return hand_over_slivers(at, axis, in_background, *handovers);
 }
 
 double Medium::in_series(std::span<const Segment> segments, const Ray& ray,
@@ -128,7 +128,8 @@ double Medium::in_series(std::span<const Segment> segments, const Ray& ray,
 // A curved body of far higher permittivity grazes links whose nodes both lie outside it. Counted
 // there, its slivers would short those nodes into false islands, which no coarse grid represents.
 // So each goes to the nearest parallel link that runs within the body, if there is one. The
-// conductance through any plane stays the same. Returns how much the link has given away.
+// conductance through any plane stays the same. Returns what the link keeps, as a sum of its own:
+// at a high contrast, the difference from what it gives away would be all rounding.
 double Medium::hand_over_slivers(Int3 at, int axis, double in_background,
                                  std::vector<Handover>& handovers) const {
   const Grid& grid = problem_->grid;
@@ -145,8 +146,8 @@ double Medium::hand_over_slivers(Int3 at, int axis, double in_background,
       value = in_series(mine.bundle.trace(frame_, mine.layers, ray, range), ray, in_background);
     return value;
   };
-  for (const Strand& strand : mine.strands) {
-    if (strand.permittivity <= sliver_contrast * on_line(at)) continue;
+  const auto hand_over = [&](const Strand& strand) {
+    if (strand.permittivity <= sliver_contrast * on_line(at)) return false;
     std::array<Int3, 3> nearest{at, at, at};
     for (int i = 0; i < 2; ++i) {
       const int across = axes_across(axis).at(i);
@@ -160,13 +161,15 @@ double Medium::hand_over_slivers(Int3 at, int axis, double in_background,
       given.at(around.rank(nearest.at(i))) +=
           strand.weight * (strand.permittivity - on_line(at)) / larger(sides, 1);
     }
-  }
-  double total = 0;
+    return sides > 0 || takes(2);
+  };
+  double kept = 0;
+  for (const Strand& strand : mine.strands)
+    kept += strand.weight * (hand_over(strand) ? on_line(at) : strand.permittivity);
   for (int rank = 0; rank < std::ssize(given); ++rank) {
     if (given.at(rank) > 0) handovers.push_back({at, around.node(rank), axis, given.at(rank)});
-    total += given.at(rank);
   }
-  return total;
+  return kept;
 }
 
 // A node on an interface belongs to the side that `at_point` gives it, so the link to its other

@@ -18,6 +18,9 @@ TEST_CASE("problems with no answer are refused at their place") {
        "permittivity is"},
       {"materials: [{permittivity: 2, box: {min: 0, max: [1, 1, 0]}}]", "2:36",
        "only an electrode may be a sheet"},
+      {"materials: [{permittivity: 1e25, sphere: {center: 0.5, radius: 0.3}}]", "2:28",
+       "from 1 to 1e+25"},
+      {"permittivity: 'x < 0.5 ? 1 : 1e-25'", "2:15", "more than 1e24"},
       {"boundary: {x_min: periodic}", "2:19", "x_min is periodic but x_max is not"},
       {"boundary: {all: periodic, y_max: open}", "2:34", "y_min is periodic"},
       {"boundary: {z: {robin: {a: 1, b: -1}}}", "2:15", "indefinite"},
@@ -79,6 +82,12 @@ TEST_CASE("what the grid resolves badly draws a warning that names it") {
       {"neutralize: true", "adds nothing"},
   }));
   CHECK_THAT(warnings_of(cube + more), holds(warning));
+}
+
+TEST_CASE("a curved body is accepted up to the limit of contrast") {
+  const std::string permittivity = GENERATE("1e16", "1e23", "1e-23");
+  CHECK(refusal("grid: {nodes: 9}\nmaterials: [{sphere: {center: 4, radius: 2}, permittivity: " +
+                permittivity + "}]") == "accepted");
 }
 
 TEST_CASE("sound problems draw no warning") {
