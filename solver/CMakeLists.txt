@@ -10,8 +10,8 @@ add_library(poisson3d_solver STATIC
   methods/basis.cpp methods/conjugate_gradient.cpp methods/diagonal.cpp methods/direct.cpp
   methods/hierarchy.cpp methods/jacobi.cpp methods/krylov.cpp methods/multigrid.cpp
   methods/sweeper.cpp
-  analysis/charges.cpp analysis/inputs.cpp analysis/probe.cpp analysis/refinement.cpp
-  analysis/solution.cpp
+  analysis/charges.cpp analysis/inputs.cpp analysis/neighbourhood.cpp analysis/probe.cpp
+  analysis/refinement.cpp analysis/solution.cpp
   machine.cpp plan.cpp simulation.cpp unit_solves.cpp)
 poisson3d_set_options(poisson3d_solver)
 target_link_libraries(poisson3d_solver PUBLIC poisson3d_backend PRIVATE OpenMP::OpenMP_CXX)

@@ -5,7 +5,7 @@ add_executable(unit_tests
   support/dense_solution.cpp support/main.cpp support/random_problem.cpp support/solve.cpp
   backend/reduction_test.cpp backend/sweep_test.cpp
   solver/diagnosis_test.cpp solver/examples_test.cpp solver/methods_test.cpp
-  solver/physics_test.cpp solver/random_test.cpp
+  solver/physics_test.cpp solver/probe_test.cpp solver/random_test.cpp
   io/config_test.cpp)
 poisson3d_set_options(unit_tests)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2's macros take minutes to optimise further.

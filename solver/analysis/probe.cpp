@@ -1,5 +1,4 @@
 #include "solver/analysis/solution.hpp"
-#include "solver/assembly/medium.hpp"
 
 namespace poisson3d {
 namespace {
@@ -32,23 +31,21 @@ class PlaneFit {
   std::array<std::array<double, 7>, 4> sums_{};
 };
 
-/// The 4 x 4 x 4 nodes around a point.
-class Neighbourhood {
+Vec3 part_way(const Vec3& from, const Vec3& to, double way) {
+  return {std::lerp(from[0], to[0], way), std::lerp(from[1], to[1], way),
+          std::lerp(from[2], to[2], way)};
+}
+
+class Interpolator {
  public:
-  Neighbourhood(const Blueprint& blueprint, NodeValues values)
-      : blueprint_(&blueprint),
-        grid_(&blueprint.problem.grid),
-        frame_(Frame::of(*grid_)),
-        box_(values.box),
-        medium_(blueprint.problem, box_),
-        potential_(std::move(values.potential)),
-        field_(std::move(values.field)) {}
+  Interpolator(const Problem& problem, const Neighbourhood& near)
+      : problem_(&problem), grid_(&problem.grid), near_(&near) {}
 
   Probe trilinear(const Vec3& point) const {
     Probe probe;
     grid_->for_each_corner(point, [&](Int3 at, double weight) {
-      probe.potential += weight * potential_[box_.rank(at)];
-      for (int axis = 0; axis < 3; ++axis) probe.field[axis] += weight * field_at(at)[axis];
+      probe.potential += weight * near_->potential(at);
+      for (int axis = 0; axis < 3; ++axis) probe.field[axis] += weight * near_->field(at)[axis];
     });
     return probe;
   }
@@ -58,12 +55,7 @@ class Neighbourhood {
     bool plain = true;
     grid_->for_each_corner(point,
                            [&](Int3 at, double) { plain = plain && shares_region(point, at); });
-    std::vector<Int3> nodes;
-    if (!plain) {
-      for_each_node(box_, [&](Int3 at) {
-        if (shares_region(point, at)) nodes.push_back(at);
-      });
-    }
+    const std::vector<Int3> nodes = plain ? std::vector<Int3>() : nodes_beside(point);
     Probe probe = nodes.empty() ? trilinear(point) : extrapolate(point, nodes);
     for (int axis = 0; axis < 3; ++axis) {
       if (is_in_thin_layer(point, axis)) cross_layer(point, axis, probe);
@@ -71,50 +63,87 @@ class Neighbourhood {
     return probe;
   }
 
+  /// Each electrode nearby gives another estimate at the centre: its own potential, carried there
+  /// by the midpoint rule on the field. That one's weight grows without limit towards the surface,
+  /// and is 0 a spacing away from it and on a node.
+  void heed_surfaces(const std::vector<double>& electrode_potentials, Probe& probe) const {
+    const Vec3& point = near_->centre();
+    const std::vector<Neighbourhood::SurfacePoint> surfaces = near_->surfaces();
+    if (surfaces.empty()) return;
+    const std::vector<Int3> nodes = nodes_beside(point);
+    double off_nodes = 1;
+    for (const Int3 at : nodes) off_nodes = smaller(off_nodes, length_of(offset(point, at)));
+    double total = 1;
+    for (const auto& [electrode, at, distance] : surfaces) {
+      const Vec3 middle = part_way(point, at, 0.5);
+      if (!shares_medium(point, middle) || !shares_medium(point, part_way(point, at, 0.99)))
+        continue;
+      const Vec3 field = nodes.empty() ? probe.field : fit_field(middle, nodes);
+      const double weight =
+          off_nodes * off_nodes * (std::pow(larger(distance, snap_distance), -2) - 1);
+      probe.potential += weight * (electrode_potentials[electrode] +
+                                   drop(field, offset_between(*grid_, point, at)));
+      total += weight;
+    }
+    probe.potential /= total;
+  }
+
   bool is_all_covered(const Vec3& point) const {
     bool covered = true;
-    grid_->for_each_corner(point, [&](Int3 at, double) {
-      covered = covered && blueprint_->is_covered(blueprint_->lattice.wrapped(at));
-    });
+    grid_->for_each_corner(point,
+                           [&](Int3 at, double) { covered = covered && near_->is_covered(at); });
     return covered;
   }
 
  private:
-  Vec3 field_at(Int3 at) const {
-    const Index first = 3 * box_.rank(at);
-    return {field_[first], field_[first + 1], field_[first + 2]};
+  Vec3 offset(const Vec3& point, Int3 at) const {
+    return offset_between(*grid_, point, grid_->position(at));
+  }
+
+  /// How far the potential falls over a way that is given in spacings.
+  double drop(const Vec3& field, const Vec3& way) const {
+    double sum = 0;
+    for (int axis = 0; axis < 3; ++axis) sum += field[axis] * way[axis] * grid_->spacing[axis];
+    return sum * problem_->metres();
+  }
+
+  bool shares_medium(const Vec3& point, const Vec3& other) const {
+    return near_->material(point) == near_->material(other) &&
+           !are_distinct_media(near_->permittivity(point), near_->permittivity(other));
   }
 
   bool shares_region(const Vec3& point, Int3 at) const {
-    const Layers& materials = medium_.materials();
     const Vec3 node = grid_->position(at);
-    return !blueprint_->is_covered(blueprint_->lattice.wrapped(at)) &&
-           materials.at(frame_, point) == materials.at(frame_, node) &&
-           !are_distinct_media(medium_.at_point(materials, point),
-                               medium_.at_point(materials, node)) &&
-           !is_screened_off(point, node);
+    return !near_->is_covered(at) && shares_medium(point, node) &&
+           !near_->is_screened_off(point, node);
+  }
+
+  std::vector<Int3> nodes_beside(const Vec3& point) const {
+    std::vector<Int3> nodes;
+    for_each_node(near_->box(), [&](Int3 at) {
+      if (shares_region(point, at)) nodes.push_back(at);
+    });
+    return nodes;
   }
 
   /// Whether the point's material holds fewer than two nodes along an axis, with no electrode near.
   bool is_in_thin_layer(const Vec3& point, int axis) const {
-    const int material = medium_.materials().at(frame_, point);
+    const Box& box = near_->box();
+    const int material = near_->material(point);
     bool is_clear = true;
-    for_each_node(box_, [&](Int3 at) {
-      is_clear = is_clear && !blueprint_->is_covered(blueprint_->lattice.wrapped(at));
-    });
+    for_each_node(box, [&](Int3 at) { is_clear = is_clear && !near_->is_covered(at); });
     int inside = 0;
     Vec3 moved = point;
-    for (int index = box_.lo[axis]; index < box_.hi[axis]; ++index) {
+    for (int index = box.lo[axis]; index < box.hi[axis]; ++index) {
       moved[axis] = grid_->coordinate(axis, index);
-      inside += static_cast<int>(medium_.materials().at(frame_, moved) == material);
+      inside += static_cast<int>(near_->material(moved) == material);
     }
     return is_clear && inside < 2;
   }
 
   /// The flux along a link is the same all the way, so each part takes its share of the drop.
   void cross_layer(const Vec3& point, int axis, Probe& probe) const {
-    const Layers& materials = medium_.materials();
-    const int below = std::min(grid_->locate(axis, point[axis]).below, grid_->nodes[axis] - 2);
+    const int below = std::min(grid_->locate(axis, point[axis]).below, near_->box().hi[axis] - 2);
     const double way = grid_->index(axis, point[axis]) - below;
     Vec3 foot = point;
     foot[axis] = grid_->coordinate(axis, below);
@@ -122,98 +151,79 @@ class Neighbourhood {
     grid_->for_each_corner(foot, [&](Int3 at, double weight) {
       Int3 next = at;
       ++next[axis];
-      const double flux = (potential_[box_.rank(at)] - potential_[box_.rank(next)]) *
-                          medium_.along_link(materials, at, axis, {0, 1});
-      const double drop =
-          way > 0 ? flux * way / medium_.along_link(materials, at, axis, {0, way}) : 0;
-      probe.potential += weight * (potential_[box_.rank(at)] - drop);
-      probe.field[axis] += weight * flux / medium_.at_point(materials, point) /
-                           (grid_->spacing[axis] * blueprint_->problem.metres());
+      const double flux =
+          (near_->potential(at) - near_->potential(next)) * near_->along_link(at, axis, {0, 1});
+      const double fall = way > 0 ? flux * way / near_->along_link(at, axis, {0, way}) : 0;
+      probe.potential += weight * (near_->potential(at) - fall);
+      probe.field[axis] +=
+          weight * flux / near_->permittivity(point) / (grid_->spacing[axis] * problem_->metres());
     });
   }
 
-  /// Whether the way from one point to another, along x, y and then z, passes through an electrode.
-  bool is_screened_off(Vec3 from, const Vec3& to) const {
-    Intervals inside;
-    for (int axis = 0; axis < 3; from[axis] = to[axis], ++axis) {
-      for (const Electrode& electrode : blueprint_->problem.electrodes) {
-        electrode.shape.intersect(frame_, {from, axis}, inside);
-        const auto blocks = [&](const Interval& piece) {
-          return piece.lo > std::min(from[axis], to[axis]) &&
-                 piece.hi < std::max(from[axis], to[axis]);
-        };
-        if (std::ranges::any_of(inside, blocks)) return true;
-      }
-    }
-    return false;
+  double weight_of(const Vec3& point, Int3 at) const {
+    const Vec3 d = offset(point, at);
+    return std::pow(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.25, -3);
+  }
+
+  Vec3 fit_field(const Vec3& point, const std::vector<Int3>& nodes) const {
+    PlaneFit fit;
+    for (const Int3 at : nodes) fit.add(offset(point, at), near_->field(at), weight_of(point, at));
+    return fit.at_origin();
   }
 
   /// The potential comes from each node's, by the trapezoid rule on the field in between.
   Probe extrapolate(const Vec3& point, const std::vector<Int3>& nodes) const {
-    const auto offset = [&](Int3 at) {
-      return Vec3{at[0] - grid_->index(0, point[0]), at[1] - grid_->index(1, point[1]),
-                  at[2] - grid_->index(2, point[2])};
-    };
-    const auto weight = [&](Int3 at) {
-      const Vec3 d = offset(at);
-      return std::pow(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.25, -3);
-    };
-    PlaneFit fit;
-    for (const Int3 at : nodes) fit.add(offset(at), field_at(at), weight(at));
-    Probe probe{0, fit.at_origin()};
+    Probe probe{0, fit_field(point, nodes)};
     double total = 0;
     for (const Int3 at : nodes) {
-      double value = potential_[box_.rank(at)];
-      for (int axis = 0; axis < 3; ++axis) {
-        const double length =
-            offset(at)[axis] * grid_->spacing[axis] * blueprint_->problem.metres();
-        value += (field_at(at)[axis] + probe.field[axis]) / 2 * length;
-      }
-      probe.potential += weight(at) * value;
-      total += weight(at);
+      const Vec3 field = part_way(near_->field(at), probe.field, 0.5);
+      probe.potential +=
+          weight_of(point, at) * (near_->potential(at) + drop(field, offset(point, at)));
+      total += weight_of(point, at);
     }
     probe.potential /= total;
     return probe;
   }
 
-  const Blueprint* blueprint_;
+  const Problem* problem_;
   const Grid* grid_;
-  Frame frame_;
-  Box box_;
-  Medium medium_;
-  std::vector<double> potential_, field_;
+  const Neighbourhood* near_;
 };
 
 /// The points of free space right beside a point of an electrode: none, unless it is on the
 /// surface.
-std::vector<Vec3> just_outside(const Problem& problem, const Shape& shape, const Vec3& point) {
+std::vector<Vec3> just_outside(const Problem& problem, const Vec3& point) {
   const Frame frame = Frame::of(problem.grid);
   std::vector<Vec3> points;
   for (int side = 0; side < side_count; ++side) {
     const int axis = axis_of(side);
     Vec3 moved = point;
     moved[axis] += (is_upper(side) ? 10 : -10) * frame.tolerance[axis];
-    if (problem.grid.spans(axis, moved[axis]) && !shape.contains(frame, moved))
+    const std::optional<Vec3> wrapped = problem.inside(moved);
+    if (wrapped && electrode_containing(problem, frame, *wrapped) == no_electrode)
       points.push_back(moved);
   }
   return points;
 }
 
-double strength(const Vec3& field) { return std::hypot(field[0], field[1], field[2]); }
-
 }  // namespace
 
-Probe interpolate_probe(const Blueprint& blueprint, NodeValues values,
-                        const std::vector<double>& electrode_potentials, const Vec3& point) {
+Probe interpolate_probe(const Blueprint& blueprint, const Neighbourhood& near,
+                        const std::vector<double>& electrode_potentials) {
   const Problem& problem = blueprint.problem;
-  const Neighbourhood near(blueprint, std::move(values));
+  const Vec3& point = near.centre();
+  const Interpolator values(problem, near);
   const int electrode = electrode_containing(problem, Frame::of(problem.grid), point);
-  if (electrode == no_electrode) return near.in_free_space(point);
+  if (electrode == no_electrode) {
+    Probe probe = values.in_free_space(point);
+    values.heed_surfaces(electrode_potentials, probe);
+    return probe;
+  }
   Probe probe{electrode_potentials[electrode], {}};
-  for (const Vec3& beside : just_outside(problem, problem.electrodes[electrode].shape, point)) {
-    const Vec3 field =
-        near.is_all_covered(point) ? near.trilinear(point).field : near.in_free_space(beside).field;
-    if (strength(field) > strength(probe.field)) probe.field = field;
+  for (const Vec3& beside : just_outside(problem, point)) {
+    const Vec3 field = values.is_all_covered(point) ? values.trilinear(point).field
+                                                    : values.in_free_space(beside).field;
+    if (length_of(field) > length_of(probe.field)) probe.field = field;
   }
   return probe;
 }

@@ -103,16 +103,14 @@ void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& s
 
 template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
-  const Box box = nodes_near(blueprint_->problem.grid, {point, point}, 1.9999);
-  const auto read = [&](Quantity quantity) {
+  const Neighbourhood near(*blueprint_, point, [&](Quantity quantity, const Box& box) {
     std::vector<Real> values;
     sample_on_backend(quantity, {box}, values);
     return std::vector<double>(values.begin(), values.end());
-  };
-  NodeValues near{box, read(Quantity::potential), read(Quantity::field)};
+  });
   std::vector<Probe> probe;
-  if (!near.potential.empty())
-    probe.push_back(interpolate_probe(*blueprint_, std::move(near), u_->electrodes, point));
+  if (equations_->system().team().is_root())
+    probe.push_back(interpolate_probe(*blueprint_, near, u_->electrodes));
   equations_->system().team().join(probe, true);
   return probe.front();
 }

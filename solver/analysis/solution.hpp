@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/analysis/neighbourhood.hpp"
 #include "solver/analysis/results.hpp"
 #include "solver/assembly/blueprint.hpp"
 #include "solver/system/equations.hpp"
@@ -38,13 +39,8 @@ std::vector<double> sample_density(const Blueprint& blueprint, double added_dens
                                    const Section& section);
 std::vector<std::int32_t> sample_conductors(const Blueprint& blueprint, const Section& section);
 
-struct NodeValues {
-  Box box;
-  std::vector<double> potential, field;
-};
-
 /// The potential and the field at a point, from those of the nodes around it that share its medium.
-Probe interpolate_probe(const Blueprint& blueprint, NodeValues values,
-                        const std::vector<double>& electrode_potentials, const Vec3& point);
+Probe interpolate_probe(const Blueprint& blueprint, const Neighbourhood& near,
+                        const std::vector<double>& electrode_potentials);
 
 }  // namespace poisson3d

@@ -59,10 +59,13 @@ void refuse_overlap(const Problem& problem, int first, int second, Int3 near) {
 }
 
 int electrode_containing(const Problem& problem, const Frame& frame, const Vec3& point) {
-  const auto found = std::ranges::find_if(
-      problem.electrodes, [&](const Electrode& e) { return e.shape.contains(frame, point); });
-  return found == problem.electrodes.end() ? no_electrode
-                                           : static_cast<int>(found - problem.electrodes.begin());
+  int found = no_electrode;
+  problem.for_each_image(point, [&](const Vec3& image) {
+    for (int e = 0; e < std::ssize(problem.electrodes) && found == no_electrode; ++e) {
+      if (problem.electrodes[e].shape.contains(frame, image)) found = e;
+    }
+  });
+  return found;
 }
 
 Coverage::Coverage(const Problem& problem, std::vector<Span> spans) : rows_(problem.grid.nodes[1]) {

@@ -47,6 +47,7 @@ struct ElectrodeGeometry {
 /// and for two that overlap.
 ElectrodeGeometry trace_electrodes(const Problem& problem);
 
+/// On a periodic seam, an electrode on either side holds the point.
 int electrode_containing(const Problem& problem, const Frame& frame, const Vec3& point);
 
 /// Throws for two electrodes that overlap, even between the grid's lines.

@@ -80,6 +80,9 @@ TEST_CASE("what the grid resolves badly draws a warning that names it") {
       {"materials: [{permittivity: 2, sphere: {center: 5, radius: 1}}]",
        "materials.0 lies outside"},
       {"neutralize: true", "adds nothing"},
+      {"boundary: {x: periodic}\nsources: [{charge: 1, at: [1, 0.5, 0.5]}]\nelectrodes: [{name: e, "
+       "potential: 0, box: {min: [0, 0.2, 0.2], max: 0.7}}]",
+       "inside electrode 'e'"},
   }));
   CHECK_THAT(warnings_of(cube + more), holds(warning));
 }

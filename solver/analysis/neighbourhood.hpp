@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+
+#include "solver/assembly/blueprint.hpp"
+#include "solver/assembly/medium.hpp"
+#include "solver/model/quantity.hpp"
+
+namespace poisson3d {
+
+/// The 4 x 4 x 4 nodes around a point, and what lies between them. Indices and coordinates run on
+/// across a periodic seam, into the next period.
+class Neighbourhood {
+ public:
+  /// Gives a quantity on a box of the grid's own nodes.
+  using Read = std::function<std::vector<double>(Quantity, const Box&)>;
+
+  struct SurfacePoint {
+    int electrode = 0;
+    Vec3 at{};
+    double distance = 0;  ///< From the centre, in spacings.
+  };
+
+  Neighbourhood(const Blueprint& blueprint, const Vec3& point, const Read& read);
+
+  /// The point itself. Of its images on a seam, this is the one in the uppermost material.
+  const Vec3& centre() const { return centre_; }
+  const Box& box() const { return box_; }
+
+  double potential(Int3 at) const;
+  Vec3 field(Int3 at) const;
+  bool is_covered(Int3 at) const;
+
+  int material(const Vec3& point) const;
+  double permittivity(const Vec3& point) const;
+  /// As `Medium::along_link`.
+  double along_link(Int3 at, int axis, Interval part) const;
+
+  /// Whether the way from one point to another, along x, y and then z, passes through an electrode.
+  bool is_screened_off(Vec3 from, const Vec3& to) const;
+  /// For each electrode within a spacing of the centre, a point of it that is nearly the nearest.
+  std::vector<SurfacePoint> surfaces() const;
+
+ private:
+  /// The part that lies in one period.
+  struct Patch {
+    Int3 period;
+    Box box;  ///< In the grid's own indices.
+    Medium medium;
+    std::vector<double> potential, field;
+  };
+
+  /// An electrode, as one patch sees it.
+  struct Body {
+    int electrode;
+    Int3 period;
+    Shape shape;
+  };
+
+  int period_of(int axis, double index) const;
+  const Patch& patch_at(const Vec3& point) const;
+  Vec3 moved(Vec3 point, Int3 period, int sign) const;
+  Int3 own_node(const Patch& patch, Int3 at) const;
+  Intervals pieces(const Body& body, const Ray& ray, bool closed) const;
+  void approach(const Body& body, const Vec3& start, SurfacePoint& nearest) const;
+
+  const Blueprint* blueprint_;
+  const Grid* grid_;
+  Frame frame_;
+  Vec3 centre_;
+  Box box_;
+  std::vector<Patch> patches_;
+  std::vector<Body> bodies_;
+};
+
+/// The way from one point to another, in spacings.
+Vec3 offset_between(const Grid& grid, const Vec3& from, const Vec3& to);
+inline double length_of(const Vec3& vector) { return std::hypot(vector[0], vector[1], vector[2]); }
+
+}  // namespace poisson3d
