@@ -5,21 +5,6 @@
 namespace poisson3d {
 namespace {
 
-/// A shape includes its surface, so a point on a seam belongs to what lies on either side.
-Vec3 uppermost_image(const Problem& problem, const Frame& frame, const Vec3& point) {
-  std::optional<Vec3> best;
-  int uppermost = no_layer;
-  problem.for_each_image(point, [&](const Vec3& image) {
-    if (!best) best = image;
-    for (int i = uppermost + 1; i < std::ssize(problem.materials); ++i) {
-      if (!problem.materials[i].shape.contains(frame, image)) continue;
-      uppermost = i;
-      best = image;
-    }
-  });
-  return best.value_or(point);
-}
-
 Vec3 nearest_in(const Bounds& bounds, Vec3 point) {
   for (int axis = 0; axis < 3; ++axis)
     point[axis] = smaller(larger(point[axis], bounds.lo[axis]), bounds.hi[axis]);
@@ -39,7 +24,7 @@ Neighbourhood::Neighbourhood(const Blueprint& blueprint, const Vec3& point, cons
     : blueprint_(&blueprint),
       grid_(&blueprint.problem.grid),
       frame_(Frame::of(*grid_)),
-      centre_(uppermost_image(blueprint.problem, frame_, point)) {
+      centre_(point) {
   constexpr double reach = 1.9999;
   const Problem& problem = blueprint.problem;
   box_ = nodes_near(*grid_, {centre_, centre_}, reach);
@@ -113,12 +98,12 @@ bool Neighbourhood::is_covered(Int3 at) const {
 
 int Neighbourhood::material(const Vec3& point) const {
   const Patch& patch = patch_at(point);
-  return patch.medium.materials().at(frame_, moved(point, patch.period, -1));
+  return patch.medium.material_at(patch.medium.materials(), moved(point, patch.period, -1));
 }
 
 double Neighbourhood::permittivity(const Vec3& point) const {
   const Patch& patch = patch_at(point);
-  return patch.medium.at_point(patch.medium.materials(), moved(point, patch.period, -1));
+  return patch.medium.at_point({material(point), {}}, moved(point, patch.period, -1));
 }
 
 double Neighbourhood::along_link(Int3 at, int axis, Interval part) const {

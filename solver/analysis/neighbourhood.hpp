@@ -23,7 +23,6 @@ class Neighbourhood {
 
   Neighbourhood(const Blueprint& blueprint, const Vec3& point, const Read& read);
 
-  /// The point itself. Of its images on a seam, this is the one in the uppermost material.
   const Vec3& centre() const { return centre_; }
   const Box& box() const { return box_; }
 

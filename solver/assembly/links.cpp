@@ -40,7 +40,8 @@ Box varying_box(const Blueprint& blueprint) {
       hull = hull.including(near.lo).including({near.hi[0] - 1, near.hi[1] - 1, near.hi[2] - 1});
   }
   for (int axis = 0; axis < 3; ++axis) {
-    if (hull.hi[axis] > blueprint.lattice.count[axis])
+    const bool meets_seam = hull.lo[axis] == 0 || hull.hi[axis] > blueprint.lattice.count[axis];
+    if (blueprint.lattice.periodic[axis] && meets_seam && !hull.empty())
       hull = hull.with(axis, 0, blueprint.lattice.count[axis]);
   }
   return hull;
@@ -118,6 +119,7 @@ class LinkAssembler {
       const double lambda = medium.screening_length(layers.base);
       const double screening = *constant / (lambda * lambda);
       fill(part, *constant, screening);
+      flag_seams(medium, layers, part);
       survey = {*constant, *constant, screening > 0 && has_uncovered_node(*blueprint_, part, {})};
     } else {
       for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey, handovers); });
@@ -146,6 +148,16 @@ class LinkAssembler {
     survey.screened = survey.screened ||
                       (screening > 0 && !blueprint_->is_covered(blueprint_->lattice.wrapped(at)));
     store(at, permittivity, screening, medium.interfaces(layers, at));
+  }
+
+  /// A material that ends on a seam makes an interface on its far side too, where no shape is.
+  void flag_seams(const Medium& medium, const Layers& layers, const Box& part) {
+    if (adding_ || blueprint_->problem.materials.empty()) return;
+    for (int side = 0; side < side_count; ++side) {
+      if (!blueprint_->lattice.periodic[axis_of(side)]) continue;
+      for_each_node(part.intersection(blueprint_->lattice.box().face(side)),
+                    [&](Int3 at) { flags_[box_.rank(at)] = medium.interfaces(layers, at); });
+    }
   }
 
   /// All nodes of a row but its ends get the same values.

@@ -76,6 +76,17 @@ double Medium::of(int material, double in_background, const Vec3& point) const {
   return own ? positive_at(*own, point) : in_background;
 }
 
+int Medium::material_at(const Layers& layers, const Vec3& point) const {
+  int found = layers.at(frame_, point);
+  if (problem_->seams_at(point) == Int3{}) return found;
+  problem_->for_each_image(point, [&](const Vec3& image) {
+    for (int i = found + 1; i < std::ssize(problem_->materials); ++i) {
+      if (problem_->materials[i].shape.contains(frame_, image)) found = i;
+    }
+  });
+  return found;
+}
+
 double Medium::at_point(const Layers& layers, const Vec3& point) const {
   Int3 at{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -172,16 +183,16 @@ double Medium::hand_over_slivers(Int3 at, int axis, double in_background,
   return kept;
 }
 
-// A node on an interface belongs to the side that `at_point` gives it, so the link to its other
+// A node on an interface belongs to the side that `material_at` gives it, so the link to its other
 // side counts as crossing.
 Flags Medium::interfaces(const Layers& layers, Int3 at) const {
   const Grid& grid = problem_->grid;
-  const int material = layers.at(frame_, grid.position(at));
+  const int material = material_at(layers, grid.position(at));
   Flags flags = 0;
   for (int axis = 0; axis < 3; ++axis) {
     Int3 next = at;
     if (++next[axis] == grid.nodes[axis]) continue;
-    if (material != layers.at(frame_, grid.position(next)) ||
+    if (material != material_at(layers, grid.position(next)) ||
         (!constant(material) && are_distinct_media(background_at(at), background_at(next)))) {
       flags |= flag::interface(axis);
     }

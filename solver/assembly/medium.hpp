@@ -34,6 +34,8 @@ class Medium {
   std::optional<double> constant(int material) const;
   double screening_length(int material) const;
 
+  /// As `Layers::at`; but a periodic seam belongs to the last material on either side of it.
+  int material_at(const Layers& layers, const Vec3& point) const;
   double at_point(const Layers& layers, const Vec3& point) const;
   /// Of the link from `at` up `axis`, or of `part` of it: harmonic along, arithmetic across.
   /// With `handovers`, some of it may go there instead.

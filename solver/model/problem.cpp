@@ -106,6 +106,16 @@ std::optional<Vec3> Problem::inside(Vec3 point) const {
   return point;
 }
 
+Int3 Problem::seams_at(const Vec3& point) const {
+  Int3 seams{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!is_periodic(axis)) continue;
+    const double index = grid.index(axis, point[axis]);
+    seams[axis] = static_cast<int>(index == 0 || index == grid.nodes[axis] - 1);
+  }
+  return seams;
+}
+
 Problem Problem::refined() const {
   Problem fine = *this;
   for (int axis = 0; axis < 3; ++axis) {

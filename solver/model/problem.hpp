@@ -132,18 +132,16 @@ struct Problem {
   /// A point moved into the grid along the periodic axes; nothing if it is still outside.
   std::optional<Vec3> inside(Vec3 point) const;
 
+  /// 1 for each periodic axis on whose seam a point lies, and 0 for the others.
+  Int3 seams_at(const Vec3& point) const;
   /// Calls `visit(image)` for a point of the grid; on a periodic seam, for it on each of the walls.
   template <class Visit>
   void for_each_image(const Vec3& point, Visit&& visit) const {
-    Int3 count{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const double index = grid.index(axis, point[axis]);
-      count[axis] = is_periodic(axis) && (index == 0 || index == grid.nodes[axis] - 1) ? 2 : 1;
-    }
-    for_each_node(Box::of(count), [&](Int3 wall) {
+    const Int3 seams = seams_at(point);
+    for_each_node(Box::of({1 + seams[0], 1 + seams[1], 1 + seams[2]}), [&](Int3 wall) {
       Vec3 image = point;
       for (int axis = 0; axis < 3; ++axis) {
-        if (count[axis] == 2) image[axis] = grid.origin[axis] + wall[axis] * grid.size(axis);
+        if (seams[axis] == 1) image[axis] = grid.origin[axis] + wall[axis] * grid.size(axis);
       }
       visit(image);
     });
