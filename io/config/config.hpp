@@ -23,7 +23,8 @@ struct SliceRequest {
   Section section(const Grid& grid) const;
 };
 
-/// The z of the slice that is taken where none is named.
+/// The name and the z of the slice that is taken where none is named.
+inline constexpr const char* default_slice = "mid";
 double middle_plane(const Grid& grid);
 
 struct ProbeRequest {

@@ -108,9 +108,10 @@ Output read_output(const Value& value, const Config& config,
   output.volume = read_quantities(section.get("volume", "[potential]"));
 
   Names slice_names("slice");
-  for (const Named& entry :
-       section.get("slices", fmt::format("{{mid: {{z: {}}}}}", middle_plane(problem.grid)))
-           .named()) {
+  for (const Named& entry : section
+                                .get("slices", fmt::format("{{{}: {{z: {}}}}}", default_slice,
+                                                           middle_plane(problem.grid)))
+                                .named()) {
     slice_names.add(entry.name, entry.mark.text());
     output.slices.push_back(read_slice(entry, config));
   }

@@ -172,6 +172,49 @@ TEST_CASE("--set reaches keys, positions and names, and leaves other uses of an 
   CHECK_THAT(config_of(yaml, {"parameters.V=2"}).warnings.at(0), holds("nothing uses"));
 }
 
+TEST_CASE("--set keeps all of a short form, and null removes an entry") {
+  const std::string ball = "sphere: {center: 4, radius: 2}";
+  const std::string lump = "{name: a, potential: 1, " + ball + "}";
+  const auto [given, setting, meant] = GENERATE_COPY(table<std::string, std::string, std::string>({
+      {"boundary: open", "boundary.z_min=0", "boundary: {all: open, z_min: 0}"},
+      {"boundary: {x: 5}", "boundary.x.potential=2", "boundary: {x: {potential: 2}}"},
+      {"output: {volume: field}", "output.volume.0=density", "output: {volume: [density]}"},
+      {"output: {volume: field}", "output.volume.1=density", "output: {volume: [field, density]}"},
+      {"output: {probes: {union: 1}}", "output.probes.union.2=3",
+       "output: {probes: {union: [1, 1, 3]}}"},
+      {"sources: {charge: 1, at: 4}", "sources.0.charge=2", "sources: [{charge: 2, at: 4}]"},
+      {"sources: {charge: 1, at: 4}", "sources.charge=2", "sources: [{charge: 2, at: 4}]"},
+      {"sources: {density: 1}", "sources.1.density=2", "sources: [{density: 1}, {density: 2}]"},
+      {"electrodes: " + lump, "electrodes.a.potential=1", "electrodes: [" + lump + "]"},
+      {"materials: {permittivity: 2, union: {" + ball + "}}", "materials.0.union.0.sphere.radius=2",
+       "materials: [{permittivity: 2, union: [{" + ball + "}]}]"},
+      {"output: {probes: {a: 1, b: 2}}", "output.probes.a=null", "output: {probes: {b: 2}}"},
+      {"output: {probes: {a: 1, <<: {a: 2}}}", "output.probes.a=null", ""},
+      {"output: {slices: {a: {z: 1}}}", "output.slices.a=null", "output: {slices: {}}"},
+      {"", "output.slices.mid=null", "output: {slices: {}}"},
+      {"parameters: {a: 1}", "parameters.a=null", ""},
+      {"electrodes: [" + lump + "]", "electrodes.a=null", ""},
+      {"electrodes: " + lump, "electrodes.0=null", ""},
+      {"solver: {<<: {method: cg}}", "solver.method=null", ""},
+  }));
+  const std::string grid = "grid: {nodes: 9}\n";
+  CAPTURE(given, setting);
+  CHECK(config_of(grid + given, {setting}).resolved == config_of(grid + meant).resolved);
+}
+
+TEST_CASE("--set refuses to drop a value, or to remove what is not there") {
+  const auto [given, setting, cause] = GENERATE(table<std::string, std::string, std::string>({
+      {"solver: cg", "solver.tolerance=1", "'cg' is a single value"},
+      {"", "grid.nodes.x=5", "'9' is a single value"},
+      {"output: {unit_potentials: true}", "output.unit_potentials.0=a", "'true' is a single value"},
+      {"output: {probes: {near: 1}}", "output.probes.naer=null", "did you mean 'near'?"},
+      {"", "output.slices.other=null", "no entry 'other'"},
+      {"sources: {density: 1}", "sources.1=null", "no entry '1'"},
+      {"", "solver.tolerence=null", "unknown key"},
+  }));
+  CHECK_THAT(refusal("grid: {nodes: 9}\n" + given, {setting}), holds("--set ") && holds(cause));
+}
+
 TEST_CASE("the resolved config repeats the run, and tells problems apart") {
   const std::string name = GENERATE("axes", "concentric_spheres", "cooled_block", "floating_slab",
                                     "hot_wall", "point_charge", "sines");
