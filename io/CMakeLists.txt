@@ -9,9 +9,9 @@ find_library(MUPARSER_LIBRARY muparser REQUIRED)
 add_library(poisson3d_io STATIC
   text.cpp
   config/boundary.cpp config/config.cpp config/contents.cpp config/datasets.cpp
-  config/expression.cpp config/functions.cpp config/output.cpp config/parameters.cpp
-  config/prescan.cpp config/setting.cpp config/shapes.cpp config/text.cpp config/tree.cpp
-  config/value.cpp
+  config/difference.cpp config/expression.cpp config/functions.cpp config/output.cpp
+  config/parameters.cpp config/prescan.cpp config/setting.cpp config/shapes.cpp config/text.cpp
+  config/tree.cpp config/value.cpp
   hdf5/array.cpp hdf5/attributes.cpp hdf5/file.cpp
   result/draft.cpp result/frames.cpp result/reader.cpp result/resume.cpp result/study.cpp
   result/study_file.cpp result/tables.cpp result/writer.cpp

@@ -88,39 +88,6 @@ void read_problem(const Keys& root, Problem& problem) {
   if (const auto exact = root.find("exact")) problem.exact = exact->scalar();
 }
 
-std::string difference(const Tree& before, const Tree& now, const std::string& path) {
-  const auto shown = [](const Tree& tree) {
-    return tree.kind == Tree::Kind::scalar ? quote(tree.text)
-                                           : fmt::format("{} entries", tree.entries.size());
-  };
-  if (before.kind != now.kind || before.text != now.text ||
-      (now.kind == Tree::Kind::list && before.entries.size() != now.entries.size())) {
-    return fmt::format("{} was {} and is now {}", path, shown(before), shown(now));
-  }
-  const auto by_key = [](const Tree& tree) {
-    std::map<std::string, const Tree*> children;
-    for (const Tree::Entry& entry : tree.entries) {
-      children[tree.kind == Tree::Kind::list ? std::to_string(children.size()) : entry.key] =
-          entry.value.get();
-    }
-    return children;
-  };
-  auto old = by_key(before);
-  for (const auto& [key, child] : by_key(now)) old.try_emplace(key, nullptr);
-  const auto fresh = by_key(now);
-  for (const auto& [key, child] : old) {
-    // A dataset may have moved; its contents are compared apart.
-    if (path.empty() ? key == "solver" || key == "output" || key == "exact"
-                     : key == "file" && path != "parameters")
-      continue;
-    const std::string inner = path.empty() ? key : fmt::format("{}.{}", path, key);
-    if (child == nullptr || !fresh.contains(key))
-      return inner + (child == nullptr ? " is new" : " is gone");
-    if (std::string found = difference(*child, *fresh.at(key), inner); !found.empty()) return found;
-  }
-  return {};
-}
-
 }  // namespace
 
 int Config::unit_solves() const {
@@ -158,10 +125,6 @@ Config parse_config(std::string_view bytes, const std::filesystem::path& file,
     return text;
   };
   return config;
-}
-
-std::string problem_difference(const std::string& before, const std::string& now) {
-  return difference(*parse_yaml(before, "the stored config"), *parse_yaml(now, "the config"), {});
 }
 
 }  // namespace poisson3d::io

@@ -22,7 +22,8 @@ void restore_potential(const hdf5::Group& root, Simulation& simulation) {
   }
 }
 
-/// A slice that has been changed since starts its frames anew.
+/// Takes the stored frames that the slice still asks for: none, if it has moved or gained a
+/// quantity.
 void restore_frames(const hdf5::Group& root, const Config& config, std::size_t index,
                     Frames& frames) {
   const SliceRequest& slice = config.output.slices[index];
@@ -40,7 +41,7 @@ void restore_frames(const hdf5::Group& root, const Config& config, std::size_t i
   const std::vector<double> iterations = group.array("iteration").read();
   for (std::size_t frame = 0; frame < iterations.size(); ++frame) {
     const Index iteration = to_count(iterations[frame]);
-    if (frame + 1 == iterations.size() && iteration % slice.every != 0) break;
+    if (iteration % slice.every != 0) continue;
     frames.begin(index, iteration);
     for (const Quantity quantity : quantities) {
       const hdf5::Array array = group.array(name_of(quantity) + "_frames");
@@ -108,6 +109,10 @@ void resume(const std::filesystem::path& file, const Config& config, Simulation&
     Progress progress = summary.progress;
     if (summary.settings.precision != config.settings.precision)
       progress = {{progress.last.iteration}};
+    for (std::size_t i = 0; i < config.output.slices.size(); ++i)
+      restore_frames(root, config, i, frames);
+    // The simulation is still at its start, which gives a new slice its first frame.
+    frames.capture(0, simulation.solution());
     restore_potential(root, simulation);
     simulation.restore_state(potentials, progress);
 
@@ -120,8 +125,6 @@ void resume(const std::filesystem::path& file, const Config& config, Simulation&
       history.rows.pop_back();
       --history.checks;
     }
-    for (std::size_t i = 0; i < config.output.slices.size(); ++i)
-      restore_frames(root, config, i, frames);
   });
 }
 

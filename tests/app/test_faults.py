@@ -76,6 +76,23 @@ def test_other_methods_resume_to_a_tighter_tolerance(method):
     assert resumed["energy"] == pytest.approx(whole["energy"], rel=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("change", "frames"),
+    [("every=50", [0, 50, 100]), ("every=8", [0, 24, 40, *range(48, 100, 8), 100]), ("z=9", [0, *range(48, 100, 12), 100])],
+)
+def test_a_resumed_run_keeps_only_the_frames_that_it_asks_for(change, frames):
+    job = ["run", config(MOVIE), *sets("output.slices.s.every=12", "solver.max_iterations=n")]
+    call(*job, *sets("parameters.n=40"), code=3)
+    job += sets("parameters.n=100", "output.slices.s." + change)
+    call(*job, "-o", "whole.h5", code=3)
+    call(*job, "--resume", "problem.h5", code=3)
+    with h5py.File("problem.h5") as resumed, h5py.File("whole.h5") as whole:
+        assert list(resumed["slices/s/iteration"]) == frames
+        kept = np.isin(whole["slices/s/iteration"], frames)
+        for name in ("slices/s/potential_frames", "slices/s/field_frames"):
+            np.testing.assert_array_equal(resumed[name], whole[name][()][kept])
+
+
 def test_another_problem_is_refused_by_what_differs():
     job = ["run", config(MOVIE), *sets("solver.tolerance=1")]
     call(*job)

@@ -227,6 +227,27 @@ TEST_CASE("the resolved config repeats the run, and tells problems apart") {
             .ends_with("is now '0.3333333333333333'"));
 }
 
+TEST_CASE("only what changes the problem makes it another one") {
+  const std::string yaml =
+      "parameters: {n: 10, q: 1, k: 2, j: k + 1, e: 1}\ngrid: {nodes: 9}\nboundary: 1\nexact: e * "
+      "x\n"
+      "sources: [{charge: q, at: 4}, {density: j * x}]\nsolver: {max_iterations: n}";
+  const auto [setting, found] = GENERATE(table<std::string, std::string>({
+      {"parameters.n=1000", ""},
+      {"parameters.e=2", ""},
+      {"parameters.new=2", ""},
+      {"sources.0.name=ion", ""},
+      {"grid.nodes=[9, 9, 9]", ""},
+      {"boundary={all: {potential: 1}}", ""},
+      {"boundary={all: {normal_derivative: 1}}", "boundary was '1' and is now 1 entries"},
+      {"parameters.q=2", "sources.0.charge was '1' and is now '2'"},
+      {"parameters.k=3", "parameters.j was '3' and is now '4'"},
+  }));
+  CAPTURE(setting);
+  CHECK(io::problem_difference(config_of(yaml).resolved, config_of(yaml, {setting}).resolved) ==
+        found);
+}
+
 TEST_CASE("a history keeps evenly spaced rows and its last, within a bound") {
   io::History history;
   const Index count = 5 * io::History::most_rows + 3;
