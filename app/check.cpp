@@ -7,8 +7,7 @@ namespace poisson3d::app {
 
 int check(const JobOptions& options) {
   const io::Config config = start_job(options);
-  const Plan plan =
-      choose_machine(options, config.problem, config.settings, config.unit_solves()).plan;
+  const Plan plan = accept_run(options, config, io::Trial::none).plan;
   std::vector<std::string> warnings;
   add_warnings(warnings, config.warnings);
   add_warnings(warnings, validate(config.problem, config.settings));

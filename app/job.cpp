@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "io/report/console.hpp"
+#include "io/result/disk_space.hpp"
+#include "io/result/writer.hpp"
 #include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
@@ -50,6 +52,16 @@ Machine choose_machine(const JobOptions& options, const Problem& problem, const 
   Machine machine = Machine::choose({options.backend, options.device, options.team}, problem,
                                     settings, unit_solves);
   if (!machine.why_cpu.empty()) io::console::note("using the CPU, since " + machine.why_cpu);
+  return machine;
+}
+
+Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial) {
+  const io::Output& output = config.output;
+  for (const std::filesystem::path& path : {output.file, io::checkpoint_path(output.file)}) {
+    if (output.is_kept) io::require_writable(path, config.inputs, output.file_place, trial);
+  }
+  Machine machine = choose_machine(options, config.problem, config.settings, config.unit_solves());
+  if (output.is_kept) io::require_disk_space(config, machine.plan.settings.method);
   return machine;
 }
 

@@ -8,6 +8,7 @@
 #include "app/signals.hpp"
 #include "io/config/config.hpp"
 #include "io/report/progress.hpp"
+#include "io/result/draft.hpp"
 #include "io/result/summary.hpp"
 #include "solver/machine.hpp"
 #include "solver/unit_solves.hpp"
@@ -20,6 +21,9 @@ io::Config start_job(const JobOptions& options);
 /// The back end that the options ask for, if the job fits its memory.
 Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
                        int unit_solves);
+
+/// The machine for a run, once its output files are known to be writable and to fit the disk.
+Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial);
 
 /// Shows progress, and stops the solve on a signal.
 class Watcher : public Monitor {

@@ -76,6 +76,8 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
   command->callback([&] { code = run(job); });
 
   command = add_job(app, "check", "Validate a config; print its grid, method and memory", job);
+  command->add_option("-o,--output", job.output, "The result file that run would write")
+      ->type_name("FILE");
   command->footer("Example:\n  poisson3d check trap.yaml --set grid.nodes=513");
   command->callback([&] { code = check(job); });
 

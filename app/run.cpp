@@ -84,7 +84,6 @@ class Run final : public Watcher {
   void set_up() {
     if (config_->output.is_kept) {
       if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
-      io::require_disk_space(*config_, machine_.plan.settings.method);
       if (!options_->resume && fs::exists(checkpoint_)) {
         io::console::warn(checkpoint_.string() +
                           " is from an earlier run, and this run's first checkpoint will replace "
@@ -223,14 +222,8 @@ class Run final : public Watcher {
 int run(const JobOptions& options) {
   const io::Stopwatch clock;
   const io::Config config = start_job(options);
-  const io::Output& output = config.output;
-  for (const fs::path& path : {output.file, io::checkpoint_path(output.file)}) {
-    if (output.is_kept) io::require_writable(path, config.inputs, output.file_place);
-  }
   catch_stop_signals();
-  return Run(options, config,
-             choose_machine(options, config.problem, config.settings, config.unit_solves()), clock)
-      .execute();
+  return Run(options, config, accept_run(options, config, io::Trial::write), clock).execute();
 }
 
 }  // namespace poisson3d::app

@@ -13,8 +13,8 @@ add_library(poisson3d_io STATIC
   config/parameters.cpp config/prescan.cpp config/setting.cpp config/shapes.cpp config/text.cpp
   config/tree.cpp config/value.cpp
   hdf5/array.cpp hdf5/attributes.cpp hdf5/file.cpp
-  result/draft.cpp result/frames.cpp result/reader.cpp result/resume.cpp result/study.cpp
-  result/study_file.cpp result/tables.cpp result/writer.cpp
+  result/disk_space.cpp result/draft.cpp result/frames.cpp result/reader.cpp result/resume.cpp
+  result/study.cpp result/study_file.cpp result/tables.cpp result/writer.cpp
   report/console.cpp report/json.cpp report/progress.cpp report/table.cpp report/text.cpp
   plot/canvas.cpp plot/charts.cpp plot/colours.cpp plot/contours.cpp plot/heat_map.cpp
   plot/scale.cpp)

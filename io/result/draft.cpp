@@ -84,7 +84,7 @@ void Draft::publish() {
 }
 
 void require_writable(const fs::path& target, const std::vector<fs::path>& inputs,
-                      const std::string& place) {
+                      const std::string& place, Trial trial) {
   const auto refuse = [&](const std::string& cause) {
     throw InputError(place, fmt::format("cannot write {}: {}", target.string(), cause),
                      "name another file, with -o");
@@ -102,9 +102,10 @@ void require_writable(const fs::path& target, const std::vector<fs::path>& input
   }
   if (fs::exists(status) && access(real.c_str(), W_OK) != 0) refuse(std::strerror(errno));
   if (access(real.parent_path().c_str(), W_OK | X_OK) != 0) refuse(std::strerror(errno));
+  if (trial == Trial::none) return;
   remove_orphans(real.parent_path());
   try {
-    const Draft trial(target);
+    const Draft draft(target);
   } catch (const MachineError& failure) {
     throw InputError(place, failure.what(), "name another file, with -o");
   }

@@ -30,9 +30,13 @@ class Draft {
   int descriptor_ = -1;
 };
 
+/// A trial creates a draft and drops it, and removes those that killed runs have left.
+enum class Trial { none, write };
+
 /// Throws an `InputError` at `place` unless `target` can be written, and is none of `inputs`.
 void require_writable(const std::filesystem::path& target,
-                      const std::vector<std::filesystem::path>& inputs, const std::string& place);
+                      const std::vector<std::filesystem::path>& inputs, const std::string& place,
+                      Trial trial = Trial::write);
 
 /// The bytes that are free for a file at `target`.
 double free_bytes_at(const std::filesystem::path& target);

@@ -7,6 +7,10 @@
 
 namespace poisson3d::io {
 
+constexpr std::size_t bytes_of(Precision precision) {
+  return precision == Precision::float32 ? 4 : 8;
+}
+
 /// The frames of a run so far. They wait in a scratch file beside the output, from which each
 /// checkpoint and the result take them.
 class Frames {
@@ -46,8 +50,5 @@ class Frames {
   std::fstream stream_;
   std::streamoff end_ = 0;
 };
-
-/// Throws unless the disk has room for the frames and the volumes.
-void require_disk_space(const Config& config, Method method);
 
 }  // namespace poisson3d::io

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -78,7 +79,11 @@ def test_other_methods_resume_to_a_tighter_tolerance(method):
 
 @pytest.mark.parametrize(
     ("change", "frames"),
-    [("every=50", [0, 50, 100]), ("every=8", [0, 24, 40, *range(48, 100, 8), 100]), ("z=9", [0, *range(48, 100, 12), 100])],
+    [
+        ("every=50", [0, 50, 100]),
+        ("every=8", [0, 24, 40, *range(48, 100, 8), 100]),
+        ("z=9", [0, *range(48, 100, 12), 100]),
+    ],
 )
 def test_a_resumed_run_keeps_only_the_frames_that_it_asks_for(change, frames):
     job = ["run", config(MOVIE), *sets("output.slices.s.every=12", "solver.max_iterations=n")]
@@ -169,6 +174,56 @@ def test_an_unwritable_output_is_found_before_the_solve():
     os.mkfifo("pipe")
     for output, cause in [("no/a.h5", "does not exist"), ("folder", "folder"), ("pipe", "regular")]:
         assert cause in call("run", config(ENDLESS), "-o", output, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        (["output.file=no/a.h5"], "does not exist"),
+        (["output.file=problem.yaml"], "would replace the input"),
+        (["solver.max_iterations=1e14", "output.slices.s.every=1"], "frames of slice 's'"),
+    ],
+)
+def test_check_refuses_the_outputs_that_run_does(settings, cause):
+    for verb in ("check", "run"):
+        assert cause in call(verb, config(MOVIE), *sets(*settings), code=2).stderr
+
+
+def test_check_leaves_the_folder_untouched():
+    name = config(MOVIE)
+    before = os.stat(".").st_mtime_ns
+    assert "other.h5" in call("check", name, "-o", "other.h5").stdout
+    assert os.stat(".").st_mtime_ns == before
+
+
+@pytest.fixture
+def small_disk():
+    disk = Path("disk").resolve()
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode != 0:
+        pytest.skip("a tmpfs cannot be mounted")
+    yield disk
+    subprocess.run(["umount", disk], check=True)
+
+
+@pytest.mark.parametrize("free", [0, 8192, 65536])
+@pytest.mark.parametrize("compression", [0, 1])
+def test_a_full_disk_keeps_the_earlier_result(small_disk, free, compression):
+    result = small_disk / "result.h5"
+    job = [
+        "run",
+        CONFIGS / "free_charge.yaml",
+        "-o",
+        result,
+        *sets(f"output.compression={compression}"),
+    ]
+    call(*job, *sets("output.volume=[]"))
+    before = result.read_bytes()
+    (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free - free))
+    assert f"cannot write {result}: no space" in call(*job, code=1).stderr.replace("No s", "no s")
+    assert result.read_bytes() == before
+    assert sorted(os.listdir(small_disk)) == ["ballast", "result.h5"]
 
 
 def test_viewers_and_rival_runs_leave_one_whole_file():
