@@ -79,8 +79,10 @@ class QuantityArray {
 
 class SliceWriter {
  public:
-  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config)
+  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config, bool is_unit)
       : slice_(&slice),
+        is_unit_(is_unit),
+        quantities_(slice.quantities),
         config_(&config),
         section_(slice.section(config.problem.grid)),
         group_(slices.create_group(slice.name)),
@@ -89,15 +91,15 @@ class SliceWriter {
         shape_{rows_.shape().front(), columns_.shape().front()} {
     const auto [fast, slow] = axes_across(slice.axis);
     group_.set("normal", std::string(axis_names.at(slice.axis)));
-    mark_plottable(group_, slice.quantities, {axis_names.at(slow), axis_names.at(fast)});
+    if (is_unit) std::erase(quantities_, Quantity::density);
+    mark_plottable(group_, quantities_, {axis_names.at(slow), axis_names.at(fast)});
     group_.create_array("position", {slice.position}, {}).set("units", config.length_unit);
   }
 
-  void write(Solution& solution, bool is_unit) {
-    for (const Quantity quantity : slice_->quantities) {
-      if (is_unit && quantity == Quantity::density) continue;
+  void write(Solution& solution) {
+    for (const Quantity quantity : quantities_) {
       solution.sample(quantity, section_, samples_);
-      QuantityArray(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_, is_unit)
+      QuantityArray(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_, is_unit_)
           .write({0, 0}, shape_, samples_);
     }
   }
@@ -126,6 +128,8 @@ class SliceWriter {
 
  private:
   const SliceRequest* slice_;
+  bool is_unit_;
+  std::vector<Quantity> quantities_;
   const Config* config_;
   Section section_;
   Group group_;
@@ -163,8 +167,8 @@ void ResultWriter::write_solution(Solution& solution, const std::vector<Quantity
     write_vtk(volumes);
     const Group slices = root_.create_group("slices");
     for (std::size_t i = 0; i < config_->output.slices.size(); ++i) {
-      SliceWriter writer(slices, config_->output.slices[i], *config_);
-      writer.write(solution, false);
+      SliceWriter writer(slices, config_->output.slices[i], *config_, false);
+      writer.write(solution);
       writer.write_frames(solution, frames, i, iteration);
     }
   });
@@ -183,7 +187,7 @@ void ResultWriter::write_unit_potential(const std::string& name, Solution& solut
     write_volumes(group, solution, volumes, true);
     const Group slices = group.create_group("slices");
     for (const SliceRequest& slice : config_->output.slices)
-      SliceWriter(slices, slice, *config_).write(solution, true);
+      SliceWriter(slices, slice, *config_, true).write(solution);
     write_probes(group, probes, {config_->length_unit}, true);
   });
 }

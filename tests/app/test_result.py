@@ -96,6 +96,15 @@ def test_every_part_opens_and_agrees_with_the_report(precision):
         xr.open_dataset("problem.h5", engine="h5netcdf", group=group).load().close()
 
 
+@pytest.mark.parametrize(("quantities", "signal"), [("density", None), ("[density, conductor]", "conductor")])
+def test_a_unit_slice_names_only_a_signal_that_it_holds(quantities, signal):
+    call("run", config(EVERYTHING), *sets(f"output.slices.movie.quantities={quantities}"))
+    with h5py.File("problem.h5") as file:
+        assert file["slices/movie"].attrs["signal"] == "density"
+        unit = file['unit_potentials/a"b é/slices/movie']
+        assert unit.attrs.get("signal") == signal and "density" not in unit
+
+
 def test_the_stored_config_repeats_the_run():
     call("run", config(EVERYTHING), *sets("permittivity=1/3"), "-o", "first.h5")
     with h5py.File("first.h5") as file:
