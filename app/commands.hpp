@@ -43,7 +43,7 @@ struct ViewOptions {
   int points = 0;
   std::string quantity;
   std::string unit_potential;
-  std::string format = "tsv";
+  std::string format;
   bool json = false;
   bool history = false;
   bool logarithmic = false;

@@ -12,7 +12,7 @@ namespace {
 
 /// The quantity that was asked for, or else each that is stored, with the field's components.
 std::vector<io::Channel> channels_of(const ViewOptions& options, const io::StoredFields& fields) {
-  if (!options.quantity.empty() || fields.volumes().empty()) return {channel_of(options)};
+  if (!options.quantity.empty() || fields.volumes().empty()) return {channel_of(options, fields)};
   std::vector<io::Channel> channels;
   for (const Quantity quantity : fields.volumes())
     std::ranges::copy(io::Channel::parts_of(quantity), std::back_inserter(channels));
@@ -85,21 +85,30 @@ std::string contents_text(const io::hdf5::Group& root, const io::StoredFields& f
   return text;
 }
 
+void refuse_idle_options(const ViewOptions& options) {
+  if (options.table) {
+    refuse_unheeded(options, "--table " + *options.table,
+                    {.unit_potential = options.table == "probes", .format = true});
+  } else if (!options.at && !options.slice && !options.from) {
+    refuse_unheeded(options, "the summary", {});
+  }
+  if (options.at || options.json)
+    refuse_unheeded(options, options.at ? "--at" : "--json",
+                    {.quantity = true, .unit_potential = true});
+}
+
 std::string result_report(const ViewOptions& options, const io::hdf5::Group& root) {
   const io::Summary summary = io::read_summary(root);
   const io::StoredFields fields(root, summary, options.unit_potential);
   if (options.at) return point_report(options, fields, parse_point("--at", *options.at));
   std::optional<io::Table> table;
-  if (options.slice) table = slice_table(fields.plane(*options.slice, channel_of(options)));
+  if (options.slice)
+    table = slice_table(fields.plane(*options.slice, channel_of(options, fields, *options.slice)));
   if (options.from) table = line_table(options, fields, line_of(options, summary.grid));
   if (options.table) table = stored_table(*options.table, options, root, summary);
   if (table)
     return options.json ? io::table_json(*table)
                         : table->delimited(options.format == "csv" ? ',' : '\t');
-  if (!options.unit_potential.empty() || !options.quantity.empty()) {
-    throw InputError({}, "--quantity and --unit-potential need something to show",
-                     "add --slice, --at, --from and --to, or --table probes");
-  }
   return options.json ? io::summary_json(summary)
                       : io::summary_text(summary) + contents_text(root, fields, summary);
 }
@@ -107,6 +116,7 @@ std::string result_report(const ViewOptions& options, const io::hdf5::Group& roo
 }  // namespace
 
 int inspect(const ViewOptions& options) {
+  refuse_idle_options(options);
   io::with_stored_file(options.file, [&](const io::hdf5::Group& root, bool is_study) {
     if (!is_study) return io::console::print(result_report(options, root));
     if (options.slice || options.at || options.from || options.table)

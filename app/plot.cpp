@@ -26,7 +26,7 @@ std::string draw_slice(const ViewOptions& options, const io::hdf5::Group& root,
   const Grid& grid = summary.grid;
   const std::string which = options.slice.value_or(
       stored.empty() ? fmt::format("z={}", io::middle_plane(grid)) : stored.front());
-  const io::Channel channel = channel_of(options);
+  const io::Channel channel = channel_of(options, fields, which);
   io::HeatMap map{fields.plane(which, channel),
                   {},
                   stored_electrodes(options, root),
@@ -45,7 +45,7 @@ std::string draw_result(const ViewOptions& options, const io::hdf5::Group& root)
   const io::StoredFields fields(root, summary, options.unit_potential);
   if (!options.from) return draw_slice(options, root, summary, fields);
   const io::Line line = line_of(options, summary.grid);
-  const io::Channel channel = channel_of(options);
+  const io::Channel channel = channel_of(options, fields);
   return io::draw_line(
       line,
       io::column_of(line.points, [&](const Vec3& point) { return fields.at(point, channel); }),
@@ -63,6 +63,8 @@ int plot(const ViewOptions& options) {
   io::with_stored_file(options.file, [&](const io::hdf5::Group& root, bool is_study) {
     if (is_study && (options.slice || options.from || options.history))
       throw InputError(options.file, "this is a study, which holds no fields and no history");
+    if (is_study) refuse_unheeded(options, "a study", {.quantity = true});
+    if (options.history) refuse_unheeded(options, "--history", {});
     io::require_writable(options.picture, {options.file}, "-o");
     io::write_text_file(options.picture,
                         is_study ? io::draw_study(io::read_study(root), options.quantity)

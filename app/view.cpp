@@ -27,8 +27,22 @@ io::Line line_of(const ViewOptions& options, const Grid& grid) {
                            parse_point("--to", options.to.value_or("")), options.points);
 }
 
-io::Channel channel_of(const ViewOptions& options) {
-  return options.quantity.empty() ? io::Channel{} : io::Channel::named(options.quantity);
+io::Channel channel_of(const ViewOptions& options, const io::StoredFields& fields,
+                       const std::string& slice) {
+  return options.quantity.empty() ? io::Channel{fields.first_quantity(slice)}
+                                  : io::Channel::named(options.quantity);
+}
+
+void refuse_unheeded(const ViewOptions& options, const std::string& view, Heeded heeded) {
+  const auto refuse = [&](const char* option, const std::string& uses) {
+    throw InputError(option, "this has no effect on " + view, "drop it; it goes with " + uses);
+  };
+  if (!heeded.quantity && !options.quantity.empty())
+    refuse("--quantity", "--slice, --at, --from and --to, or the plot of a study");
+  if (!heeded.unit_potential && !options.unit_potential.empty())
+    refuse("--unit-potential", "--slice, --at, --from and --to, or --table probes");
+  if (!heeded.format && !options.format.empty())
+    refuse("--format", "--slice, --from and --to, or --table, without --json");
 }
 
 }  // namespace poisson3d::app

@@ -133,6 +133,14 @@ std::vector<Quantity> StoredFields::volumes() const { return quantities_in(group
 
 std::vector<std::string> StoredFields::slices() const { return group_.group("slices").children(); }
 
+Quantity StoredFields::first_quantity(const std::string& slice) const {
+  std::vector<Quantity> stored;
+  if (std::ranges::count(slices(), slice) > 0)
+    stored = quantities_in(group_.group("slices/" + slice));
+  if (stored.empty()) stored = volumes();
+  return stored.empty() ? Quantity::potential : stored.front();
+}
+
 std::string StoredFields::unit_of(Channel channel) const {
   return io::unit_of(channel.quantity, summary_->units, is_unit_);
 }

@@ -40,6 +40,8 @@ class StoredFields {
 
   std::vector<Quantity> volumes() const;
   std::vector<std::string> slices() const;
+  /// The first that the stored slice of this name holds, or else the first volume.
+  Quantity first_quantity(const std::string& slice) const;
   std::string unit_of(Channel channel) const;
 
   /// `which` is a stored slice's name, or a plane such as "z=0.5" through the stored volume.

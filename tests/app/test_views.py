@@ -80,6 +80,38 @@ def test_inspect_gives_slices_points_and_lines():
     assert values[0]["potential"] == values[1]["potential"]
 
 
+def test_an_option_that_would_be_ignored_is_refused():
+    ball = "electrodes=[{name: a, potential: 2, sphere: {center: 4, radius: 2}}]"
+    job = [config("grid: {nodes: 9}"), *sets(ball, "output={unit_potentials: true, probes: {p: 4}}")]
+    call("run", *job)
+    call("converge", *job, "--levels", 2, "-o", "study.h5")
+    for words in [
+        "inspect problem.h5 --table conductors --unit-potential a",
+        "inspect problem.h5 --table probes --quantity field",
+        "inspect problem.h5 --quantity field",
+        "inspect problem.h5 --format csv",
+        "inspect problem.h5 --at 1,1,1 --format csv",
+        "inspect problem.h5 --slice mid --json --format csv",
+        "inspect study.h5 --quantity energy",
+        "plot problem.h5 -o a.svg --history --quantity field",
+        "plot problem.h5 -o a.svg --history --unit-potential a",
+        "plot study.h5 -o a.svg --unit-potential a",
+    ]:
+        message = call(*words.split(), code=2).stderr
+        assert message.startswith(f"{words.split()[-2]}: error: this has no effect"), words
+    probes = report("inspect", "problem.h5", "--table", "probes", "--unit-potential", "a")
+    assert probes["potential"] == [1]
+
+
+def test_a_view_defaults_to_the_first_quantity_that_is_stored():
+    output = "output={volume: permittivity, slices: {m: {z: 7, quantities: [density, field]}}}"
+    call("run", CONFIGS / "axes.yaml", *sets(output))
+    np.testing.assert_allclose(report("inspect", "axes.h5", "--slice", "m"), math.hypot(1, 10, 100))
+    np.testing.assert_array_equal(report("inspect", "axes.h5", "--slice", "z=5"), 1)
+    assert "field" in labels(picture("axes.h5"))
+    assert "permittivity" in labels(picture("axes.h5", "--from", "0,2,3", "--to", "0,2,19"))
+
+
 def test_a_file_that_is_not_a_whole_result_gets_one_line():
     call("run", CONFIGS / "axes.yaml")
     Path("cut.h5").write_bytes(Path("axes.h5").read_bytes()[:9000])
