@@ -96,7 +96,9 @@ def test_every_part_opens_and_agrees_with_the_report(precision):
         xr.open_dataset("problem.h5", engine="h5netcdf", group=group).load().close()
 
 
-@pytest.mark.parametrize(("quantities", "signal"), [("density", None), ("[density, conductor]", "conductor")])
+@pytest.mark.parametrize(
+    ("quantities", "signal"), [("density", None), ("[density, conductor]", "conductor")]
+)
 def test_a_unit_slice_names_only_a_signal_that_it_holds(quantities, signal):
     call("run", config(EVERYTHING), *sets(f"output.slices.movie.quantities={quantities}"))
     with h5py.File("problem.h5") as file:

@@ -82,7 +82,10 @@ def test_inspect_gives_slices_points_and_lines():
 
 def test_an_option_that_would_be_ignored_is_refused():
     ball = "electrodes=[{name: a, potential: 2, sphere: {center: 4, radius: 2}}]"
-    job = [config("grid: {nodes: 9}"), *sets(ball, "output={unit_potentials: true, probes: {p: 4}}")]
+    job = [
+        config("grid: {nodes: 9}"),
+        *sets(ball, "output={unit_potentials: true, probes: {p: 4}}"),
+    ]
     call("run", *job)
     call("converge", *job, "--levels", 2, "-o", "study.h5")
     for words in [
