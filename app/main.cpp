@@ -1,10 +1,13 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <new>
 
 #include "app/commands.hpp"
-#include "io/config/text.hpp"
 #include "io/report/console.hpp"
+#include "io/result/reader.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {
@@ -54,9 +57,8 @@ CLI::App* add_view(CLI::App& app, const std::string& name, const std::string& pu
   command->add_option("--points", options.points, "Its points; one for each spacing by default")
       ->check(CLI::Range(2, 100000))
       ->needs(from);
-  command->add_option(
-      "--quantity", options.quantity,
-      "potential, field, field_x, field_y, field_z, permittivity, density or conductor");
+  command->add_option("--quantity", options.quantity,
+                      fmt::format("One of {}", fmt::join(io::Channel::names(), ", ")));
   command
       ->add_option("--unit-potential", options.unit_potential,
                    "Show this electrode's unit potential instead")
@@ -74,6 +76,8 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
   command->callback([&] { code = run(job); });
 
   command = add_job(app, "check", "Validate a config; print its grid, method and memory", job);
+  command->add_option("-o,--output", job.output, "The result file that run would write")
+      ->type_name("FILE");
   command->footer("Example:\n  poisson3d check trap.yaml --set grid.nodes=513");
   command->callback([&] { code = check(job); });
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "app/job.hpp"
-#include "io/config/text.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
 #include "io/report/text.hpp"
 #include "io/result/resume.hpp"
 #include "io/result/writer.hpp"
+#include "io/text.hpp"
 #include "solver/backend/select.hpp"
 
 namespace poisson3d::app {
@@ -18,16 +19,11 @@ namespace fs = std::filesystem;
 /// A GPU sweeps about as fast as this many cores.
 constexpr double cores_in_a_gpu = 200;
 
-Settings with_method(Settings settings, Method method) {
-  settings.method = method;
-  return settings;
-}
-
 /// One `run`, from its config to its result. It watches its own solve, for frames and checkpoints.
 class Run final : public Watcher {
  public:
   Run(const JobOptions& options, const io::Config& config, Machine machine, io::Stopwatch clock)
-      : Watcher(*options.team, with_method(config.settings, machine.plan.method), "",
+      : Watcher(*options.team, machine.plan.settings, "",
                 faster_method(config, machine.plan, options.team->size())),
         options_(&options),
         config_(&config),
@@ -36,7 +32,7 @@ class Run final : public Watcher {
         frames_(config),
         checkpoint_(io::checkpoint_path(config.output.file)),
         digest_(config.output.is_kept ? config.digest_datasets() : "") {
-    summary_.settings = with_method(config.settings, machine_.plan.method);
+    summary_.settings = machine_.plan.settings;
     summary_.backend = machine_.backend->name();
     summary_.device = machine_.backend->device_name();
     summary_.ranks = options.team->size();
@@ -79,15 +75,15 @@ class Run final : public Watcher {
 
  private:
   static std::string faster_method(const io::Config& config, const Plan& plan, int ranks) {
-    if (plan.method != Method::jacobi) return {};
-    return name_of(
-        Plan::of(config.problem, with_method(config.settings, Method::automatic), 0, ranks).method);
+    if (plan.settings.method != Method::jacobi) return {};
+    Settings open = plan.settings;
+    open.method = Method::automatic;
+    return name_of(Plan::of(config.problem, open, 0, ranks).settings.method);
   }
 
   void set_up() {
     if (config_->output.is_kept) {
       if (options_->resume) io::require_resumable(*options_->resume, *config_, digest_);
-      io::require_disk_space(*config_, machine_.plan.method);
       if (!options_->resume && fs::exists(checkpoint_)) {
         io::console::warn(checkpoint_.string() +
                           " is from an earlier run, and this run's first checkpoint will replace "
@@ -226,14 +222,8 @@ class Run final : public Watcher {
 int run(const JobOptions& options) {
   const io::Stopwatch clock;
   const io::Config config = start_job(options);
-  const io::Output& output = config.output;
-  for (const fs::path& path : {output.file, io::checkpoint_path(output.file)}) {
-    if (output.is_kept) io::require_writable(path, config.inputs, output.file_place);
-  }
   catch_stop_signals();
-  return Run(options, config,
-             choose_machine(options, config.problem, config.settings, config.unit_solves()), clock)
-      .execute();
+  return Run(options, config, accept_run(options, config, io::Trial::write), clock).execute();
 }
 
 }  // namespace poisson3d::app

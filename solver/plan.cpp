@@ -3,6 +3,7 @@
 #include "solver/assembly/sources.hpp"
 #include "solver/backend/eigenvectors.hpp"
 #include "solver/backend/select.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/methods/hierarchy.hpp"
 
@@ -21,15 +22,27 @@ std::string direct_obstacle(const Problem& problem, int ranks) {
   if (!problem.is_uniform()) return "a permittivity that varies";
   for (int side = 0; side < side_count; ++side) {
     const Wall& wall = problem.walls[side];
-    if (wall.kind == Wall::Kind::open) return std::string("the open wall ") + wall_names[side];
-    if (wall.kind == Wall::Kind::robin && !wall.a.is(0) && (wall.a.varies() || wall.b.varies())) {
-      return std::string("the varying Robin coefficients on ") + wall_names[side];
+    switch (wall.kind) {
+      case Wall::Kind::open:
+        return std::string("the open wall ") + wall_names[side];
+      case Wall::Kind::robin:
+        if (!wall.a.is(0) && (wall.a.varies() || wall.b.varies()))
+          return std::string("the varying Robin coefficients on ") + wall_names[side];
+        break;
+      case Wall::Kind::fixed:
+      case Wall::Kind::periodic:
+        break;
     }
   }
   return {};
 }
 
-Plan choose_method(const Problem& problem, const Settings& settings, int ranks) {
+struct Choice {
+  Method method;
+  std::string reason;
+};
+
+Choice choose_method(const Problem& problem, const Settings& settings, int ranks) {
   const std::string obstacle = direct_obstacle(problem, ranks);
   if (settings.method == Method::direct && !obstacle.empty()) {
     throw InputError(settings.method_place, "the direct method is ruled out by " + obstacle,
@@ -67,7 +80,7 @@ double bytes_needed(const Problem& problem, const Settings& settings, Method met
   double each = real + (network || needs_dense_load(problem) ? load : 0);
   if (network) each += (problem.is_screened() ? 5 : 4) * real + sizeof(Flags);
   if (unit_solves > 0) each += real + load;
-  double tables = 3 * real * std::min<double>(nodes, slab_nodes);
+  double tables = 3 * real * std::min<double>(nodes, chunk_nodes);
   if (method == Method::jacobi) each += network && checks > 0 ? krylov + real : real;
   if (method == Method::cg) each += krylov + real;
   if (method == Method::direct) {
@@ -94,11 +107,13 @@ double cpu_seconds_needed(const Problem& problem, const Settings& settings, Meth
          static_cast<double>(problem.grid.box().size());
 }
 
-Plan with_costs(Plan plan, const Problem& problem, const Settings& settings, int unit_solves,
-                int ranks) {
+Plan with_costs(const Choice& choice, const Problem& problem, const Settings& settings,
+                int unit_solves, int ranks) {
+  Plan plan{settings, choice.reason};
+  plan.settings.method = choice.method;
   const double ghosts = ranks > 1 ? 8.0 / problem.grid.nodes[2] : 0;
-  plan.bytes = bytes_needed(problem, settings, plan.method, unit_solves) * (1.0 / ranks + ghosts);
-  plan.cpu_seconds = cpu_seconds_needed(problem, settings, plan.method) * (1 + unit_solves);
+  plan.bytes = bytes_needed(problem, settings, choice.method, unit_solves) * (1.0 / ranks + ghosts);
+  plan.cpu_seconds = cpu_seconds_needed(problem, settings, choice.method) * (1 + unit_solves);
   return plan;
 }
 
@@ -127,7 +142,7 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
   Plan plan = of(problem, settings, unit_solves, backend.team().size());
   const auto available = static_cast<double>(backend.available_bytes());
   if (plan.bytes > available) refuse_size(problem, plan, backend, available);
-  if (plan.method != Method::direct) return plan;
+  if (plan.settings.method != Method::direct) return plan;
   std::string obstacle = backend.multiply_obstacle();
   const auto is_robin = [](const Wall& wall) {
     return wall.kind == Wall::Kind::robin && !wall.a.is(0);
@@ -148,13 +163,6 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
 // Small grids do not keep many cores busy.
 bool Plan::is_small() const {
   return cpu_seconds / std::min(thread_count(), 8) < seconds_to_start_a_gpu;
-}
-
-std::string bytes_text(double bytes) {
-  constexpr std::array units{" bytes", " KiB", " MiB", " GiB", " TiB", " PiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return number_text(std::round(10 * bytes) / 10) + units.at(unit);
 }
 
 }  // namespace poisson3d

@@ -6,14 +6,15 @@
 
 #include "solver/model/problem.hpp"
 #include "solver/model/settings.hpp"
+#include "solver/model/text.hpp"
 
 namespace poisson3d {
 
 class Backend;
 
 struct Plan {
-  Method method = Method::multigrid;
-  std::string reason;
+  Settings settings;       ///< With the method chosen.
+  std::string reason;      ///< For that method.
   double bytes = 0;        ///< The back end's peak, on each rank.
   double cpu_seconds = 0;  ///< On one core, to a factor of a few.
 
@@ -28,8 +29,5 @@ struct Plan {
   /// Whether the CPU would be done before a GPU has started.
   bool is_small() const;
 };
-
-/// "1.5 GiB".
-std::string bytes_text(double bytes);
 
 }  // namespace poisson3d

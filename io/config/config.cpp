@@ -2,6 +2,7 @@
 
 #include "io/config/readers.hpp"
 #include "io/config/text.hpp"
+#include "io/text.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -55,17 +56,19 @@ Settings read_solver(const Value& value) {
   const Keys section =
       value.section({"method", "precision", "stop", "tolerance", "max_iterations", "check_every"});
   Settings settings;
-  const Value method = section.get("method", "auto");
+  const Value method = section.get("method", name_of(settings.method));
   settings.method = method.keyword<Method>();
   settings.method_place = method.place();
-  settings.precision = section.get("precision", "float64").keyword<Precision>();
-  settings.stop = section.get("stop", "max_error").keyword<Stop>();
+  settings.precision = section.get("precision", name_of(settings.precision)).keyword<Precision>();
+  settings.stop = section.get("stop", name_of(settings.stop)).keyword<Stop>();
   settings.tolerance =
-      section.get("tolerance", settings.precision == Precision::float32 ? "1e-4" : "1e-8")
+      section.get("tolerance", settings.precision == Precision::float32 ? 1e-4 : settings.tolerance)
           .positive();
   settings.max_iterations =
-      section.get("max_iterations", "1e6").whole(0, 1'000'000'000'000'000'000);
-  settings.check_every = static_cast<int>(section.get("check_every", "24").whole(1, 1'000'000'000));
+      section.get("max_iterations", static_cast<double>(settings.max_iterations))
+          .whole(0, 1'000'000'000'000'000'000);
+  settings.check_every =
+      static_cast<int>(section.get("check_every", settings.check_every).whole(1, 1'000'000'000));
   return settings;
 }
 
@@ -83,39 +86,6 @@ void read_problem(const Keys& root, Problem& problem) {
   read_sources(root.get("sources", "[]"), problem);
   problem.neutralize = root.get("neutralize", "false").boolean();
   if (const auto exact = root.find("exact")) problem.exact = exact->scalar();
-}
-
-std::string difference(const Tree& before, const Tree& now, const std::string& path) {
-  const auto shown = [](const Tree& tree) {
-    return tree.kind == Tree::Kind::scalar ? quote(tree.text)
-                                           : fmt::format("{} entries", tree.entries.size());
-  };
-  if (before.kind != now.kind || before.text != now.text ||
-      (now.kind == Tree::Kind::list && before.entries.size() != now.entries.size())) {
-    return fmt::format("{} was {} and is now {}", path, shown(before), shown(now));
-  }
-  const auto by_key = [](const Tree& tree) {
-    std::map<std::string, const Tree*> children;
-    for (const Tree::Entry& entry : tree.entries) {
-      children[tree.kind == Tree::Kind::list ? std::to_string(children.size()) : entry.key] =
-          entry.value.get();
-    }
-    return children;
-  };
-  auto old = by_key(before);
-  for (const auto& [key, child] : by_key(now)) old.try_emplace(key, nullptr);
-  const auto fresh = by_key(now);
-  for (const auto& [key, child] : old) {
-    // A dataset may have moved; its contents are compared apart.
-    if (path.empty() ? key == "solver" || key == "output" || key == "exact"
-                     : key == "file" && path != "parameters")
-      continue;
-    const std::string inner = path.empty() ? key : fmt::format("{}.{}", path, key);
-    if (child == nullptr || !fresh.contains(key))
-      return inner + (child == nullptr ? " is new" : " is gone");
-    if (std::string found = difference(*child, *fresh.at(key), inner); !found.empty()) return found;
-  }
-  return {};
 }
 
 }  // namespace
@@ -155,10 +125,6 @@ Config parse_config(std::string_view bytes, const std::filesystem::path& file,
     return text;
   };
   return config;
-}
-
-std::string problem_difference(const std::string& before, const std::string& now) {
-  return difference(*parse_yaml(before, "the stored config"), *parse_yaml(now, "the config"), {});
 }
 
 }  // namespace poisson3d::io

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "solver/analysis/results.hpp"
 #include "solver/model/problem.hpp"
 #include "solver/model/settings.hpp"
-#include "solver/results.hpp"
 
 namespace poisson3d::io {
 
@@ -22,6 +22,10 @@ struct SliceRequest {
 
   Section section(const Grid& grid) const;
 };
+
+/// The name and the z of the slice that is taken where none is named.
+inline constexpr const char* default_slice = "mid";
+double middle_plane(const Grid& grid);
 
 struct ProbeRequest {
   std::string name;

@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
 
 namespace poisson3d::io {
 namespace {
 
-/// An entry that needs no name is not given one.
-std::string read_name(const Keys& section, Names& names) {
-  const std::optional<Value> name = section.find("name");
-  return name ? names.add(name->text(), name->place()) : std::string();
+/// Only --set uses the name of a material or a source.
+void check_name(const Keys& section, Names& names) {
+  if (const std::optional<Value> name = section.find("name"))
+    names.add(name->text(), name->place());
 }
 
 void warn_if_outside(const Value& item, const Shape& shape, const Grid& grid) {
@@ -23,7 +22,7 @@ void warn_if_outside(const Value& item, const Shape& shape, const Grid& grid) {
 void read_source(const Value& item, Names& names, Problem& problem) {
   const Keys section =
       item.section(with_shape_keys({"name", "charge", "at", "charges", "density"}));
-  read_name(section, names);
+  check_name(section, names);
   const std::string kind = section.one_of({"charge", "charges", "density"}, true);
   if (kind != "density" && has_shape(section))
     item.fail("only a density may have a shape",
@@ -54,10 +53,8 @@ void read_source(const Value& item, Names& names, Problem& problem) {
 Vec3 read_point_inside(const Value& value, const Problem& problem, const std::string& what) {
   const Vec3 point = value.point();
   if (const std::optional<Vec3> inside = problem.inside(point)) return *inside;
-  const Bounds grid = Bounds::of(problem.grid);
   value.fail(fmt::format("{} at {} is outside the grid", what, point_text(point)),
-             fmt::format("the grid runs from {} to {}; positions are coordinates, not node numbers",
-                         point_text(grid.lo), point_text(grid.hi)));
+             extent_text(problem.grid) + "; positions are coordinates, not node numbers");
 }
 
 double read_screening_length(const Value& value) {
@@ -83,8 +80,8 @@ void read_materials(const Value& value, Problem& problem) {
   for (const Value& item : value.list()) {
     const Keys section =
         item.section(with_shape_keys({"name", "permittivity", "screening_length"}));
-    Material material{read_name(section, names),
-                      read_shape(section, problem.grid, Sheets::refused)};
+    check_name(section, names);
+    Material material{read_shape(section, problem.grid, Sheets::refused)};
     if (section.has("permittivity") || !section.has("screening_length")) {
       material.permittivity = read_scalar_permittivity(section.require("permittivity"));
     }

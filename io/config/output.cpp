@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/config/readers.hpp"
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -37,12 +37,9 @@ SliceRequest read_slice(const Named& entry, const Config& config) {
   if (config.problem.is_periodic(slice.axis))
     slice.position = grid.wrapped(slice.axis, slice.position);
   if (!grid.spans(slice.axis, slice.position)) {
-    position.fail(
-        fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across,
-                    slice.position),
-        fmt::format("{} runs from {:g} to {:g}; positions are coordinates, not node numbers",
-                    across, grid.origin[slice.axis],
-                    grid.origin[slice.axis] + grid.size(slice.axis)));
+    position.fail(fmt::format("slice {} at {} = {} is outside the grid", quote(slice.name), across,
+                              slice.position),
+                  extent_text(grid, slice.axis) + "; positions are coordinates, not node numbers");
   }
   if (const auto every = section.find("every")) {
     slice.every = every->whole(1, 1'000'000'000'000'000);
@@ -85,9 +82,12 @@ std::vector<int> read_unit_potentials(const Value& value,
   return chosen;
 }
 
-std::string yaml_text(const std::string& text) { return "'" + replace_all(text, "'", "''") + "'"; }
-
 }  // namespace
+
+double middle_plane(const Grid& grid) {
+  const int middle = grid.nodes[2] / 2;
+  return grid.coordinate(2, middle);
+}
 
 Section SliceRequest::section(const Grid& grid) const {
   const Grid::Between between = grid.locate(axis, position);
@@ -107,11 +107,11 @@ Output read_output(const Value& value, const Config& config,
   output.file_place = file.place();
   output.volume = read_quantities(section.get("volume", "[potential]"));
 
-  const int middle = problem.grid.nodes[2] / 2;
   Names slice_names("slice");
-  for (const Named& entry :
-       section.get("slices", fmt::format("{{mid: {{z: {}}}}}", problem.grid.coordinate(2, middle)))
-           .named()) {
+  for (const Named& entry : section
+                                .get("slices", fmt::format("{{{}: {{z: {}}}}}", default_slice,
+                                                           middle_plane(problem.grid)))
+                                .named()) {
     slice_names.add(entry.name, entry.mark.text());
     output.slices.push_back(read_slice(entry, config));
   }
@@ -122,7 +122,7 @@ Output read_output(const Value& value, const Config& config,
          read_point_inside(entry.value, problem, "probe " + quote(entry.name))});
   }
 
-  const Value capacitance = section.get("capacitance", "false");
+  const Value capacitance = section.get("capacitance", fmt::format("{}", output.capacitance));
   output.capacitance = capacitance.boolean();
   if (output.capacitance && problem.electrodes.empty()) {
     capacitance.fail("a capacitance matrix needs electrodes, and there are none",
@@ -131,8 +131,9 @@ Output read_output(const Value& value, const Config& config,
   }
   output.unit_potentials =
       read_unit_potentials(section.get("unit_potentials", "[]"), problem.electrodes);
-  output.compression = static_cast<int>(section.get("compression", "0").whole(0, 9));
-  output.checkpoint_seconds = section.get("checkpoint_seconds", "600").positive();
+  output.compression = static_cast<int>(section.get("compression", output.compression).whole(0, 9));
+  output.checkpoint_seconds =
+      section.get("checkpoint_seconds", output.checkpoint_seconds).positive();
   return output;
 }
 

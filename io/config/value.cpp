@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/config/text.hpp"
+#include "io/text.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -228,6 +228,10 @@ Value Keys::get(const std::string& key, const std::string& fallback) const {
   if (has(key)) return require(key);
   const Mark& mark = owner_.tree().mark;
   return child(parse_yaml(fallback, mark.text(), false), key);
+}
+
+Value Keys::get(const std::string& key, double fallback) const {
+  return get(key, fmt::format("{}", fallback));
 }
 
 Value Keys::child(Tree::Pointer tree, const std::string& key) const {

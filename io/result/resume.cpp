@@ -4,7 +4,7 @@
 
 #include "io/result/reader.hpp"
 #include "io/result/tables.hpp"
-#include "solver/assembly/parallel.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
@@ -13,16 +13,17 @@ namespace {
 void restore_potential(const hdf5::Group& root, Simulation& simulation) {
   const hdf5::Array potential = root.array("potential");
   std::vector<double> values;
-  for (const Box& slab : slabs_of(simulation.own_nodes())) {
-    values.resize(static_cast<std::size_t>(slab.size()));
-    potential.read(hdf5::start_of(slab), hdf5::count_of(slab), values);
+  for (const Box& chunk : chunks_of(simulation.own_nodes())) {
+    values.resize(static_cast<std::size_t>(chunk.size()));
+    potential.read(hdf5::start_of(chunk), hdf5::count_of(chunk), values);
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
       throw hdf5::Failure("its potential holds a NaN or an infinity");
-    simulation.restore_potential(slab, values);
+    simulation.restore_potential(chunk, values);
   }
 }
 
-/// A slice that has been changed since starts its frames anew.
+/// Takes the stored frames that the slice still asks for: none, if it has moved or gained a
+/// quantity.
 void restore_frames(const hdf5::Group& root, const Config& config, std::size_t index,
                     Frames& frames) {
   const SliceRequest& slice = config.output.slices[index];
@@ -40,7 +41,7 @@ void restore_frames(const hdf5::Group& root, const Config& config, std::size_t i
   const std::vector<double> iterations = group.array("iteration").read();
   for (std::size_t frame = 0; frame < iterations.size(); ++frame) {
     const Index iteration = to_count(iterations[frame]);
-    if (frame + 1 == iterations.size() && iteration % slice.every != 0) break;
+    if (iteration % slice.every != 0) continue;
     frames.begin(index, iteration);
     for (const Quantity quantity : quantities) {
       const hdf5::Array array = group.array(name_of(quantity) + "_frames");
@@ -108,6 +109,10 @@ void resume(const std::filesystem::path& file, const Config& config, Simulation&
     Progress progress = summary.progress;
     if (summary.settings.precision != config.settings.precision)
       progress = {{progress.last.iteration}};
+    for (std::size_t i = 0; i < config.output.slices.size(); ++i)
+      restore_frames(root, config, i, frames);
+    // The simulation is still at its start, which gives a new slice its first frame.
+    frames.capture(0, simulation.solution());
     restore_potential(root, simulation);
     simulation.restore_state(potentials, progress);
 
@@ -120,8 +125,6 @@ void resume(const std::filesystem::path& file, const Config& config, Simulation&
       history.rows.pop_back();
       --history.checks;
     }
-    for (std::size_t i = 0; i < config.output.slices.size(); ++i)
-      restore_frames(root, config, i, frames);
   });
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "solver/analysis/results.hpp"
 #include "solver/core/grid.hpp"
 #include "solver/methods/monitor.hpp"
-#include "solver/results.hpp"
 
 namespace poisson3d::io {
 
@@ -15,21 +15,13 @@ struct Units {
   std::string length = "1";
 
   std::string si(const std::string& unit) const { return length == "1" ? "1" : unit; }
-  std::string of(Quantity quantity) const {
-    constexpr std::array units{"V", "V/m", "1", "C/m^3", "1"};
-    return si(units.at(static_cast<std::size_t>(quantity)));
-  }
+  std::string of(Quantity quantity) const { return si(traits_of(quantity).unit); }
 };
 
 struct NamedProbe {
   std::string name;
   Vec3 at{};
   Probe value;
-};
-
-struct Capacitance {
-  std::vector<std::string> names;
-  std::vector<double> matrix;  ///< Row by row.
 };
 
 struct Seconds {

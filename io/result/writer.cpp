@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/result/tables.hpp"
-#include "solver/assembly/parallel.hpp"
+#include "solver/core/chunks.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -25,7 +25,7 @@ Array write_axis(const Group& group, const Config& config, int axis) {
 void mark_plottable(const Group& group, const std::vector<Quantity>& quantities, hdf5::Texts axes) {
   if (quantities.empty()) return;
   const Quantity signal = std::ranges::min(quantities);
-  if (signal == Quantity::field) axes.emplace_back(".");
+  if (traits_of(signal).components > 1) axes.emplace_back(".");
   group.set("NX_class", std::string("NXdata"));
   group.set("signal", name_of(signal));
   group.set("axes", axes);
@@ -36,9 +36,9 @@ class QuantityArray {
  public:
   QuantityArray(const Group& group, const std::string& name, Quantity quantity,
                 std::vector<const Array*> scales, const Config& config, bool is_unit)
-      : is_field_(quantity == Quantity::field), is_kept_(config.output.is_kept) {
+      : is_vector_(traits_of(quantity).components > 1), is_kept_(config.output.is_kept) {
     Array component;
-    if (is_field_) {
+    if (is_vector_) {
       component =
           group.has("component")
               ? group.array("component")
@@ -50,21 +50,19 @@ class QuantityArray {
                            [](const Array* scale) { return scale->shape().front(); });
     Shape chunk = shape;
     for (std::uint64_t& extent : chunk) extent = std::min<std::uint64_t>(extent, 256);
-    if (scales.size() - (is_field_ ? 1 : 0) == 3) chunk.front() = 1;
+    if (scales.size() - (is_vector_ ? 1 : 0) == 3) chunk.front() = 1;
     const hdf5::Type real =
         config.settings.precision == Precision::float32 ? hdf5::Type::float32 : hdf5::Type::float64;
     array_ = group.create_array(name, quantity == Quantity::conductor ? hdf5::Type::int32 : real,
                                 shape, config.output.compression, chunk);
     for (unsigned axis = 0; axis < scales.size(); ++axis) array_.attach_scale(axis, *scales[axis]);
-    constexpr std::array long_names{"potential", "electric field", "relative permittivity",
-                                    "charge density", "conductor number"};
     describe(array_, unit_of(quantity, {config.length_unit}, is_unit),
-             long_names.at(static_cast<std::size_t>(quantity)));
+             traits_of(quantity).long_name);
   }
 
   void write(Shape start, Shape count, const Samples& samples) const {
     if (!is_kept_) return;
-    if (is_field_) {
+    if (is_vector_) {
       start.push_back(0);
       count.push_back(3);
     }
@@ -75,14 +73,16 @@ class QuantityArray {
   }
 
  private:
-  bool is_field_, is_kept_;
+  bool is_vector_, is_kept_;
   Array array_;
 };
 
 class SliceWriter {
  public:
-  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config)
+  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config, bool is_unit)
       : slice_(&slice),
+        is_unit_(is_unit),
+        quantities_(slice.quantities),
         config_(&config),
         section_(slice.section(config.problem.grid)),
         group_(slices.create_group(slice.name)),
@@ -91,15 +91,15 @@ class SliceWriter {
         shape_{rows_.shape().front(), columns_.shape().front()} {
     const auto [fast, slow] = axes_across(slice.axis);
     group_.set("normal", std::string(axis_names.at(slice.axis)));
-    mark_plottable(group_, slice.quantities, {axis_names.at(slow), axis_names.at(fast)});
+    if (is_unit) std::erase(quantities_, Quantity::density);
+    mark_plottable(group_, quantities_, {axis_names.at(slow), axis_names.at(fast)});
     group_.create_array("position", {slice.position}, {}).set("units", config.length_unit);
   }
 
-  void write(Solution& solution, bool is_unit) {
-    for (const Quantity quantity : slice_->quantities) {
-      if (is_unit && quantity == Quantity::density) continue;
+  void write(Solution& solution) {
+    for (const Quantity quantity : quantities_) {
       solution.sample(quantity, section_, samples_);
-      QuantityArray(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_, is_unit)
+      QuantityArray(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_, is_unit_)
           .write({0, 0}, shape_, samples_);
     }
   }
@@ -128,6 +128,8 @@ class SliceWriter {
 
  private:
   const SliceRequest* slice_;
+  bool is_unit_;
+  std::vector<Quantity> quantities_;
   const Config* config_;
   Section section_;
   Group group_;
@@ -165,8 +167,8 @@ void ResultWriter::write_solution(Solution& solution, const std::vector<Quantity
     write_vtk(volumes);
     const Group slices = root_.create_group("slices");
     for (std::size_t i = 0; i < config_->output.slices.size(); ++i) {
-      SliceWriter writer(slices, config_->output.slices[i], *config_);
-      writer.write(solution, false);
+      SliceWriter writer(slices, config_->output.slices[i], *config_, false);
+      writer.write(solution);
       writer.write_frames(solution, frames, i, iteration);
     }
   });
@@ -179,14 +181,13 @@ void ResultWriter::write_unit_potential(const std::string& name, Solution& solut
                                                       : root_.create_group("unit_potentials"))
                             .create_group(name);
     std::vector<Quantity> volumes = config_->output.volume;
-    std::erase_if(volumes,
-                  [](Quantity q) { return q != Quantity::potential && q != Quantity::field; });
+    std::erase_if(volumes, [](Quantity q) { return !traits_of(q).is_solved; });
     for (int axis = 0; axis < 3 && !volumes.empty(); ++axis) write_axis(group, *config_, axis);
     mark_plottable(group, volumes, {"z", "y", "x"});
     write_volumes(group, solution, volumes, true);
     const Group slices = group.create_group("slices");
     for (const SliceRequest& slice : config_->output.slices)
-      SliceWriter(slices, slice, *config_).write(solution, true);
+      SliceWriter(slices, slice, *config_, true).write(solution);
     write_probes(group, probes, {config_->length_unit}, true);
   });
 }
@@ -198,9 +199,9 @@ void ResultWriter::write_volumes(const Group& group, Solution& solution,
     const std::array scales{group.array("z"), group.array("y"), group.array("x")};
     const QuantityArray array(group, name_of(quantity), quantity,
                               {&scales.at(0), &scales.at(1), &scales.at(2)}, *config_, is_unit);
-    for (const Box& slab : slabs_of(config_->problem.grid.box())) {
-      solution.sample(quantity, {slab}, samples);
-      array.write(hdf5::start_of(slab), hdf5::count_of(slab), samples);
+    for (const Box& chunk : chunks_of(config_->problem.grid.box())) {
+      solution.sample(quantity, {chunk}, samples);
+      array.write(hdf5::start_of(chunk), hdf5::count_of(chunk), samples);
       draft_.start_flush();
     }
   }

@@ -1,8 +1,6 @@
 #include "solver/model/problem.hpp"
 
 #include <algorithm>
-#include <locale>
-#include <sstream>
 
 #include "solver/core/errors.hpp"
 
@@ -40,24 +38,17 @@ void refine(Distribution& distribution) {
 
 }  // namespace
 
-std::string number_text(double value) {
-  if (std::isnan(value)) return "NaN";
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  text << value;
-  return text.str();
-}
-
-std::string point_text(const Vec3& point) {
-  return "(" + number_text(point[0]) + ", " + number_text(point[1]) + ", " + number_text(point[2]) +
-         ")";
-}
-
 double Scalar::at(const Vec3& point) const {
   const double value = varies() ? function(point) : constant;
   if (std::isfinite(value)) return value;
   throw InputError(place, "the value is " + number_text(value) + " at " + point_text(point),
                    "keep it finite on the whole grid, for example with 'condition ? a : b'");
+}
+
+std::optional<double> constant_of(const Distribution& distribution) {
+  const auto* scalar = std::get_if<Scalar>(&distribution);
+  if (scalar == nullptr || scalar->varies()) return std::nullopt;
+  return scalar->constant;
 }
 
 Lattice Problem::lattice() const {
@@ -87,8 +78,7 @@ Box Problem::free_box() const {
 }
 
 bool Problem::is_uniform() const {
-  const auto* scalar = std::get_if<Scalar>(&permittivity);
-  return scalar != nullptr && !scalar->varies() && materials.empty() && electrodes.empty();
+  return constant_of(permittivity) && materials.empty() && electrodes.empty();
 }
 
 bool Problem::is_screened() const {
@@ -114,6 +104,16 @@ std::optional<Vec3> Problem::inside(Vec3 point) const {
     if (!grid.spans(axis, point[axis])) return std::nullopt;
   }
   return point;
+}
+
+Int3 Problem::seams_at(const Vec3& point) const {
+  Int3 seams{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!is_periodic(axis)) continue;
+    const double index = grid.index(axis, point[axis]);
+    seams[axis] = static_cast<int>(index == 0 || index == grid.nodes[axis] - 1);
+  }
+  return seams;
 }
 
 Problem Problem::refined() const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "solver/model/shape.hpp"
+#include "solver/model/text.hpp"
 
 namespace poisson3d {
 
@@ -37,6 +38,9 @@ struct Dataset {
 
 using Distribution = std::variant<Scalar, Dataset>;
 
+/// Its value, if it is one number everywhere.
+std::optional<double> constant_of(const Distribution& distribution);
+
 struct Wall {
   enum class Kind { fixed, robin, open, periodic };
 
@@ -51,12 +55,20 @@ struct Wall {
   bool is_insulating() const { return kind == Kind::robin && a.is(0) && value.is(0); }
   /// Whether anything flows through it, other than into a conductor.
   bool has_face_terms() const {
-    return kind == Kind::open || (kind == Kind::robin && !is_insulating());
+    switch (kind) {
+      case Kind::robin:
+        return !is_insulating();
+      case Kind::open:
+        return true;
+      case Kind::fixed:
+      case Kind::periodic:
+        break;
+    }
+    return false;
   }
 };
 
 struct Material {
-  std::string name;
   Shape shape;
   std::optional<Scalar> permittivity{};      ///< Without one, that of the background.
   std::optional<double> screening_length{};  ///< Likewise; infinite for none.
@@ -85,10 +97,6 @@ struct Density {
   std::optional<Shape> shape{};
 };
 
-inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
-inline constexpr std::array<const char*, side_count> wall_names{"x_min", "x_max", "y_min",
-                                                                "y_max", "z_min", "z_max"};
-
 struct Problem {
   Grid grid;
   /// The unit of length in metres. With one, all else is SI; without, eps0 is 1.
@@ -111,6 +119,8 @@ struct Problem {
 
   bool is_periodic(int axis) const { return walls[lower_side(axis)].kind == Wall::Kind::periodic; }
   Lattice lattice() const;
+  /// All of the grid's nodes, with a periodic axis seen as two walls that own half a cell each.
+  Lattice halves() const { return {grid.nodes, {}}; }
   unsigned sides_of(Wall::Kind kind) const;
   /// The distinct nodes that lie on no fixed wall.
   Box free_box() const;
@@ -122,12 +132,23 @@ struct Problem {
   /// A point moved into the grid along the periodic axes; nothing if it is still outside.
   std::optional<Vec3> inside(Vec3 point) const;
 
+  /// 1 for each periodic axis on whose seam a point lies, and 0 for the others.
+  Int3 seams_at(const Vec3& point) const;
+  /// Calls `visit(image)` for a point of the grid; on a periodic seam, for it on each of the walls.
+  template <class Visit>
+  void for_each_image(const Vec3& point, Visit&& visit) const {
+    const Int3 seams = seams_at(point);
+    for_each_node(Box::of({1 + seams[0], 1 + seams[1], 1 + seams[2]}), [&](Int3 wall) {
+      Vec3 image = point;
+      for (int axis = 0; axis < 3; ++axis) {
+        if (seams[axis] == 1) image[axis] = grid.origin[axis] + wall[axis] * grid.size(axis);
+      }
+      visit(image);
+    });
+  }
+
   /// The same problem with half the spacing. Cells of a dataset split, and nodes interpolate.
   Problem refined() const;
 };
-
-/// "(x, y, z)", for messages.
-std::string point_text(const Vec3& point);
-std::string number_text(double value);
 
 }  // namespace poisson3d

@@ -46,6 +46,18 @@ struct Analysis {
   std::optional<Deviation> exact;
 };
 
+struct Capacitance {
+  std::vector<std::string> names;
+  std::vector<double> matrix;  ///< Row by row.
+
+  std::vector<std::vector<double>> rows() const {
+    std::vector<std::vector<double>> all;
+    for (auto row = matrix.begin(); row != matrix.end(); row += std::ssize(names))
+      all.emplace_back(row, row + std::ssize(names));
+    return all;
+  }
+};
+
 /// A box of the grid's nodes, moved by a fraction of a spacing along `axis`.
 struct Section {
   Box box;
@@ -70,7 +82,6 @@ class Solution {
   /// The point must lie in the grid.
   virtual Probe probe(const Vec3& point) = 0;
   virtual Analysis analyse() = 0;
-  virtual std::vector<double> electrode_potentials() const = 0;
 };
 
 }  // namespace poisson3d
