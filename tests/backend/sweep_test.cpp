@@ -25,10 +25,10 @@ std::string charges_on_edges(Int3 nodes) {
 
 template <class Real>
 void compare_with_generic(const std::string& yaml) {
-  const Blueprint plan(config_of(yaml).problem);
-  System<Real> system = assemble_system<Real>(plan, backend());
+  const Blueprint blueprint(config_of(yaml).problem);
+  System<Real> system = assemble_system<Real>(blueprint, backend());
   std::vector<std::string> warnings;
-  const Excitation<Real> excitation = assemble_excitation(plan, system, false, warnings);
+  const Excitation<Real> excitation = assemble_excitation(blueprint, system, false, warnings);
   const Equations<Real> equations(system, excitation);
   std::mt19937 engine(1);
   std::vector<Real> noise(static_cast<std::size_t>(system.domain.box.size()));

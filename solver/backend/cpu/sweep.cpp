@@ -68,7 +68,7 @@ class TileSweep {
             Real* scratch)
       : domain_(domain),
         pass_(pass),
-        tiling_(tiling),
+        tiling_{tiling.depth, tile.extent(1), tile.extent(2), tiling.pitch},
         tile_(tile),
         axes_{Unfolded::of(domain, 0), Unfolded::of(domain, 1), Unfolded::of(domain, 2)},
         scratch_(scratch) {}
@@ -222,7 +222,7 @@ class TileSweep {
 
   const Domain& domain_;
   const Pass<Real>& pass_;
-  const Tiling& tiling_;
+  Tiling tiling_;  ///< Of this tile, which may be smaller than the others.
   Box tile_;
   std::array<Unfolded, 3> axes_;
   Real* scratch_;
