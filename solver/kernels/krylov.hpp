@@ -20,6 +20,11 @@ struct Residual {
   View<Real> r;
   View<float> rounded_r;
 
+  POISSON_HD std::array<bool, 3> options() const {
+    return {bool(load.dense), bool(r),
+            std::is_same_v<Real, float> ? bool(load.remainder) : bool(rounded_r)};
+  }
+
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
     prefetch(n, u, load.dense, load.remainder);
     const double value = load[n] - op.template apply<double>(u, n);

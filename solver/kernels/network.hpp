@@ -99,6 +99,8 @@ struct AddBackground {
   View<Real> field;
   View<float> remainder;
 
+  POISSON_HD std::array<bool, 1> options() const { return {bool(remainder)}; }
+
   POISSON_HD void operator()(const Node& n) const {
     if ((flags[n] & flag::covered) != 0) return;
     double value = density * lattice.share(n.at()) + field[n];

@@ -20,4 +20,15 @@ template <class K>
 requires requires { K::z_order; }
 inline constexpr int z_order_of<K> = K::z_order;
 
+/// Which of a kernel's optional views are there, if it says. The CPU compiles a loop for each case:
+/// otherwise it would make masked loads from a null address, at a hundred cycles each.
+template <class K>
+POISSON_HD auto options_of(const K& kernel) {
+  if constexpr (requires { kernel.options(); }) {
+    return kernel.options();
+  } else {
+    return std::array<bool, 0>{};
+  }
+}
+
 }  // namespace poisson3d

@@ -59,6 +59,22 @@ inline std::array<int, 2> inner_range(const Domain& domain, const Box& tile, int
   return {std::max(tile.lo[0], domain.box.lo[0] + 1), std::min(tile.hi[0], domain.box.hi[0] - 1)};
 }
 
+/// Runs `count` inner nodes from `first` on. Each side of a test of an option gets its own loop, in
+/// which the compiler knows the answer.
+template <std::size_t Option = 0, class K, class Tallies>
+POISSON_HD void run_stretch(const K& kernel, const Node& first, int count, Tallies& lanes) {
+  if constexpr (Option == std::tuple_size_v<decltype(options_of(kernel))>) {
+    POISSON_INDEPENDENT
+    for (int lane = 0; lane < count; ++lane) {
+      lanes.run(kernel, BackendAccess::inner_node(first, lane), lane);
+    }
+  } else if (options_of(kernel)[Option]) {  // NOLINT(bugprone-branch-clone)
+    run_stretch<Option + 1>(kernel, first, count, lanes);
+  } else {
+    run_stretch<Option + 1>(kernel, first, count, lanes);
+  }
+}
+
 /// The arguments are copies, so that the compiler knows that no store changes them.
 template <class K>
 POISSON_VECTORISED Totals run_tile(const Domain domain, const K kernel, const Box tile) {
@@ -76,10 +92,7 @@ POISSON_VECTORISED Totals run_tile(const Domain domain, const K kernel, const Bo
           continue;
         }
         const int count = std::min(to - i, Tallies::width);
-        POISSON_INDEPENDENT
-        for (int lane = 0; lane < count; ++lane) {
-          lanes.run(kernel, BackendAccess::inner_node(first, lane), lane);
-        }
+        run_stretch(kernel, first, count, lanes);
         i += count;
       }
     }
