@@ -25,6 +25,7 @@ struct SystemCells {
   POISSON_HD Cell cell(const Node& n, Int3 at) const {
     Cell cell;
     cell.leak = static_cast<float>(op.leak(n, at));
+    POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       cell.link[axis] = static_cast<float>(op.conductance(n, at, axis));
       if (at[axis] == unknowns.lo[axis] || at[axis] == unknowns.hi[axis] - 1) {
@@ -32,6 +33,7 @@ struct SystemCells {
       }
     }
     op.for_each_contact(n, at, [&](const Contact& contact) {
+      POISSON_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         if (axis == axis_of(contact.side)) {
           cell.ground[axis] += static_cast<float>(contact.conductance);
@@ -90,6 +92,7 @@ struct Coarsen {
     const Int3 at = n.at();
     Int3 first{};
     Int3 last{};
+    POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       first[axis] = pairing.first_child(axis, at[axis]);
       last[axis] = pairing.last_child(axis, at[axis]);
@@ -102,6 +105,7 @@ struct Coarsen {
       const auto children =
           static_cast<float>(1 << (pairing.shift[0] + pairing.shift[1] + pairing.shift[2]));
       sum.leak *= children;
+      POISSON_UNROLL
       for (int axis = 0; axis < 3; ++axis)
         sum.link[axis] *= pairing.shift[axis] == 1 ? children / 2 : children;
     } else {
@@ -111,6 +115,7 @@ struct Coarsen {
         }
       }
     }
+    POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       sum.link[axis] *= stretch(axis, at[axis], last[axis]);
       if (last[axis] == first[axis] || sum.ground[axis] == 0) continue;
@@ -125,6 +130,7 @@ struct Coarsen {
                             std::array<float, 3>& inner) const {
     const Cell cell = fine.cell(n, child);
     sum.leak += cell.leak;
+    POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const bool outer = child[axis] == last[axis];
       sum.ground[axis] += cell.ground[axis];
@@ -152,6 +158,7 @@ struct Pack {
 
   POISSON_HD void operator()(const Node& n) const {
     Cell cell = cells.cell(n, n.at());
+    POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       // The only node of a periodic axis is linked to itself, which carries nothing.
       if (count[axis] == 1) cell.link[axis] = 0;
