@@ -88,7 +88,7 @@ double bytes_needed(const Problem& problem, const Settings& settings, Method met
     tables += 2 * real * (1.0 * n[0] * n[0] + 1.0 * n[1] * n[1]);
   }
   if (method == Method::multigrid) {
-    each += krylov + real + 4 + (network ? 8 : 0);
+    each += krylov + 8 + (network ? 8 : 0);
     tables += 20 * coarse_nodes(problem);
   }
   for (int side = 0; side < side_count; ++side) {
