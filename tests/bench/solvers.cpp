@@ -74,9 +74,9 @@ void solvers_on_gpu() {
           {"Case", "ms", "First solve, ms", "Iterations", "Bytes a node",
            "`max_error`: times as long", "Its bytes a node"});
   std::map<std::string, double> each_node;
-  for (const auto& [name, nodes, method, target] : {std::tuple{"charge", 513, "multigrid", 80},
-                                                    {"plate", 513, "multigrid", 160},
-                                                    {"ball", 513, "multigrid", 160},
+  for (const auto& [name, nodes, method, target] : {std::tuple{"charge", 513, "multigrid", 55},
+                                                    {"plate", 513, "multigrid", 110},
+                                                    {"ball", 513, "multigrid", 110},
                                                     {"charge", 513, "direct", 15},
                                                     {"plate", 129, "multigrid", 8}}) {
     const Timing timing = solve(true, name, nodes, method);
