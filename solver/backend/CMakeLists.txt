@@ -1,5 +1,5 @@
 add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp slabs.cpp cpu/blas.cpp cpu/cpu_backend.cpp
-            cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp)
+            cpu/extremes.cpp cpu/host_memory.cpp cpu/multiply.cpp cpu/sweep.cpp cpu/tiling.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # Under the sanitizers clang cannot vectorise the loops that ask for it.
@@ -14,8 +14,13 @@ function(add_kernel_family header family)
   # The row loops of a solve vectorise only once their tests of optional views have been moved out
   # of them. For the other families that would only cost compile time.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND header MATCHES "jacobi|krylov|cycle")
+    set(options --param=max-unswitch-insns=400)
+    # Multigrid is bound by its count of instructions, and no other path has to match its bits.
+    if(family MATCHES "Cycle|Step")
+      list(APPEND options -ffp-contract=fast -fno-thread-jumps)
+    endif()
     set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp PROPERTIES
-                                COMPILE_OPTIONS --param=max-unswitch-insns=400)
+                                COMPILE_OPTIONS "${options}")
   endif()
   if(POISSON3D_HAS_CUDA)
     configure_file(cuda/family.cu.in cuda/${name}.cu @ONLY)

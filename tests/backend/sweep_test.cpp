@@ -3,7 +3,9 @@
 #include <random>
 
 #include "solver/assembly/assemble.hpp"
+#include "solver/backend/cpu/tiling.hpp"
 #include "solver/backend/cuda/mapping.hpp"
+#include "solver/backend/passes.hpp"
 #include "solver/system/equations.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/catch.hpp"
@@ -23,6 +25,18 @@ std::string charges_on_edges(Int3 nodes) {
   return list;
 }
 
+enum class Path { generic, tuned, deepest_on_cpu };
+
+template <class Real>
+SweepReport sweep_by(Path path, const Domain& domain, const Sweeps<Real>& batch) {
+  if (path == Path::generic) return backend().sweep_generic(domain, batch);
+  if (path == Path::tuned) return backend().sweep(domain, batch);
+  // Left to itself, the CPU makes deep passes only over grids that are larger than its caches.
+  return run_passes(batch, cpu::best_depth, [&](const Pass<Real>& pass, bool measure) {
+    return backend().run_pass(domain, pass, measure);
+  });
+}
+
 template <class Real>
 void compare_with_generic(const std::string& yaml) {
   const Blueprint blueprint(config_of(yaml).problem);
@@ -34,22 +48,27 @@ void compare_with_generic(const std::string& yaml) {
   std::vector<Real> noise(static_cast<std::size_t>(system.domain.box.size()));
   for (Real& value : noise) value = static_cast<Real>(engine() % 1000) / 999;
 
-  const auto run = [&](bool tuned, int count, int checks, const std::vector<double>& weights,
+  const auto run = [&](Path path, int count, int checks, const std::vector<double>& weights,
                        bool from_zero) {
     Vector<Real> u = from_zero ? equations.zeros() : equations.start();
     Vector<Real> spare = from_zero ? equations.zeros() : equations.start();
     u.nodes.write(system.domain.box, noise);
     const Sweeps<Real> batch{system.uniform, equations.load(), u.nodes.view(), spare.nodes.view(),
                              weights,        from_zero,        count,          checks};
-    const SweepReport report = tuned ? backend().sweep(excitation.domain, batch)
-                                     : backend().sweep_generic(excitation.domain, batch);
+    const SweepReport report = sweep_by(path, excitation.domain, batch);
     return std::pair{(report.swapped ? spare : u).nodes.read(), report.changes};
   };
-  for (const auto& [count, checks] : {std::pair{1, 3}, {2, 0}, {3, 1}, {7, 0}, {13, 2}}) {
+  const auto compare = [&](int count, int checks, const std::vector<double>& weights,
+                           bool from_zero) {
     CAPTURE(count, checks);
-    CHECK((run(true, count, checks, {1}, false) == run(false, count, checks, {1}, false)));
-  }
-  CHECK((run(true, 3, 0, {0.5, 0.8, 2.2}, true) == run(false, 3, 0, {0.5, 0.8, 2.2}, true)));
+    const auto expected = run(Path::generic, count, checks, weights, from_zero);
+    CHECK((run(Path::tuned, count, checks, weights, from_zero) == expected));
+    if (!backend().is_gpu())
+      CHECK((run(Path::deepest_on_cpu, count, checks, weights, from_zero) == expected));
+  };
+  for (const auto& [count, checks] : {std::pair{1, 3}, {2, 0}, {3, 1}, {7, 0}, {13, 2}})
+    compare(count, checks, {1}, false);
+  compare(3, 0, {0.5, 0.8, 2.2}, true);
 }
 
 TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][sweep]", float,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "solver/backend/cpu/simd.hpp"
+#include "solver/backend/cpu/tiling.hpp"
 #include "solver/kernels/jacobi.hpp"
 
 namespace poisson3d::cpu {
@@ -12,6 +13,12 @@ namespace poisson3d::cpu {
 /// The elements of a cache line.
 template <class Real>
 inline constexpr int line = 64 / sizeof(Real);
+
+/// From the rows that one sweep keeps to the next one's. As a constant it lets all sweeps share
+/// their pointers, which would not fit the registers otherwise. The odd lines keep the rings in
+/// different sets of the first cache.
+template <class Real>
+inline constexpr Index ring_stride = (largest_cache_bytes / 3 / 4096 * 64 + 21) * line<Real>;
 
 /// One sweep of one row. It reads one element past each end of `centre`.
 template <class Real>
@@ -46,12 +53,22 @@ POISSON_HD void for_each_line(Index width, Visit&& visit) {
   for (Index i = 0; i < width; i += line<Real>) visit(std::min(i, width - line<Real>));
 }
 
-/// Runs sweeps of which each writes the next one's `above`, which so stays in a register. The
-/// hardware loses track of this many streams, so those in memory are fetched `ahead` elements on.
+/// Runs sweeps of which each writes the next one's `above`, which so stays in a register. All but
+/// the first read only rings. The hardware loses track of this many streams, so those in memory
+/// are fetched `ahead` elements on.
 template <int Count, bool Dense, class Real>
 POISSON_HD void sweep_fused(const RowSweep<Real>* sweeps, Index width, Index ahead) {
   std::array<RowSweep<Real>, Count> rows;
   std::copy_n(sweeps, Count, rows.begin());
+  POISSON_UNROLL
+  for (int s = 2; s < Count; ++s) {
+    const Index shift = (s - 1) * ring_stride<Real>;
+    rows[s - 1].out = rows[0].out + shift;
+    rows[s].centre = rows[1].centre + shift;
+    rows[s].south = rows[1].south + shift;
+    rows[s].north = rows[1].north + shift;
+    rows[s].below = rows[1].below + shift;
+  }
   for_each_line<Real>(width, [&](Index first) {
     __builtin_prefetch(rows[0].above + first + ahead, 0, 2);
     __builtin_prefetch(rows[Count - 1].out + first + ahead, 1, 2);

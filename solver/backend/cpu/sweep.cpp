@@ -1,64 +1,21 @@
 // The tuned Jacobi loop. A thread takes a band of whole rows and marches along z, keeping two
 // planes of each sweep in flight in its cache, so a pass reads and writes memory once.
 
-#include <omp.h>
-
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <vector>
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cpu/fused_rows.hpp"
 #include "solver/backend/cpu/operations.hpp"
+#include "solver/backend/cpu/tiling.hpp"
 #include "solver/backend/passes.hpp"
 
 namespace poisson3d::cpu {
 namespace {
 
-/// A thread's planes in flight should fit a core's second-level cache.
-constexpr Index cache_bytes = 640 << 10;
-constexpr int narrowest_band = 12;
-constexpr int best_depth = 4;
 constexpr int rows_ahead = 2;
 constexpr int guard = 16;
-
-struct Tiling {
-  int depth = 1;
-  int rows = 1;
-  int planes = 1;
-  Index pitch = 0;  ///< Of the rows in flight.
-
-  int plane_rows() const { return rows + 2 * (depth - 1); }
-  /// A new row takes the place of the one that was last needed, which is still in the first cache.
-  int ring_rows() const { return 2 * plane_rows() + 1; }
-  /// A row of zeros, then a ring for each sweep but the last.
-  Index scratch() const { return (1 + (depth - 1) * ring_rows()) * pitch + 3 * guard; }
-};
-
-/// The rows of a band whose planes in flight fit the cache.
-Index band_rows(const Layout& layout, std::size_t element_bytes, int depth) {
-  const Index row_bytes = round_up<Index>(layout.pitch, guard) * static_cast<Index>(element_bytes);
-  return cache_bytes / row_bytes / (2 * depth + 1) - Index{2} * (depth - 1);
-}
-
-Tiling choose_tiling(const Layout& layout, const Box& box, std::size_t element_bytes, int depth) {
-  // An odd number of cache lines keeps rows from looking alike to the cache.
-  const auto line = static_cast<Index>(64 / element_bytes);
-  Tiling tiling{depth, 1, 1, (divide_up(layout.pitch, line) | 1) * line};
-  const int threads = omp_get_max_threads();
-  const auto widest =
-      static_cast<int>(std::max<Index>(band_rows(layout, element_bytes, depth), narrowest_band));
-  int bands = divide_up(box.extent(1), widest);
-  int chunks = threads / std::gcd(threads, bands);
-  if (box.extent(2) < 4 * tiling.depth * chunks) {
-    chunks = std::clamp(box.extent(2) / (2 * tiling.depth), 1, threads);
-    bands = round_up(bands, divide_up(threads, chunks));
-  }
-  tiling.rows = divide_up(box.extent(1), bands);
-  tiling.planes = divide_up(box.extent(2), chunks);
-  return tiling;
-}
 
 /// One pass over one tile.
 template <class Real>
@@ -134,13 +91,19 @@ class TileSweep {
     return plane.is_free && !is_irregular(stored_j, plane.stored);
   }
 
+  /// Whether a sweep can join the one before it: both are plain, and it reads no fixed wall.
+  bool can_fuse(int stage, const std::array<int, 3>& rows) const {
+    return is_plain(stage - 1, rows[1]) && is_plain(stage, rows[1]) && planes_[stage + 2].is_free &&
+           axes_[1].is_free(rows[0]) && axes_[1].is_free(rows[2]);
+  }
+
   /// Takes rows through their first `stages` sweeps, each a plane behind the last. Sweeps that need
   /// only the stencil go in one loop.
   void sweep_band(int j, int count, int stages, bool measure) {
     const std::array<int, 3> rows{axes_[1].fold(j - 1), axes_[1].fold(j), axes_[1].fold(j + 1)};
     for (int first = 0, end = 1; first < stages; first = end++) {
       if (!planes_[first + 1].is_free) continue;
-      while (end < stages && is_plain(end - 1, rows[1]) && is_plain(end, rows[1])) ++end;
+      while (end < stages && can_fuse(end, rows)) ++end;
       for (int stage = first; stage < end; ++stage) aim(stage, rows);
       const bool has_terms =
           !is_plain(first, rows[1]) || (domain_.irregular_sides & axis_bits(0)) != 0;
@@ -166,7 +129,7 @@ class TileSweep {
   /// Points a sweep at its rows. Fixed walls are read from u, whatever the sweep.
   void aim(int stage, const std::array<int, 3>& rows) {
     const auto ring = [&](int of, int back) {
-      return scratch_ + (1 + of * tiling_.ring_rows() + wrapped(slot_ - back)) * tiling_.pitch;
+      return scratch_ + of * ring_stride<Real> + (1 + wrapped(slot_ - back)) * tiling_.pitch;
     };
     const auto input = [&](int dj, int dk) -> const Real* {
       const Plane& plane = planes_[stage + 1 - dk];
@@ -243,7 +206,10 @@ POISSON_VECTORISED Real sweep_tile(const Domain& domain, const Pass<Real>& pass,
 template <class Real>
 Real* thread_scratch(const Tiling& tiling) {
   thread_local std::vector<Real> storage;
-  storage.resize(std::max(storage.size(), static_cast<std::size_t>(tiling.scratch())));
+  // A row of zeros, then a ring for each sweep but the last.
+  const Index size = (1 + tiling.ring_rows()) * tiling.pitch +
+                     std::max(tiling.depth - 2, 0) * ring_stride<Real> + 3 * guard;
+  storage.resize(std::max(storage.size(), static_cast<std::size_t>(size)));
   void* start = storage.data() + guard;
   std::size_t room = 2 * guard * sizeof(Real);
   auto* scratch = static_cast<Real*>(std::align(64, sizeof(Real), start, room));
@@ -255,7 +221,7 @@ template <class Real>
 double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure) {
   const Box box = pass.written(domain);
   if (box.empty()) return 0;
-  const Tiling tiling = choose_tiling(domain.layout, box, sizeof(Real), pass.depth);
+  const Tiling tiling = Tiling::of(domain.layout, box, sizeof(Real), pass.depth);
   Real change = 0;
 #pragma omp parallel reduction(max : change) if (box.size() >= 8192)
   {
@@ -278,13 +244,7 @@ double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure) {
 int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
   const std::size_t bytes =
       std::holds_alternative<Sweeps<float>>(sweeps) ? sizeof(float) : sizeof(double);
-  // Two fields that fit the threads' caches gain nothing from depth, and lose its halos.
-  if (2 * domain.box.size() * static_cast<Index>(bytes) <= cache_bytes * omp_get_max_threads())
-    return 1;
-  int depth = best_depth;
-  while (depth > 1 && band_rows(domain.layout, bytes, depth) < narrowest_band + 2 * (depth - 1))
-    --depth;
-  return depth;
+  return Tiling::depth_for(domain, bytes);
 }
 
 double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) {
