@@ -18,18 +18,8 @@ Vec3 position_in(const Grid& grid, const Section& section, Int3 at) {
 void add_density(const Blueprint& blueprint, double added_density, const Box& box, double weight,
                  std::vector<double>& values) {
   const double everywhere = background_charge(blueprint.problem, blueprint.scales) + added_density;
-  const Box distinct = box.intersection(blueprint.lattice.box());
   std::vector<double> charges;
-  // The distinct nodes of the box, and then those that its repeated nodes stand for.
-  for_each_node(Box::of({2, 2, 2}), [&](Int3 repeated) {
-    Box source = distinct;
-    Box target = distinct;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (repeated[axis] == 0) continue;
-      source = source.with(axis, 0, box.hi[axis] - blueprint.lattice.count[axis]);
-      target = target.with(axis, blueprint.lattice.count[axis], box.hi[axis]);
-    }
-    if (source.empty()) return;
+  for_each_repeat(blueprint.lattice.count, box, [&](const Box& source, const Box& target) {
     Moments unused;
     charges.resize(static_cast<std::size_t>(source.size()));
     sample_densities(blueprint.problem, blueprint.scales, blueprint.coverage, source, charges,

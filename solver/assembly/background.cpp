@@ -24,18 +24,30 @@ void Medium::sample_background(const Box& box) {
   const Grid& grid = problem_->grid;
   const auto* data = std::get_if<Dataset>(&problem_->permittivity);
   on_nodes_ = data != nullptr && data->centering == Dataset::Centering::nodes;
+  Int3 count{};
   for (int axis = 0; axis < 3; ++axis) {
+    count[axis] = grid.nodes[axis] - (on_nodes_ ? 0 : 1);
     sampled_.lo[axis] = larger(box.lo[axis] - 1, 0);
-    sampled_.hi[axis] = smaller(box.hi[axis] + 1, grid.nodes[axis] - (on_nodes_ ? 0 : 1));
+    // Past a periodic seam lies the first layer of cells again.
+    sampled_.hi[axis] =
+        smaller(box.hi[axis] + 1, problem_->is_periodic(axis) ? grid.nodes[axis] : count[axis]);
   }
   samples_.resize(static_cast<std::size_t>(sampled_.size()));
-  if (data != nullptr) data->read(sampled_, samples_);
   const double shift = on_nodes_ ? 0 : 0.5;
-  parallel_for_each_node(sampled_, [&](Int3 at, Index rank) {
-    const Vec3 point{grid.coordinate(0, at[0] + shift), grid.coordinate(1, at[1] + shift),
-                     grid.coordinate(2, at[2] + shift)};
-    samples_[rank] = data != nullptr ? require_positive(samples_[rank], data->place, point)
-                                     : positive_at(*scalar_, point);
+  std::vector<double> read;
+  for_each_repeat(count, sampled_, [&](const Box& source, const Box& target) {
+    if (data != nullptr) {
+      read.resize(static_cast<std::size_t>(source.size()));
+      data->read(source, read);
+    }
+    parallel_for_each_node(target, [&](Int3 at, Index rank) {
+      Vec3 point{};
+      for (int axis = 0; axis < 3; ++axis)
+        point[axis] = grid.coordinate(axis, at[axis] - target.lo[axis] + source.lo[axis] + shift);
+      samples_[sampled_.rank(at)] = data != nullptr
+                                        ? require_positive(read[rank], data->place, point)
+                                        : positive_at(*scalar_, point);
+    });
   });
   if (data != nullptr) return;
   parallel_for_each_node(box, [&](Int3 at, Index) { positive_at(*scalar_, grid.position(at)); });
@@ -56,7 +68,10 @@ double Medium::background_around(Int3 at, int axis) const {
     return 2 / (1 / own + 1 / background_at(at));
   }
   Box cells = Box::at(at);
-  for (int other = 0; other < 3; ++other) cells.lo[other] -= other == axis ? 0 : 1;
+  for (int other = 0; other < 3; ++other) {
+    cells.lo[other] -= other == axis ? 0 : 1;
+    cells.hi[other] = smaller(cells.hi[other], problem_->grid.nodes[other] - 1);
+  }
   cells = cells.intersection(sampled_);
   double sum = 0;
   for_each_node(cells, [&](Int3 cell) { sum += samples_[sampled_.rank(cell)]; });

@@ -93,8 +93,17 @@ double Medium::at_point(const Layers& layers, const Vec3& point) const {
     const double index = problem_->grid.index(axis, point[axis]);
     at[axis] = static_cast<int>(on_nodes_ ? std::round(index) : index);
   }
-  const double own = scalar_ != nullptr ? positive_at(*scalar_, point) : background_at(at);
-  return of(layers.at(frame_, point), own, point);
+  const int material = material_at(layers, point);
+  std::optional<Vec3> inside;
+  if (problem_->seams_at(point) != Int3{}) {
+    problem_->for_each_image(point, [&](const Vec3& image) {
+      if (inside) return;
+      if (material == no_layer || problem_->materials[material].shape.contains(frame_, image))
+        inside = image;
+    });
+  }
+  const Vec3 own = inside.value_or(point);
+  return of(material, scalar_ != nullptr ? positive_at(*scalar_, own) : background_at(at), own);
 }
 
 double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part,

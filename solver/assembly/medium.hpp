@@ -36,6 +36,7 @@ class Medium {
 
   /// As `Layers::at`; but a periodic seam belongs to the last material on either side of it.
   int material_at(const Layers& layers, const Vec3& point) const;
+  /// The same on both walls of a periodic axis.
   double at_point(const Layers& layers, const Vec3& point) const;
   /// Of the link from `at` up `axis`, or of `part` of it: harmonic along, arithmetic across.
   /// With `handovers`, some of it may go there instead.

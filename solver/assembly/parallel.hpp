@@ -59,4 +59,20 @@ void for_each_image(const Lattice& lattice, const Box& box, Visit&& visit) {
   });
 }
 
+/// Calls `visit(source, target)` for the parts of `box`: the one within `count`, which is its own
+/// source, and those that reach past it, which repeat the start of an axis.
+template <class Visit>
+void for_each_repeat(Int3 count, const Box& box, Visit&& visit) {
+  for_each_node(Box::of({2, 2, 2}), [&](Int3 repeated) {
+    Box source = box.intersection(Box::of(count));
+    Box target = source;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (repeated[axis] == 0) continue;
+      source = source.with(axis, 0, box.hi[axis] - count[axis]);
+      target = target.with(axis, count[axis], box.hi[axis]);
+    }
+    if (!source.empty()) visit(source, target);
+  });
+}
+
 }  // namespace poisson3d

@@ -123,7 +123,7 @@ TEST_CASE("materials side by side add, later ones cover, and periodic seams are 
   CHECK_THAT(run.conductor("z_max").charge, WithinRel(0.1 + 9 * 0.9 - 5 * 0.45 * 0.7, 1e-7));
   const std::vector<double> permittivity =
       run.sample(Quantity::permittivity, {{{0, 0, 0}, {4, 1, 1}}});
-  CHECK(permittivity == std::vector<double>{4, 4, 9, 1});
+  CHECK(permittivity == std::vector<double>{4, 4, 9, sides.ends_with("periodic") ? 4.0 : 1.0});
   CHECK_THAT(Solved(plates + "permittivity: 'z < 0.4 ? 2 : 5'").conductor("z_max").charge,
              WithinRel(1 / (0.2 + 0.12), 1e-7));
 }

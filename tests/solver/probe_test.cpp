@@ -61,6 +61,41 @@ TEST_CASE("a probe does not see the seam beside a material", "[backend]") {
   check_shifted(axis, run(from, to), run(from + shift, to + shift));
 }
 
+TEST_CASE("a step of the permittivity on the seam is an interface like any other", "[backend]") {
+  const int axis = GENERATE(0, 1, 2);
+  const bool from_cells = GENERATE(false, true);
+  const auto run = [&](int from) {
+    io::Config config = config_of(fmt::format(
+        "grid: {{nodes: 9}}\nboundary: {{{0}: periodic}}\nsolver: {{tolerance: 1e-11}}\n"
+        "sources: [{{density: 1}}]\npermittivity: '{0} >= {1} && {0} < {1} + 3 ? 5 : 1'",
+        axis_names.at(axis), from));
+    if (from_cells) {
+      config.problem.permittivity =
+          Dataset{Dataset::Centering::cells, [=](const Box& box, std::span<double> out) {
+                    for_each_node(box, [&](Int3 at) {
+                      out[box.rank(at)] = at[axis] >= from && at[axis] < from + 3 ? 5 : 1;
+                    });
+                  }};
+    }
+    return Solved(std::move(config));
+  };
+  const int from = GENERATE(0, 5);
+  const Solved on_seam = run(from);
+  CAPTURE(from, from_cells);
+  check_shifted(axis, on_seam, run((from + 4) % 8));
+  for (const int index : {0, 8}) {
+    const Section plane{on_seam.grid().box().with(axis, index, index + 1)};
+    CHECK(on_seam.sample(Quantity::permittivity, plane) ==
+          std::vector<double>(81, from == 0 ? 5 : 1));
+  }
+}
+
+TEST_CASE("a material that ends on the seam has its permittivity on both walls") {
+  const Solved run = periodic(0, "materials: [{permittivity: x, " + box_along(0, 5, 8) + "}]");
+  CHECK(run.sample(Quantity::permittivity, {{{0, 4, 4}, {9, 5, 5}}}) ==
+        std::vector<double>{8, 1, 1, 1, 1, 5, 6, 7, 8});
+}
+
 TEST_CASE("a probe's potential goes to an electrode's at its faces, edges and corners",
           "[backend]") {
   const double face = GENERATE(4.0, 4.3);
