@@ -11,10 +11,10 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
     throw InputError("backend", "unknown value '" + request.backend + "'",
                      "choose auto, cpu or cuda");
   Team& team = *request.team;
-  const auto plan_on = [&](std::unique_ptr<Backend> backend) {
-    backend->join(team);
-    const Plan plan = Plan::on(*backend, problem, settings, unit_solves);
-    return Machine{std::move(backend), plan};
+  const auto plan_on = [&](std::unique_ptr<Backend> chosen) {
+    chosen->join(team);
+    const Plan planned = Plan::on(*chosen, problem, settings, unit_solves);
+    return Machine{std::move(chosen), planned};
   };
   const auto on_gpu = [&] {
     return plan_on(make_cuda_backend(
