@@ -103,7 +103,7 @@ int Neighbourhood::material(const Vec3& point) const {
 
 double Neighbourhood::permittivity(const Vec3& point) const {
   const Patch& patch = patch_at(point);
-  return patch.medium.at_point({material(point), {}}, moved(point, patch.period, -1));
+  return patch.medium.at_point(patch.medium.materials(), moved(point, patch.period, -1));
 }
 
 double Neighbourhood::along_link(Int3 at, int axis, Interval part) const {
