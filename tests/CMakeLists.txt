@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 
 add_executable(unit_tests
   support/dense_solution.cpp support/main.cpp support/random_problem.cpp support/solve.cpp
-  backend/reduction_test.cpp backend/sweep_test.cpp
+  backend/packed_test.cpp backend/reduction_test.cpp backend/sweep_test.cpp
   solver/diagnosis_test.cpp solver/examples_test.cpp solver/methods_test.cpp
   solver/physics_test.cpp solver/probe_test.cpp solver/random_test.cpp
   io/config_test.cpp)
@@ -12,7 +12,7 @@ target_compile_options(unit_tests PRIVATE -O1)  # Catch2's macros take minutes t
 target_link_libraries(unit_tests PRIVATE poisson3d_io Catch2::Catch2 fmt::fmt OpenMP::OpenMP_CXX)
 
 add_test(NAME cpu.unit COMMAND unit_tests)
-add_test(NAME cuda.unit COMMAND unit_tests [backend])
+add_test(NAME cuda.unit COMMAND unit_tests [backend],[gpu])
 add_test(NAME cuda.large COMMAND unit_tests [large])
 foreach(bytes 65536 101376)
   add_test(NAME cuda.shared_${bytes} COMMAND unit_tests [sweep])
@@ -48,7 +48,7 @@ set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GEN
 
 if(POISSON3D_SANITIZE)
   # The sanitizers slow a solve thirtyfold, so they skip the tests that need large grids.
-  add_test(NAME cpu.quick COMMAND unit_tests ~[heavy]~[large] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME cpu.quick COMMAND unit_tests ~[heavy]~[large]~[gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
 if(POISSON3D_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz)

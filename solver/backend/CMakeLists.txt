@@ -43,7 +43,8 @@ endforeach()
 
 if(POISSON3D_HAS_CUDA)
   target_sources(poisson3d_backend PRIVATE cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
-                 cuda/extremes.cu cuda/resident_sweep.cu cuda/single_sweep.cu cuda/sweep.cu)
+                 cuda/extremes.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/resident_sweep.cu
+                 cuda/single_sweep.cu cuda/sweep.cu)
   target_compile_definitions(poisson3d_backend PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:POISSON3D_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}">)
   target_link_libraries(poisson3d_backend PRIVATE CUDA::cudart_static)

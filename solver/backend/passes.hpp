@@ -42,6 +42,7 @@ struct Unfolded {
 
   POISSON_HD bool fixed_below() const { return before == lo - 1; }
   POISSON_HD bool fixed_above() const { return after == hi; }
+  bool is_fixed() const { return fixed_below() && fixed_above(); }
   POISSON_HD bool is_free(int index) const { return lo <= index && index < hi; }
 
   /// The stored node whose value `index` has: a fixed wall's, for any index past that wall.

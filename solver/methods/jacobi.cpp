@@ -115,7 +115,7 @@ class JacobiSolve {
   Index checks_from(Index done) const {
     if (settings_->stop == Stop::residual) return 1;
     Index most = std::min(sweeps_in_a_batch_ / settings_->check_every, most_checks_in_a_batch);
-    if (settings_->stop == Stop::max_error) most = std::min(most, done / 4);
+    if (settings_->stop == Stop::max_error) most = std::min(most, done);
     const auto period =
         static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(most, 1))));
     return period - done % period;

@@ -129,7 +129,7 @@ TEST_CASE("the GPU's mappings give each node to one thread") {
     CHECK(std::ranges::count(taken, 1) == work.size());
   }
   for (const Unfolded axis : {Unfolded::of(domain, 0), Unfolded{1, nodes[0], 0, nodes[0]}}) {
-    const auto tiles = gpu::HaloTiles::of(axis, 32, 4, GENERATE(1, 8));
+    const auto tiles = gpu::HaloTiles::of(axis, 32, GENERATE(3, 8));
     for (int i = axis.lo; i < axis.hi; ++i) {
       int owners = 0;
       for (int tile = 0; tile < tiles.count; ++tile)

@@ -3,10 +3,12 @@
 // The generic loop. Tallies are reduced in two fixed stages, so sums are the same on every run.
 
 #include <cub/block/block_reduce.cuh>
+#include <optional>
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/context.cuh"
 #include "solver/backend/cuda/mapping.hpp"
+#include "solver/kernels/cycle.hpp"
 #include "solver/kernels/traits.hpp"
 
 namespace poisson3d::gpu {
@@ -77,8 +79,31 @@ __global__ void __launch_bounds__(merge_threads)
   if (threadIdx.x == 0) *total = all;
 }
 
+/// Waits for the blocks' tallies, and merges them.
+template <class Result>
+Totals merged(Context& context, const Result* parts, unsigned count) {
+  merge_parts<<<1, merge_threads, 0, context.stream()>>>(parts, count, context.mailbox<Result>());
+  check(cudaGetLastError(), "launching a reduction");
+  context.synchronize();
+  Totals totals;
+  totals.merge(*context.mailbox<Result>());
+  return totals;
+}
+
+/// The kernels that have a tuned loop; nothing, where that does not suit the domain.
+template <class K>
+std::optional<Totals> run_tuned(Context& /*context*/, const Domain& /*domain*/,
+                                const K& /*kernel*/) {
+  return std::nullopt;
+}
+std::optional<Totals> run_tuned(Context&, const Domain&, const Smooth<float>&);
+std::optional<Totals> run_tuned(Context&, const Domain&, const Untallied<Smooth<float>>&);
+std::optional<Totals> run_tuned(Context&, const Domain&, const SmoothZero<float>&);
+std::optional<Totals> run_tuned(Context&, const Domain&, const Defect<PackedOperator, float>&);
+
 template <class K>
 Totals run_kernel(Context& context, const Domain& domain, const K& kernel) {
+  if (const std::optional<Totals> totals = run_tuned(context, domain, kernel)) return *totals;
   using Result = TallyOf<K>;
   const ColumnMapping map = ColumnMapping::of(domain, z_order_of<K> != 0);
   const auto blocks = static_cast<unsigned>(map.blocks());
@@ -86,15 +111,11 @@ Totals run_kernel(Context& context, const Domain& domain, const K& kernel) {
   if constexpr (tallies<K>) parts = static_cast<Result*>(context.scratch(blocks * sizeof(Result)));
   run_columns<<<blocks, ColumnMapping::threads, 0, context.stream()>>>(domain, map, kernel, parts);
   check(cudaGetLastError(), "launching a kernel");
-  Totals totals;
   if constexpr (tallies<K>) {
-    merge_parts<<<1, merge_threads, 0, context.stream()>>>(parts, blocks,
-                                                           context.mailbox<Result>());
-    check(cudaGetLastError(), "launching a reduction");
-    context.synchronize();
-    totals.merge(*context.mailbox<Result>());
+    return merged(context, parts, blocks);
+  } else {
+    return {};
   }
-  return totals;
 }
 
 template <class Family>

@@ -3,6 +3,7 @@
 // The arguments of the marching kernel, and what each of its threads works out from them.
 
 #include <climits>
+#include <cub/block/block_reduce.cuh>
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/mapping.hpp"
@@ -16,8 +17,26 @@ template <int Lanes, int Bands, int Rows, int Ahead, int StepBonus>
 struct TileShape {
   static constexpr int lanes = Lanes, bands = Bands, rows = Rows, ahead = Ahead;
   static constexpr int threads = Lanes * Bands;
+  static constexpr int vectors = threads * Rows;
   static constexpr double step_bonus = 1 + StepBonus / 100.0;
+
+  /// The place of this thread's first row among a tile's vectors.
+  static __device__ unsigned first_vector() {
+    return threadIdx.x / Lanes * (Lanes * Rows) + threadIdx.x % Lanes;
+  }
 };
+
+/// The least of a block's values. The shuffle shows the compiler that all threads get the same one.
+template <int Threads>
+__device__ int least_in_block(int mine) {
+  using Reduce = cub::BlockReduce<int, Threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  __shared__ int least;
+  const int found = Reduce(storage).Reduce(mine, [](int a, int b) { return smaller(a, b); });
+  if (threadIdx.x == 0) least = found;
+  __syncthreads();
+  return __shfl_sync(~0U, least, 0);
+}
 
 template <class Real>
 struct March {
@@ -26,14 +45,18 @@ struct March {
   HaloTiles x, y;
   Unfolded z;
   MarchOrder order;
-
   CheckSlot slot;
+
+  __device__ Index plane_offset(int k) const {
+    return Index{k - layout.box.lo[2]} * static_cast<int>(layout.plane);
+  }
 };
 
 /// Where a thread's patch lies, and which of its nodes are special. Bit `row * V + column` of a
 /// mask stands for one node.
-template <class Real, int Rows>
+template <class Real, class Shape>
 struct Footprint {
+  static constexpr int Rows = Shape::rows;
   static constexpr int V = Vector<Real>::size;
 
   int i, j;        ///< Of its first node, in the unfolded grid.
@@ -44,8 +67,11 @@ struct Footprint {
   int first_charge = INT_MAX,
       last_charge = INT_MIN;  ///< The planes between which it holds point charges.
 
-  __device__ Footprint(const March<Real>& m, int tile_x, int tile_y, int lane, int band)
-      : i(m.x.start(tile_x) + lane * V), j(m.y.start(tile_y) + band * Rows) {
+  __device__ Footprint(const March<Real>& m, int tile) {
+    const int tile_x = tile % m.x.count;
+    const int tile_y = tile / m.x.count;
+    i = m.x.start(tile_x) + static_cast<int>(threadIdx.x) % Shape::lanes * V;
+    j = m.y.start(tile_y) + static_cast<int>(threadIdx.x) / Shape::lanes * Rows;
     is_needed = m.x.needs(i) && m.y.needs(j);
     is_whole = i >= 0 && (m.x.axis.fixed_above() || i + V <= m.x.axis.hi);
 #pragma unroll
@@ -88,10 +114,9 @@ template <class Real, int Depth, class Shape>
 March<Real> plan_march(const Context& context, const Domain& domain, const Pass<Real>& pass,
                        const CheckSlot& slot) {
   constexpr int V = Vector<Real>::size;
-  // Two blocks that each wrote half of a 32-byte sector would make the cache read it back.
-  const auto x =
-      HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, V), 2 * V);
-  const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth, 1);
+  // Whole 32-byte sectors: split ones slow the loads, and make the cache read back what is stored.
+  const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, 2 * V));
+  const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth);
   const MarchOrder order =
       MarchOrder::of(x.count * y.count, pass.written(domain),
                      context.properties().multiProcessorCount, 2 * Depth + 2, Shape::step_bonus);

@@ -5,139 +5,127 @@
 //
 // A thread holds a patch of a few rows of 16 bytes. For each sweep it keeps two planes of its patch
 // in registers. x neighbours come by shuffle, and y neighbours through shared memory, with one
-// barrier a plane. Planes ahead arrive by asynchronous copies into a ring in shared memory.
+// barrier a plane. A feed brings the planes ahead into a ring in shared memory.
 
-#include <cuda_pipeline_primitives.h>
-
-#include "solver/backend/cuda/march.cuh"
+#include "solver/backend/cuda/march_feed.cuh"
 
 namespace poisson3d::gpu {
 
-template <class Real, int Depth, bool Dense, class Shape>
+template <int Depth, bool Dense, class Shape>
+inline constexpr int marching_shared_bytes = 16 *
+                                             ((Shape::ahead + (Dense ? Shape::ahead + Depth : 0)) *
+                                                  Shape::vectors +
+                                              4 * Depth * Shape::threads);
+
+template <class Real, int Depth, bool Dense, class Shape, class Feed>
 class Marcher {
  public:
+  __device__ Marcher(const March<Real>& m, const typename Feed::Maps& maps, Vector<Real>* shared,
+                     int tile, int first, int end)
+      : m_(m), foot_(m, tile), feed_(m, maps), first_(first), end_(end), shared_(shared) {}
+
+  /// Returns the largest change that the last sweep made to this thread's nodes, if measured.
+  __device__ Real run() {
+    const int end = end_ + Depth;
+    int front = first_ - Depth;
+    for (int k = front; k < front + Shape::ahead; ++k) {
+      fetch<Care::all>(k);
+      for (int r = 0; r < R && !m_.pass.u; ++r) row_in(u_slot(step_of(k)), r) = {};
+    }
+    const bool holds_fixed = least_in_block<threads>(foot_.fixed != 0 ? 0 : 1) == 0;
+    for (; front < end; ++front) {
+      const int limit = smaller(least_in_block<threads>(next_special(front)), end);
+      holds_fixed ? cruise<Care::fixed>(front, limit) : cruise<Care::none>(front, limit);
+      if (front < end) advance<Care::all>(front);
+    }
+    return change_;
+  }
+
+ private:
   static constexpr int V = Vector<Real>::size;
   static constexpr int R = Shape::rows;
   static constexpr int threads = Shape::threads;
   static constexpr int source_slots = Dense ? Shape::ahead + Depth : 0;
-  static constexpr int shared_bytes =
-      16 * threads * ((Shape::ahead + source_slots) * R + 4 * Depth);
   static constexpr unsigned all_nodes = ~0U >> (32 - R * V);
 
   struct Patch {
     Vector<Real> row[R];
   };
 
-  __device__ Marcher(const March<Real>& m, Vector<Real>* shared, int tile, int first, int end)
-      : m_(m),
-        foot_(m, tile % m.x.count, tile / m.x.count, threadIdx.x % Shape::lanes,
-              threadIdx.x / Shape::lanes),
-        first_(first),
-        end_(end),
-        ring_(shared + threadIdx.x),
-        sources_(ring_ + Shape::ahead * R * threads),
-        edges_(sources_ + source_slots * R * threads) {}
-
-  /// Returns the largest change that the last sweep made to this thread's nodes, if measured.
-  __device__ Real run() {
-    Patch below[Depth] = {};
-    Patch centre[Depth] = {};
-    const int start = first_ - Depth;
-    for (int step = 0; step < Shape::ahead; ++step) fetch(start + step, step);
-    const bool holds_fixed = __any_sync(~0U, foot_.fixed != 0);
-#pragma unroll 1
-    for (int step = 0; step < end_ + Depth - start; ++step) {
-      const int front = start + step;
-      __pipeline_wait_prior(Shape::ahead - 1);
-      Patch above = m_.pass.u ? read(ring_, step % Shape::ahead) : Patch{};
-      const bool is_special = front - Depth < m_.z.lo || front > m_.z.hi ||
-                              (foot_.first_charge < front && front - Depth <= foot_.last_charge);
-      if (__any_sync(~0U, is_special)) {
-        advance<Care::all>(step, front, below, centre, above);
-      } else if (holds_fixed) {
-        advance<Care::fixed>(step, front, below, centre, above);
-      } else {
-        advance<Care::none>(step, front, below, centre, above);
-      }
-      fetch(front + Shape::ahead, step + Shape::ahead);
-      if (front - Depth >= first_) store(front - Depth, above, below[Depth - 1]);
-      __syncthreads();
-    }
-    return change_;
-  }
-
- private:
-  /// What a warp's nodes may need besides the stencil. Without branches between the sweeps, their
-  /// instructions overlap.
+  /// What a block's nodes may need besides the stencil. The kernel is bound by the instructions
+  /// that it issues, so the common cases have loops of their own.
   enum class Care { none, fixed, all };
 
-  /// Takes each sweep one plane on. `above` comes as the new plane of u, and leaves as the result.
+  /// The first front from here on at which this thread meets a z wall or a point charge.
+  __device__ int next_special(int front) const {
+    if (front - Depth < m_.z.lo) return front;
+    const int wall = m_.z.hi - Shape::ahead;
+    return front - Depth <= foot_.last_charge ? smaller(foot_.first_charge + 1, wall) : wall;
+  }
+
   template <Care care>
-  __device__ __forceinline__ void advance(int step, int front, Patch (&below)[Depth],
-                                          Patch (&centre)[Depth], Patch& above) const {
-#pragma unroll
-    for (int stage = 0; stage < Depth; ++stage) {
-      Patch swept = sweep(stage, step, below[stage], centre[stage], above);
-      if constexpr (care == Care::fixed) hold(foot_.fixed, centre[stage], swept);
-      if constexpr (care == Care::all)
-        mend(m_.pass.steps[stage], front - stage - 1, centre[stage], swept);
-      below[stage] = centre[stage];
-      centre[stage] = above;
-      above = swept;
-    }
-#pragma unroll
-    for (int stage = 0; stage < Depth; ++stage) {
-      edge(stage, step + 1, 0)[0] = centre[stage].row[0];
-      edge(stage, step + 1, 1)[0] = centre[stage].row[R - 1];
-    }
-  }
-
-  /// The first (0) or last (1) row of this thread's patch, as its y neighbours see it at `step`.
-  __device__ Vector<Real>* edge(int stage, int step, int which) const {
-    return edges_ + ((stage * 2 + (step & 1)) * 2 + which) * threads;
-  }
-
-  static __device__ Patch read(const Vector<Real>* ring, int slot) {
-    Patch patch;
-#pragma unroll
-    for (int r = 0; r < R; ++r) patch.row[r] = ring[(slot * R + r) * threads];
-    return patch;
-  }
-
-  /// Starts the copies that `step` will need: plane k of u, and the source's plane below it.
-  __device__ void fetch(int k, int step) const {
-    if (foot_.is_needed && k < end_ + Depth) {
-      if (m_.pass.u) copy(ring_, step % Shape::ahead, m_.pass.u, k);
-      if constexpr (Dense) copy(sources_, step % source_slots, m_.pass.load.dense, k - 1);
-    }
-    __pipeline_commit();
-  }
-
-  __device__ void copy(Vector<Real>* ring, int slot, const View<const Real>& field, int k) const {
-    const Real* plane =
-        BackendAccess::data(field) + (m_.z.fold(k) - m_.layout.box.lo[2]) * m_.layout.plane;
-    Vector<Real>* to = ring + slot * R * threads;
-    if (foot_.is_whole) {
-#pragma unroll
-      for (int r = 0; r < R; ++r) {
-        __pipeline_memcpy_async(to + r * threads, plane + (foot_.row[r] + foot_.i), 16);
-      }
-      return;
-    }
+  __device__ __forceinline__ void cruise(int& front, int limit) {
 #pragma unroll 1
-    for (int c = 0; c < V; ++c) {
-      const Real* column = plane + foot_.stored_column(m_, c);
+    for (; front < limit; ++front) advance<care>(front);
+  }
+
+  /// Takes in plane `front` of u, and takes each sweep one plane on.
+  template <Care care>
+  __device__ __forceinline__ void advance(int front) {
+    const unsigned step = step_of(front);
+    feed_.wait(step);
+    Patch above;
 #pragma unroll
-      for (int r = 0; r < R; ++r) {
-        __pipeline_memcpy_async(to[r * threads].at + c, column + foot_.row[r], sizeof(Real));
-      }
+    for (int r = 0; r < R; ++r) above.row[r] = row_in(u_slot(step), r);
+#pragma unroll
+    for (int stage = 0; stage < Depth; ++stage) {
+      Patch swept = sweep(stage, step, above);
+      if constexpr (care == Care::fixed) hold(foot_.fixed, centre_[stage], swept);
+      if constexpr (care == Care::all)
+        mend(m_.pass.steps[stage], front - stage - 1, centre_[stage], swept);
+      below_[stage] = centre_[stage];
+      centre_[stage] = above;
+      above = swept;
+      edge(stage, step + 1, 0)[0] = centre_[stage].row[0];
+      edge(stage, step + 1, 1)[0] = centre_[stage].row[R - 1];
     }
+    if constexpr (!Feed::is_blockwide) fetch<care>(front + Shape::ahead);
+    if (front - Depth >= first_) store(front - Depth, above, below_[Depth - 1]);
+    __syncthreads();
+    if constexpr (Feed::is_blockwide) fetch<care>(front + Shape::ahead);
+  }
+
+  __device__ unsigned step_of(int front) const { return front - (first_ - Depth); }
+
+  // Shared memory holds the ring of u, that of the source, and then the patches' edges.
+  __device__ Vector<Real>* u_slot(unsigned step) const {
+    return shared_ + step % Shape::ahead * Shape::vectors;
+  }
+  __device__ Vector<Real>* source_slot(unsigned step) const {
+    return shared_ + (Shape::ahead + step % larger(source_slots, 1)) * Shape::vectors;
+  }
+  static __device__ Vector<Real>& row_in(Vector<Real>* slot, int r) {
+    return slot[Shape::first_vector() + r * Shape::lanes];
+  }
+  /// The first (0) or last (1) row of this thread's patch, as its y neighbours see it at `step`.
+  __device__ Vector<Real>* edge(int stage, unsigned step, int which) const {
+    return shared_ + (Shape::ahead + source_slots) * Shape::vectors +
+           ((stage * 2 + (step & 1)) * 2 + which) * threads + threadIdx.x;
+  }
+
+  /// Asks for what front k will need: plane k of u, and the source's plane below it.
+  template <Care care>
+  __device__ __forceinline__ void fetch(int k) const {
+    const auto stored = [&](int plane) { return care == Care::all ? m_.z.fold(plane) : plane; };
+    const unsigned step = step_of(k);
+    feed_.start(k < end_ + Depth, foot_,
+                {step, stored(k), Dense ? stored(k - 1) : 0, u_slot(step), source_slot(step)});
   }
 
   /// One sweep of one plane. A tile's outermost nodes get wrong neighbours, and lie in its halo.
-  __device__ Patch sweep(int stage, int step, const Patch& below, const Patch& centre,
-                         const Patch& above) const {
+  __device__ __forceinline__ Patch sweep(int stage, unsigned step, const Patch& above) const {
     const Relaxation<Real>& relax = m_.pass.steps[stage];
+    const Patch& centre = centre_[stage];
     const int thread = static_cast<int>(threadIdx.x);
     const Vector<Real> south = edge(stage, step, 1)[thread >= Shape::lanes ? -Shape::lanes : 0];
     const Vector<Real> north =
@@ -151,15 +139,13 @@ class Marcher {
       const Real* before = r > 0 ? centre.row[r > 0 ? r - 1 : 0].at : south.at;
       const Real* after = r < R - 1 ? centre.row[r < R - 1 ? r + 1 : 0].at : north.at;
       Vector<Real> source{};
-      if constexpr (Dense) {
-        source = sources_[((step + source_slots - stage) % source_slots * R + r) * threads];
-      }
+      if constexpr (Dense) source = row_in(source_slot(step + source_slots - stage), r);
 #pragma unroll
       for (int c = 0; c < V; ++c) {
         const Real x_sum = (c > 0 ? mid[c > 0 ? c - 1 : 0] : west) +
                            (c < V - 1 ? mid[c < V - 1 ? c + 1 : 0] : east);
         const Real value = relax.blend(mid[c], x_sum, before[c] + after[c],
-                                       below.row[r].at[c] + above.row[r].at[c]);
+                                       below_[stage].row[r].at[c] + above.row[r].at[c]);
         out.row[r].at[c] = Dense ? relax.add_source(value, source.at[c]) : value;
       }
     }
@@ -203,10 +189,8 @@ class Marcher {
   }
 
   __device__ void store(int k, const Patch& values, const Patch& before) {
-    if (foot_.owned == 0) return;
-    Real* plane =
-        BackendAccess::data(m_.pass.next) + (k - m_.layout.box.lo[2]) * m_.layout.plane + foot_.i;
-    if (foot_.is_whole) {
+    Real* plane = BackendAccess::data(m_.pass.next) + m_.plane_offset(k) + foot_.i;
+    if (Feed::is_blockwide || foot_.is_whole) {
 #pragma unroll
       for (int r = 0; r < R; ++r) {
         if ((foot_.owned >> (r * V) & 1) == 0) continue;
@@ -232,35 +216,37 @@ class Marcher {
   }
 
   const March<Real>& m_;
-  const Footprint<Real, R> foot_;
+  const Footprint<Real, Shape> foot_;
+  const Feed feed_;
   const int first_, end_;
-  Vector<Real>* const ring_;
-  Vector<Real>* const sources_;
-  Vector<Real>* const edges_;
+  Vector<Real>* const shared_;
+  Patch below_[Depth] = {}, centre_[Depth] = {};
   Real change_ = 0;
 };
 
-template <class Real, int Depth, bool Dense, class Shape>
+template <class Real, int Depth, bool Dense, class Shape, class Feed>
 __global__ void __launch_bounds__(Shape::threads, 1)
-    sweep_marching(const __grid_constant__ March<Real> march) {
+    sweep_marching(const __grid_constant__ March<Real> march,
+                   const __grid_constant__ typename Feed::Maps maps) {
   if (march.slot.batch_has_ended()) return;
-  extern __shared__ float4 shared[];
+  extern __shared__ __align__(128) float4 shared[];
   Real change = 0;
   march.order.for_each_stretch(blockIdx.x, [&](int tile, int first, int end) {
-    Marcher<Real, Depth, Dense, Shape> marcher(march, reinterpret_cast<Vector<Real>*>(shared), tile,
-                                               first, end);
+    Marcher<Real, Depth, Dense, Shape, Feed> marcher(
+        march, maps, reinterpret_cast<Vector<Real>*>(shared), tile, first, end);
     change = larger(change, marcher.run());
   });
   march.slot.template raise<Shape::threads>(change);
 }
 
-template <class Real, int Depth, bool Dense, class Shape>
+template <class Real, int Depth, bool Dense, class Shape, class Feed>
 void launch_march(Context& context, const March<Real>& march) {
-  constexpr int bytes = Marcher<Real, Depth, Dense, Shape>::shared_bytes;
-  const auto kernel = sweep_marching<Real, Depth, Dense, Shape>;
+  constexpr int bytes = marching_shared_bytes<Depth, Dense, Shape>;
+  const auto kernel = sweep_marching<Real, Depth, Dense, Shape, Feed>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "reserving shared memory");
-  kernel<<<march.order.blocks, Shape::threads, bytes, context.stream()>>>(march);
+  kernel<<<march.order.blocks, Shape::threads, bytes, context.stream()>>>(march,
+                                                                          Feed::Maps::of(march));
   check(cudaGetLastError(), "launching the Jacobi sweep");
 }
 

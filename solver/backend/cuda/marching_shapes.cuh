@@ -24,9 +24,9 @@ int deepest_that_fits(std::size_t shared_bytes) {
   if constexpr (Depth == 1) {
     return 1;
   } else {
-    using Kernel = Marcher<Real, Depth, Dense, WideTile<Depth, Dense>>;
-    constexpr std::size_t for_the_reduction = 1024;
-    return Kernel::shared_bytes + for_the_reduction <= shared_bytes
+    constexpr std::size_t for_the_reduction = 2048;
+    return marching_shared_bytes<Depth, Dense, WideTile<Depth, Dense>> + for_the_reduction <=
+                   shared_bytes
                ? Depth
                : deepest_that_fits<Real, Dense, Depth - 1>(shared_bytes);
   }
@@ -35,6 +35,25 @@ int deepest_that_fits(std::size_t shared_bytes) {
 template <class Real, bool Dense>
 int deepest_marching_pass(const Context& context) {
   return deepest_that_fits<Real, Dense>(context.properties().sharedMemPerBlockOptin);
+}
+
+/// Whether the program holds a kernel's code for compute capability 9, and the GPU runs that code.
+template <class Kernel>
+bool has_tensor_copies(Kernel kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading the Jacobi sweep");
+  return attributes.ptxVersion >= 90;
+}
+
+template <class Real, int Depth, bool Dense, class Shape>
+void launch_with_best_feed(Context& context, const March<Real>& march) {
+  if constexpr (Depth == best_depth) {
+    using Feed = TensorFeed<Real, Dense, Shape>;
+    if (march.x.axis.is_fixed() && march.y.axis.is_fixed() &&
+        has_tensor_copies(sweep_marching<Real, Depth, Dense, Shape, Feed>))
+      return launch_march<Real, Depth, Dense, Shape, Feed>(context, march);
+  }
+  launch_march<Real, Depth, Dense, Shape, ThreadFeed<Real, Dense, Shape>>(context, march);
 }
 
 template <class Real, bool Dense, int Depth = best_depth>
@@ -46,9 +65,9 @@ void launch_at_depth(Context& context, const Domain& domain, const Pass<Real>& p
     if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
       const March<Real> square = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot);
       if (square.order.time < wide.order.time)
-        return launch_march<Real, Depth, Dense, SquareTile>(context, square);
+        return launch_with_best_feed<Real, Depth, Dense, SquareTile>(context, square);
     }
-    launch_march<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
+    launch_with_best_feed<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
   } else if constexpr (Depth > 2) {
     launch_at_depth<Real, Dense, Depth - 1>(context, domain, pass, slot);
   }

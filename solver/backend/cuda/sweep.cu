@@ -6,12 +6,6 @@ namespace poisson3d::gpu {
 namespace {
 
 template <class Real>
-bool suits_tuned_kernels(const Domain& domain) {
-  return !domain.box.empty() && domain.layout.plane <= std::numeric_limits<int>::max() &&
-         domain.layout.pitch % Vector<Real>::size == 0;
-}
-
-template <class Real>
 void launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
                  const CheckSlot& slot) {
   if (pass.depth == 1) return launch_single_pass(context, domain, pass, slot);

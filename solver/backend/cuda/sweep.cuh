@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
 #include <optional>
 
 #include "solver/backend/cuda/context.cuh"
@@ -14,14 +14,32 @@ struct alignas(16) Vector {
   Real at[size];
 };
 
+template <class Real>
+bool suits_tuned_kernels(const Domain& domain) {
+  return !domain.box.empty() && domain.layout.plane <= std::numeric_limits<int>::max() &&
+         domain.layout.pitch % Vector<Real>::size == 0;
+}
+
 /// Raises a slot to the largest of a block's changes. The bits of numbers that are not negative
 /// sort as the numbers do.
 template <int Threads, class Real>
 __device__ void raise_to(double* slot, Real mine) {
-  using Reduce = cub::BlockReduce<Real, Threads>;
-  __shared__ typename Reduce::TempStorage storage;
-  const double change = Reduce(storage).Reduce(mine, [](Real a, Real b) { return larger(a, b); });
-  if (threadIdx.x != 0) return;
+  // CUB's block reduction ends in a serial loop over the warps, which a small grid waits for.
+  constexpr int warps = Threads / 32;
+  using Reduce = cub::WarpReduce<Real>;
+  __shared__ typename Reduce::TempStorage storage[warps];
+  __shared__ Real parts[warps];
+  const unsigned warp = threadIdx.x / 32;
+  const unsigned lane = threadIdx.x % 32;
+  const auto largest = [&](Real value) {
+    return Reduce(storage[warp]).Reduce(value, [](Real a, Real b) { return larger(a, b); });
+  };
+  const Real part = largest(mine);
+  if (lane == 0) parts[warp] = part;
+  __syncthreads();
+  if (warp != warps - 1) return;
+  const double change = largest(parts[lane % warps]);
+  if (lane != 0) return;
   atomicMax(reinterpret_cast<unsigned long long*>(slot),
             static_cast<unsigned long long>(__double_as_longlong(change)));
 }
