@@ -11,16 +11,10 @@ function(add_kernel_family header family)
   string(MAKE_C_IDENTIFIER "${family}" name)
   configure_file(cpu/family.cpp.in cpu/${name}.cpp @ONLY)
   target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp)
-  # The row loops of a solve vectorise only once their tests of optional views have been moved out
-  # of them. For the other families that would only cost compile time.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND header MATCHES "jacobi|krylov|cycle")
-    set(options --param=max-unswitch-insns=400)
-    # Multigrid is bound by its count of instructions, and no other path has to match its bits.
-    if(family MATCHES "Cycle|Step")
-      list(APPEND options -ffp-contract=fast -fno-thread-jumps)
-    endif()
+  # Multigrid is bound by its count of instructions, and no other path has to match its bits.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND family MATCHES "Cycle|Step")
     set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/cpu/${name}.cpp PROPERTIES
-                                COMPILE_OPTIONS "${options}")
+                                COMPILE_OPTIONS "-ffp-contract=fast;-fno-thread-jumps")
   endif()
   if(POISSON3D_HAS_CUDA)
     configure_file(cuda/family.cu.in cuda/${name}.cu @ONLY)

@@ -85,7 +85,7 @@ struct Lattice {
   /// Whether a node lies on the wall at `side`, with no neighbour beyond.
   POISSON_HD bool on_wall(Int3 at, int side) const {
     const int axis = axis_of(side);
-    return !periodic[axis] && at[axis] == (is_upper(side) ? count[axis] - 1 : 0);
+    return both(!periodic[axis], at[axis] == (is_upper(side) ? count[axis] - 1 : 0));
   }
 
   /// The neighbour towards `side` of a node that is not on that wall.
@@ -104,7 +104,7 @@ struct Lattice {
 
   /// The part of a spacing that a node owns along an axis: half on a wall.
   POISSON_HD double share(int axis, int index) const {
-    return !periodic[axis] && (index == 0 || index == count[axis] - 1) ? 0.5 : 1.0;
+    return halved_if(both(!periodic[axis], !both(index != 0, index != count[axis] - 1)));
   }
   /// The part of a whole cell that a node owns.
   POISSON_HD double share(Int3 at) const {

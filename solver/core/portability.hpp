@@ -47,6 +47,17 @@ POISSON_HD T smaller(T a, T b) {
   return b < a ? b : a;
 }
 
+/// These two have no branch. With one, g++ compiles a loop for each outcome, or does not vectorise.
+POISSON_HD bool both(bool a, bool b) { return (static_cast<int>(a) & static_cast<int>(b)) != 0; }
+template <class T = double>
+POISSON_HD T halved_if(bool condition) {
+#ifdef __CUDA_ARCH__
+  return condition ? T{0.5} : T{1};
+#else
+  return 1 - T{0.5} * static_cast<T>(condition);
+#endif
+}
+
 template <class T>
 POISSON_HD T divide_up(T count, T divisor) {
   return (count + divisor - 1) / divisor;

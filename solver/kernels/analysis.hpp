@@ -61,6 +61,8 @@ struct Dissipation {
 /// walls meet, each takes the flux along its own normal, and they share the rest.
 template <class Operator, class Real>
 struct WallFlux {
+  static constexpr bool is_scalar = true;
+
   Operator op;
   int wall;
   unsigned fixed;
@@ -135,6 +137,8 @@ struct SamplePotential {
 /// Over any box of the grid: the field, interpolated by `offset` on the near side of any surface.
 template <class Operator, class Real>
 struct SampleField {
+  static constexpr bool is_scalar = true;
+
   Gradient<Operator, Real> gradient;
   Offset offset;
   Vec3 spacing;    ///< In metres, where the problem has units.

@@ -83,6 +83,8 @@ struct Aggregates {
 /// coarsened axis by as much as they have grown longer.
 template <class Cells>
 struct Coarsen {
+  static constexpr bool is_scalar = true;
+
   Cells fine;
   Pairing pairing;
   std::array<Aggregates, 3> aggregates;  ///< Of the fine level.

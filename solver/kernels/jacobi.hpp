@@ -4,6 +4,7 @@
 
 #include "solver/core/tally.hpp"
 #include "solver/kernels/operators.hpp"
+#include "solver/kernels/traits.hpp"
 
 namespace poisson3d {
 
@@ -25,8 +26,12 @@ struct Relaxation {
 
   /// The arguments are the node, and the sums of its two neighbours along each axis.
   POISSON_HD Real blend(Real centre, Real x_sum, Real y_sum, Real z_sum) const {
-    return std::fma(x, x_sum,
-                    std::fma(y, y_sum, std::fma(z, z_sum, std::fma(keep, centre, background))));
+    return add_neighbours(own_part(centre), x_sum, y_sum, z_sum);
+  }
+  /// With a weight of 1 this is `background`, for any finite node.
+  POISSON_HD Real own_part(Real centre) const { return std::fma(keep, centre, background); }
+  POISSON_HD Real add_neighbours(Real own, Real x_sum, Real y_sum, Real z_sum) const {
+    return std::fma(x, x_sum, std::fma(y, y_sum, std::fma(z, z_sum, own)));
   }
 
   POISSON_HD Real add_source(Real value, Real source) const {
@@ -55,6 +60,8 @@ struct UniformSweep {
   Faces walls;
   View<const Real> u;  ///< Empty for a field of zeros.
   View<Real> next;
+
+  POISSON_HD std::array<bool, 2> options() const { return {bool(u), bool(load.dense)}; }
 
   POISSON_HD Tally<0, 1> operator()(const Node& n) const {
     const Real centre = u ? u[n] : 0;
@@ -92,6 +99,8 @@ struct Relax {
 template <class Kernel>
 struct Untallied {
   Kernel kernel;
+
+  POISSON_HD auto options() const { return options_of(kernel); }
   POISSON_HD void operator()(const Node& n) const { kernel(n); }
 };
 

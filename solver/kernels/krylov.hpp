@@ -20,16 +20,16 @@ struct Residual {
   View<Real> r;
   View<float> rounded_r;
 
+  POISSON_HD bool rounds() const { return std::is_same_v<Real, double> && r && rounded_r; }
   POISSON_HD std::array<bool, 3> options() const {
-    return {bool(load.dense), bool(r),
-            std::is_same_v<Real, float> ? bool(load.remainder) : bool(rounded_r)};
+    return {bool(load.dense), bool(r), load.has_remainder() || rounds()};
   }
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
     prefetch(n, u, load.dense, load.remainder);
     const double value = load[n] - op.template apply<double>(u, n);
     if (r) r[n] = static_cast<Real>(scale * value);
-    if (std::is_same_v<Real, double> && rounded_r) rounded_r[n] = static_cast<float>(scale * value);
+    if (rounds()) rounded_r[n] = static_cast<float>(scale * value);
     const double weighted = op.template weight<double>(n) * scale * value;
     const double relative = over_diagonal(value, op.template diagonal<double>(n));
     return {{weighted * weighted, weighted}, {magnitude(relative), magnitude(u[n])}};
@@ -43,6 +43,8 @@ struct AddDiagonal {
   Real keep;
   Real factor;
   View<Real> r;
+
+  POISSON_HD std::array<bool, 1> options() const { return {bool(r)}; }
 
   POISSON_HD Tally<1, 0> operator()(const Node& n) const {
     const Real diagonal = op.template diagonal<Real>(n);
@@ -58,6 +60,8 @@ struct DivideByDiagonal {
   Real factor;
   View<const Real> r;
   View<Real> z;
+
+  POISSON_HD std::array<bool, 1> options() const { return {bool(z)}; }
 
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
     r.prefetch(n);

@@ -33,6 +33,8 @@ struct LayLinks {
 /// Over the list of spans: takes the covered nodes out of the network.
 template <class Real>
 struct CoverSpans {
+  static constexpr bool is_scalar = true;
+
   View<const Span> spans;
   NetworkViews<Real> network;
 
@@ -51,6 +53,8 @@ struct CoverSpans {
 /// first contact acts for all of them.
 template <class Real>
 struct CutLinks {
+  static constexpr bool is_scalar = true;
+
   NodeList<Contact> contacts;
   View<const int> floats;
   NetworkViews<Real> network;
@@ -77,6 +81,8 @@ struct CutLinks {
 /// Over the list of spans: gives each covered node its electrode's potential.
 template <class Real>
 struct PaintElectrodes {
+  static constexpr bool is_scalar = true;
+
   View<const Span> spans;
   View<const double> potentials;
   View<Real> u;
@@ -103,8 +109,11 @@ struct AddBackground {
 
   POISSON_HD void operator()(const Node& n) const {
     if ((flags[n] & flag::covered) != 0) return;
-    double value = density * lattice.share(n.at()) + field[n];
+    const double added = density * lattice.share(n.at());
+    double value = added + field[n];
     if (remainder) value += remainder[n];
+    // Where it neutralises a uniform density, nothing but rounding is left.
+    if (std::fabs(value) < 1e-14 * std::fabs(added)) value = 0;
     field[n] = static_cast<Real>(value);
     if (remainder) remainder[n] = static_cast<float>(value - static_cast<Real>(value));
   }
@@ -128,6 +137,8 @@ struct ContactSums {
 /// Over the list of runs.
 template <class Real>
 struct SumContacts {
+  static constexpr bool is_scalar = true;
+
   View<const ContactRun> runs;
   View<const int> order;  ///< The contacts' indices, sorted by electrode.
   View<const Contact> contacts;

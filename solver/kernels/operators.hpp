@@ -50,14 +50,15 @@ struct UniformOperator {
   template <class T>
   POISSON_HD T weight(const Node& n) const {
     const unsigned walls = n.sides() & mirrored;
-    const auto share = [&](int axis) { return (walls & axis_bits(axis)) != 0 ? T{0.5} : T{1}; };
+    const auto share = [&](int axis) { return halved_if<T>((walls & axis_bits(axis)) != 0); };
     // A domain may end along z where the grid does not.
     return share(0) * (share(1) * static_cast<T>(lattice.share(2, n.at()[2])));
   }
 
   /// Of the link from `at` towards the upper side of `axis`.
   POISSON_HD double conductance(const Node& /*n*/, Int3 at, int axis) const {
-    return lattice.on_wall(at, upper_side(axis)) ? 0 : link[axis] * lattice.share_across(at, axis);
+    const double value = link[axis] * lattice.share_across(at, axis);
+    return static_cast<double>(!lattice.on_wall(at, upper_side(axis))) * value;
   }
   /// The conductance to ground through screening.
   POISSON_HD double leak(const Node& /*n*/, Int3 at) const { return screening * lattice.share(at); }
@@ -73,6 +74,9 @@ struct SharedRows {
 
   POISSON_HD Node original(const Node& n) const {
     return n.lowered(depth.at(n, {0, n.at()[1], n.at()[2]}));
+  }
+  POISSON_HD Int3 original(const Node& n, Int3 at) const {
+    return {at[0], at[1], at[2] - depth.at(n, {0, at[1], at[2]})};
   }
 };
 
@@ -126,7 +130,7 @@ struct NetworkOperator {
   }
 
   POISSON_HD double conductance(const Node& n, Int3 at, int axis) const {
-    return link[axis].at(n, at);
+    return link[axis].at(n, rows.original(n, at));
   }
   POISSON_HD double leak(const Node& n, Int3 at) const {
     return screening ? screening.at(n, at) : Real{0};

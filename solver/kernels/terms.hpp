@@ -127,10 +127,14 @@ struct Load {
   double background = 0;
   Faces faces;  ///< For their inflow.
 
+  POISSON_HD bool has_remainder() const {
+    return std::is_same_v<Real, float> && dense && remainder;
+  }
+
   POISSON_HD double operator[](const Node& n) const {
     double value = background;
     if (dense) value += dense[n];
-    if (std::is_same_v<Real, float> && remainder) value += remainder[n];
+    if (has_remainder()) value += remainder[n];
     if (n.is_irregular()) {
       points.for_each_at(n, n.at(), [&](const PointTerm& term) { value += term.value; });
       value += faces.sum(n, n.at()).inflow;

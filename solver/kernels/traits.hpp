@@ -20,6 +20,13 @@ template <class K>
 requires requires { K::z_order; }
 inline constexpr int z_order_of<K> = K::z_order;
 
+/// A kernel that says `is_scalar` has too many branches to vectorise. The CPU compiles it once, in
+/// a sixth of the time.
+template <class K>
+inline constexpr bool is_scalar = requires {
+  K::is_scalar;
+};
+
 /// Which of a kernel's optional views are there, if it says. The CPU compiles a loop for each case:
 /// otherwise it would make masked loads from a null address, at a hundred cycles each.
 template <class K>

@@ -221,6 +221,15 @@ TEST_CASE("with nothing to fix it, the potential has zero mean", "[backend]") {
   CHECK_THAT(run.analysis().added_density, WithinRel(-1, 1e-12));
 }
 
+TEST_CASE("a uniform density that is neutralised leaves no potential", "[backend]") {
+  const std::string precision = GENERATE("float32", "float64");
+  const Solved run(
+      "grid: {nodes: [14, 6, 2]}\nboundary: insulating\nneutralize: true\npermittivity: 1 + x\n"
+      "sources: [{density: 0.1}]",
+      {"solver.precision=" + precision});
+  CHECK(run.volume() == std::vector<double>(std::size_t{14} * 6 * 2));
+}
+
 TEST_CASE("the field is that of the free side at a node on a curved surface", "[backend][heavy]") {
   const Solved run(
       "grid: {nodes: 65, size: 16, origin: -8}\nboundary: open\nelectrodes: [{potential: 1, "

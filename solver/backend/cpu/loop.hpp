@@ -100,6 +100,13 @@ POISSON_VECTORISED Totals run_tile(const Domain domain, const K kernel, const Bo
   return lanes.totals();
 }
 
+template <class K>
+requires is_scalar<K> Totals run_tile(const Domain domain, const K kernel, const Box tile) {
+  Lanes<TallyOf<K>> lanes;
+  for_each_node(tile, [&](Int3 at) { lanes.run(kernel, BackendAccess::node(domain, at), 0); });
+  return lanes.totals();
+}
+
 /// The tiles depend on the box alone, so sums do not depend on the number of threads.
 template <class K>
 Totals run_kernel(const Domain& domain, const K& kernel) {
