@@ -4,13 +4,18 @@
 namespace poisson3d {
 namespace {
 
-/// Three Jacobi sweeps with these weights make the Chebyshev polynomial of [1/3, 2]: the inverses
-/// of 7/6 + 5/6 cos(30, 90 and 150 degrees). Unlike red-black sweeps they fuse into one pass, and
-/// suit a periodic axis of any length.
-constexpr std::array<double, 3> weights{0.5295615, 0.8571429, 2.2473017};
-/// The first two coarse levels, and under a large grid the third. Below those, launches cost more
-/// than a second visit gains.
-bool is_visited_twice(std::size_t depth, const Box& box) {
+/// Three Jacobi sweeps with these weights make the Chebyshev polynomial of [1/2, 2]: the inverses
+/// of 5/4 + 3/4 cos(30, 90 and 150 degrees). The rough modes reach down to 1/3, but aiming that low
+/// costs an iteration. Unlike red-black sweeps these fuse into one pass, and suit a periodic axis
+/// of any length.
+constexpr std::array<double, 3> weights{0.5264491, 0.8, 1.6653317};
+/// Between a level's two visits of the next, four sweeps for [0.4, 2] do as well as twice those.
+constexpr std::array<double, 4> middle_weights{0.5157022, 0.6639459, 1.1187519, 2.1696851};
+
+/// Electrodes and materials fall between the coarse nodes, which second visits make up for. On
+/// small levels launches cost more than that gains.
+bool is_visited_twice(std::size_t depth, const Box& box, bool is_uniform) {
+  if (is_uniform) return depth == 2;
   return depth <= 2 || (depth == 3 && box.size() > 100'000);
 }
 
@@ -112,9 +117,9 @@ class Multigrid final : public Preconditioner<Real> {
     const View<const Rough> r = work.r.view();
     presmooth(depth, r);
     correct(depth, level.op(), level.domain, r, work.spare, work.z);
-    if (visits_ == 2 && is_visited_twice(depth, level.pairing.fine)) {
-      postsmooth(depth, r);
-      for (int sweep = 0; sweep < 3; ++sweep) smooth(depth, r, weights[sweep], sweep != 1);
+    if (visits_ == 2 && is_visited_twice(depth, level.pairing.fine, !system_->network)) {
+      for (int sweep = 0; sweep < 4; ++sweep)
+        smooth(depth, r, middle_weights[sweep], sweep % 2 == 1);
       correct(depth, level.op(), level.domain, r, work.spare, work.z);
     }
     postsmooth(depth, r);
