@@ -23,6 +23,10 @@ struct Pass {
   /// Only these planes of the domain are written and measured.
   std::array<int, 2> planes{std::numeric_limits<int>::min(), std::numeric_limits<int>::max()};
 
+  bool is_plain() const {
+    return std::all_of(steps.begin(), steps.begin() + depth,
+                       [](const Relaxation<Real>& step) { return step.keep == 0; });
+  }
   Box written(const Domain& domain) const {
     return domain.box.intersection(domain.box.with(2, planes[0], planes[1]));
   }

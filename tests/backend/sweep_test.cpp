@@ -90,6 +90,17 @@ TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][s
   }
 }
 
+// On an H100 these take each of the tiles, and the last marches far enough for the unrolled loop.
+TEMPLATE_TEST_CASE("the tuned sweep gives those bits on larger grids", "[.][gpu]", float, double) {
+  const Int3 nodes = GENERATE(Int3{115, 119, 100}, Int3{112, 120, 68}, Int3{300, 200, 190});
+  const std::string walls = GENERATE("{all: 1, x_max: 2}", "{all: 1, z: periodic}");
+  const std::string density = GENERATE("1", "sin(x + y + z)");
+  CAPTURE(nodes, walls, density);
+  compare_with_generic<TestType>(
+      fmt::format("grid: {{nodes: [{}]}}\nboundary: {}\nsources: [{}{{density: {}}}]",
+                  fmt::join(nodes, ", "), walls, charges_on_edges(nodes), density));
+}
+
 TEST_CASE("a batch ends at the first check within its threshold", "[backend][sweep]") {
   const std::string nodes = GENERATE("grid.nodes=20", "grid.nodes=[90, 60, 40]");
   const auto run = [&](const std::string& solver) {
@@ -129,7 +140,7 @@ TEST_CASE("the GPU's mappings give each node to one thread") {
     CHECK(std::ranges::count(taken, 1) == work.size());
   }
   for (const Unfolded axis : {Unfolded::of(domain, 0), Unfolded{1, nodes[0], 0, nodes[0]}}) {
-    const auto tiles = gpu::HaloTiles::of(axis, 32, GENERATE(3, 8));
+    const auto tiles = gpu::HaloTiles::of(axis, 32, GENERATE(3, 4, 8), GENERATE(1, 8));
     for (int i = axis.lo; i < axis.hi; ++i) {
       int owners = 0;
       for (int tile = 0; tile < tiles.count; ++tile)

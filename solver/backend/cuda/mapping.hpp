@@ -58,8 +58,9 @@ struct HaloTiles {
   int first = 0;
   int count = 0;
 
-  static HaloTiles of(const Unfolded& axis, int width, int halo) {
-    const int first = axis.fixed_below() ? axis.before : axis.lo - halo;
+  /// Each tile's own part starts at a multiple of `alignment`, if the step between tiles is one.
+  static HaloTiles of(const Unfolded& axis, int width, int halo, int alignment = 1) {
+    const int first = axis.fixed_below() ? axis.before - halo % alignment : axis.lo - halo;
     const int end = axis.fixed_above() ? axis.hi + 1 : axis.hi + halo;
     const int count = 1 + divide_up(std::max(end - first - width, 0), width - 2 * halo);
     return {axis, width, halo, first, count};

@@ -110,12 +110,14 @@ struct Footprint {
   }
 };
 
+/// A tile stores whole 32-byte sectors, or the cache would read back what is stored. A halo of half
+/// a sector needs fewer tiles, but splits the sectors that they load.
 template <class Real, int Depth, class Shape>
 March<Real> plan_march(const Context& context, const Domain& domain, const Pass<Real>& pass,
-                       const CheckSlot& slot) {
+                       const CheckSlot& slot, bool splits_sectors = false) {
   constexpr int V = Vector<Real>::size;
-  // Whole 32-byte sectors: split ones slow the loads, and make the cache read back what is stored.
-  const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V, round_up(Depth, 2 * V));
+  const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V,
+                               round_up(Depth, splits_sectors ? V : 2 * V), 2 * V);
   const auto y = HaloTiles::of(Unfolded::of(domain, 1), Shape::bands * Shape::rows, Depth);
   const MarchOrder order =
       MarchOrder::of(x.count * y.count, pass.written(domain),

@@ -17,17 +17,24 @@ inline constexpr int marching_shared_bytes = 16 *
                                                   Shape::vectors +
                                               4 * Depth * Shape::threads);
 
-template <class Real, int Depth, bool Dense, class Shape, class Feed>
+/// `Plain` sweeps have a weight of 1, which spares one operation in seven.
+template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
 class Marcher {
  public:
   __device__ Marcher(const March<Real>& m, const typename Feed::Maps& maps, Vector<Real>* shared,
                      int tile, int first, int end)
-      : m_(m), foot_(m, tile), feed_(m, maps), first_(first), end_(end), shared_(shared) {}
+      : m_(m),
+        foot_(m, tile),
+        feed_(m, maps),
+        first_(first),
+        end_(end),
+        first_front_(m.z.fixed_below() ? larger(first - Depth, m.z.before) : first - Depth),
+        shared_(shared) {}
 
   /// Returns the largest change that the last sweep made to this thread's nodes, if measured.
   __device__ Real run() {
     const int end = end_ + Depth;
-    int front = first_ - Depth;
+    int front = first_front_;
     for (int k = front; k < front + Shape::ahead; ++k) {
       fetch<Care::all>(k);
       for (int r = 0; r < R && !m_.pass.u; ++r) row_in(u_slot(step_of(k)), r) = {};
@@ -59,14 +66,20 @@ class Marcher {
   /// The first front from here on at which this thread meets a z wall or a point charge.
   __device__ int next_special(int front) const {
     if (front - Depth < m_.z.lo) return front;
-    const int wall = m_.z.hi - Shape::ahead;
+    const int wall = Feed::is_blockwide ? m_.z.hi + 1 : m_.z.hi - Shape::ahead;
     return front - Depth <= foot_.last_charge ? smaller(foot_.first_charge + 1, wall) : wall;
   }
 
   template <Care care>
   __device__ __forceinline__ void cruise(int& front, int limit) {
+    // Over three steps the planes take turns in their registers, and need no moves. In float64
+    // that would spill.
+    constexpr int steps = !Plain ? 1 : V == 4 ? 3 : 2;
 #pragma unroll 1
-    for (; front < limit; ++front) advance<care>(front);
+    for (; front + steps <= limit; front += steps) {
+#pragma unroll
+      for (int step = 0; step < steps; ++step) advance<care>(front + step);
+    }
   }
 
   /// Takes in plane `front` of u, and takes each sweep one plane on.
@@ -95,7 +108,7 @@ class Marcher {
     if constexpr (Feed::is_blockwide) fetch<care>(front + Shape::ahead);
   }
 
-  __device__ unsigned step_of(int front) const { return front - (first_ - Depth); }
+  __device__ unsigned step_of(int front) const { return front - first_front_; }
 
   // Shared memory holds the ring of u, that of the source, and then the patches' edges.
   __device__ Vector<Real>* u_slot(unsigned step) const {
@@ -116,7 +129,10 @@ class Marcher {
   /// Asks for what front k will need: plane k of u, and the source's plane below it.
   template <Care care>
   __device__ __forceinline__ void fetch(int k) const {
-    const auto stored = [&](int plane) { return care == Care::all ? m_.z.fold(plane) : plane; };
+    const auto stored = [&](int plane) {
+      return care == Care::all || Feed::is_blockwide ? m_.z.fold(plane) : plane;
+    };
+    if (Feed::is_blockwide && threadIdx.x != 0) return;
     const unsigned step = step_of(k);
     feed_.start(k < end_ + Depth, foot_,
                 {step, stored(k), Dense ? stored(k - 1) : 0, u_slot(step), source_slot(step)});
@@ -144,8 +160,9 @@ class Marcher {
       for (int c = 0; c < V; ++c) {
         const Real x_sum = (c > 0 ? mid[c > 0 ? c - 1 : 0] : west) +
                            (c < V - 1 ? mid[c < V - 1 ? c + 1 : 0] : east);
-        const Real value = relax.blend(mid[c], x_sum, before[c] + after[c],
-                                       below_[stage].row[r].at[c] + above.row[r].at[c]);
+        const Real value = relax.add_neighbours(Plain ? relax.background : relax.own_part(mid[c]),
+                                                x_sum, before[c] + after[c],
+                                                below_[stage].row[r].at[c] + above.row[r].at[c]);
         out.row[r].at[c] = Dense ? relax.add_source(value, source.at[c]) : value;
       }
     }
@@ -219,12 +236,13 @@ class Marcher {
   const Footprint<Real, Shape> foot_;
   const Feed feed_;
   const int first_, end_;
+  const int first_front_;  ///< Nothing lies beyond a fixed wall.
   Vector<Real>* const shared_;
   Patch below_[Depth] = {}, centre_[Depth] = {};
   Real change_ = 0;
 };
 
-template <class Real, int Depth, bool Dense, class Shape, class Feed>
+template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
 __global__ void __launch_bounds__(Shape::threads, 1)
     sweep_marching(const __grid_constant__ March<Real> march,
                    const __grid_constant__ typename Feed::Maps maps) {
@@ -232,17 +250,17 @@ __global__ void __launch_bounds__(Shape::threads, 1)
   extern __shared__ __align__(128) float4 shared[];
   Real change = 0;
   march.order.for_each_stretch(blockIdx.x, [&](int tile, int first, int end) {
-    Marcher<Real, Depth, Dense, Shape, Feed> marcher(
+    Marcher<Real, Depth, Dense, Shape, Feed, Plain> marcher(
         march, maps, reinterpret_cast<Vector<Real>*>(shared), tile, first, end);
     change = larger(change, marcher.run());
   });
   march.slot.template raise<Shape::threads>(change);
 }
 
-template <class Real, int Depth, bool Dense, class Shape, class Feed>
+template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
 void launch_march(Context& context, const March<Real>& march) {
   constexpr int bytes = marching_shared_bytes<Depth, Dense, Shape>;
-  const auto kernel = sweep_marching<Real, Depth, Dense, Shape, Feed>;
+  const auto kernel = sweep_marching<Real, Depth, Dense, Shape, Feed, Plain>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "reserving shared memory");
   kernel<<<march.order.blocks, Shape::threads, bytes, context.stream()>>>(march,

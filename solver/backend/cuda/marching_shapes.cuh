@@ -15,7 +15,7 @@ using WideTile = TileShape<32, 8, 4,
                            Depth == 4 && !Dense  ? 4
                            : Depth == 3 && Dense ? 3
                                                  : 2,
-                           Dense ? 20 : 7>;
+                           Dense ? 20 : 12>;
 /// In float32 it has the least halo, but rows of many lengths fit the wide one better.
 using SquareTile = TileShape<16, 16, 4, 4, 30>;
 
@@ -47,13 +47,15 @@ bool has_tensor_copies(Kernel kernel) {
 
 template <class Real, int Depth, bool Dense, class Shape>
 void launch_with_best_feed(Context& context, const March<Real>& march) {
-  if constexpr (Depth == best_depth) {
+  // The passes that matter: Jacobi's plain ones, and multigrid's three weighted sweeps.
+  constexpr bool plain = Depth == best_depth;
+  if constexpr (plain || (Depth == 3 && Dense)) {
     using Feed = TensorFeed<Real, Dense, Shape>;
-    if (march.x.axis.is_fixed() && march.y.axis.is_fixed() &&
-        has_tensor_copies(sweep_marching<Real, Depth, Dense, Shape, Feed>))
-      return launch_march<Real, Depth, Dense, Shape, Feed>(context, march);
+    if (march.x.axis.is_fixed() && march.y.axis.is_fixed() && (!plain || march.pass.is_plain()) &&
+        has_tensor_copies(sweep_marching<Real, Depth, Dense, Shape, Feed, plain>))
+      return launch_march<Real, Depth, Dense, Shape, Feed, plain>(context, march);
   }
-  launch_march<Real, Depth, Dense, Shape, ThreadFeed<Real, Dense, Shape>>(context, march);
+  launch_march<Real, Depth, Dense, Shape, ThreadFeed<Real, Dense, Shape>, false>(context, march);
 }
 
 template <class Real, bool Dense, int Depth = best_depth>
@@ -63,7 +65,9 @@ void launch_at_depth(Context& context, const Domain& domain, const Pass<Real>& p
     const March<Real> wide =
         plan_march<Real, Depth, WideTile<Depth, Dense>>(context, domain, pass, slot);
     if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
-      const March<Real> square = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot);
+      const auto whole = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot);
+      const auto split = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot, true);
+      const March<Real>& square = split.order.time < 0.96 * whole.order.time ? split : whole;
       if (square.order.time < wide.order.time)
         return launch_with_best_feed<Real, Depth, Dense, SquareTile>(context, square);
     }

@@ -11,6 +11,7 @@ constexpr int V = Vector<float>::size;
 constexpr int threads = Walk<float>::threads;
 /// Narrower levels would leave most of a warp idle.
 constexpr int narrowest = 96;
+constexpr int most_planes = 8;
 
 struct Operands {
   PackedOperator op;
@@ -99,7 +100,7 @@ template <class Rule>
 std::optional<Totals> run_walk(Context& context, const Domain& domain, const Operands& operands,
                                const Rule& rule, bool tallied = false) {
   if (domain.box.extent(0) < narrowest || !suits_tuned_kernels<float>(domain)) return std::nullopt;
-  const auto walk = Walk<float>::over(domain);
+  const auto walk = Walk<float>::over(domain, most_planes);
   const dim3 blocks = walk.blocks();
   const unsigned count = blocks.x * blocks.y;
   auto* parts =

@@ -6,6 +6,7 @@ namespace poisson3d::gpu {
 namespace {
 
 constexpr int planes_ahead = 3;
+constexpr int most_planes = 16;
 
 template <class Real>
 class Walker {
@@ -106,7 +107,7 @@ template <class Real>
 void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
                         const CheckSlot& slot) {
   const Box box = pass.written(domain);
-  const auto walk = Walk<Real>::over(domain.planes(box.lo[2], box.hi[2]));
+  const auto walk = Walk<Real>::over(domain.planes(box.lo[2], box.hi[2]), most_planes);
   sweep_single<<<walk.blocks(), Walk<Real>::threads, 0, context.stream()>>>(walk, pass, slot);
   check(cudaGetLastError(), "launching the Jacobi sweep");
 }

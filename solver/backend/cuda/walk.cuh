@@ -22,11 +22,11 @@ struct Walk {
   int vectors;  ///< In a row.
   int planes;   ///< For each thread.
 
-  static Walk over(const Domain& domain) {
+  static Walk over(const Domain& domain, int most_planes) {
     constexpr int most_chunks = 65535;
     const Box& box = domain.box;
     return {domain, divide_up(box.hi[0], Vector<Real>::size),
-            larger(static_cast<int>(std::clamp<Index>(box.size() >> 19, 2, 16)),
+            larger(static_cast<int>(std::clamp<Index>(box.size() >> 19, 2, most_planes)),
                    divide_up(box.extent(2), most_chunks))};
   }
 
