@@ -55,19 +55,15 @@ class View {
   View(T* data, const Layout& layout) : data_(data), layout_(layout) {}
 
   POISSON_HD Element element(Index offset, Index step = 0) const {
-    T* own = data_ + offset;
+    T* const address = (data_ + offset) + step;
 #ifdef __CUDA_ARCH__
-    // Hidden from the optimiser, which would form each neighbour's address from the start again.
-    asm("" : "+l"(own));
-    __builtin_assume(__isGlobal(own));
-    T* const address = own + step;
     if constexpr (std::is_const_v<T> && std::is_arithmetic_v<T>) {
       return __ldg(address);
     } else {
       return *address;
     }
 #else
-    return own[step];
+    return *address;
 #endif
   }
 

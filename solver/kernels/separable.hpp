@@ -17,8 +17,8 @@ struct Halves {
   int even = 0;  ///< `count`, on an axis that does not split.
   int odd = 0;
   int odd_start = 0;
+  int extent = 0;  ///< Of the work array, where zeros may follow each part.
 
-  int extent() const { return odd > 0 ? odd_start + odd : even; }
   POISSON_HD int near(int index) const { return first + index; }
   /// A node with no odd part is its own image.
   POISSON_HD int far(int index) const {
@@ -62,6 +62,15 @@ struct Images {
     };
     return has(0) && has(1) && has(2);
   }
+};
+
+template <class Real>
+struct Clear {
+  static constexpr bool is_scalar = true;
+
+  View<Real> work;
+
+  POISSON_HD void operator()(const Node& n) const { work[n] = 0; }
 };
 
 /// Over the even parts: splits r into its even and odd parts.
@@ -165,6 +174,7 @@ struct Substitute {
 };
 
 template <class Real>
-using SeparableKernel = std::variant<Fold<Real>, Unfold<Real>, Eliminate<Real>, Substitute<Real>>;
+using SeparableKernel =
+    std::variant<Clear<Real>, Fold<Real>, Unfold<Real>, Eliminate<Real>, Substitute<Real>>;
 
 }  // namespace poisson3d

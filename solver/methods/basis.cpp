@@ -72,7 +72,7 @@ SplitAxis SplitAxis::of(const Chain& whole, int first, bool periodic, bool split
   const int count = whole.count;
   const bool alike = whole.share[0] == whole.share[1] && whole.ground[0] == whole.ground[1];
   if (count < 2 || !(periodic || (alike && split_if_possible)))
-    return {{first, count, count, 0, 0}, {whole}};
+    return {{first, count, count, 0, 0, round_up(count, alignment)}, {whole}};
   // The mirror passes through the middle node, or else through the middle link. A ring has a
   // second one, through the link that closes it.
   const bool through_node = count % 2 == 1;
@@ -85,7 +85,10 @@ SplitAxis SplitAxis::of(const Chain& whole, int first, bool periodic, bool split
   odd.share[1] = 1;
   odd.ground[1] = through_node ? whole.link : 2 * whole.link;
   if (periodic) odd.ground[0] = 2 * whole.link;
-  return {{first, count, even.count, odd.count, round_up(even.count, alignment)}, {even, odd}};
+  const int odd_start = round_up(even.count, alignment);
+  return {
+      {first, count, even.count, odd.count, odd_start, odd_start + round_up(odd.count, alignment)},
+      {even, odd}};
 }
 
 // Each eigenvalue is its mode's energy, a sum of squares, so that the small ones keep their digits.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <list>
+#include <tuple>
 
 #include "solver/methods/basis.hpp"
 #include "solver/methods/methods.hpp"
@@ -10,7 +11,10 @@
 namespace poisson3d {
 namespace {
 
-/// A chain's modes, as matrices in a back end's memory.
+/// Along x, cuBLAS takes half as long again unless a matrix's size is a multiple of this.
+constexpr int alignment = 4;
+
+/// A chain's modes, as matrices in a back end's memory that are padded with zeros.
 template <class Real>
 struct Basis {
   Chain chain;
@@ -21,8 +25,9 @@ struct Basis {
   Basis(Backend& backend, const Chain& of) : chain(of) {
     Modes modes = Modes::of(chain);
     const auto upload = [&] {
-      Field<Real> matrix(backend, Layout::padded(Box::of({chain.count, chain.count, 1})));
-      matrix.write(matrix.layout().box,
+      const int size = round_up(chain.count, alignment);
+      Field<Real> matrix(backend, Layout::padded(Box::of({size, size, 1})));
+      matrix.write(Box::of({chain.count, chain.count, 1}),
                    std::vector<Real>(modes.vectors.begin(), modes.vectors.end()));
       return matrix;
     };
@@ -45,14 +50,14 @@ class Transform {
   Transform(Backend& backend, int axis, const SplitAxis& split, double shift,
             std::list<Basis<Real>>& known)
       : backend_(&backend), axis_(axis) {
-    std::vector<double> eigenvalues(static_cast<std::size_t>(split.halves.extent()), 1);
+    std::vector<double> eigenvalues(static_cast<std::size_t>(split.halves.extent), 1);
     for (std::size_t part = 0; part < split.chains.size(); ++part) {
       const Chain& chain = split.chains[part];
       const auto found = std::ranges::find(known, chain, &Basis<Real>::chain);
       const Basis<Real>& basis = found != known.end() ? *found : known.emplace_back(backend, chain);
       for (int i = 0; i < chain.count; ++i)
         eigenvalues[split.start(part) + i] = basis.eigenvalues[i] + shift;
-      parts_.emplace_back(split.start(part), &basis);
+      parts_.emplace_back(split.start(part), split.end(part), &basis);
     }
     eigenvalues_ = Field<double>(backend, eigenvalues);
   }
@@ -60,8 +65,8 @@ class Transform {
   View<const double> eigenvalues() const { return eigenvalues_.view(); }
 
   void apply(bool to_modes, const Field<Real>& from, Field<Real>& to) const {
-    for (const auto& [first, basis] : parts_) {
-      const Box box = from.layout().box.with(axis_, first, first + basis->chain.count);
+    for (const auto& [first, end, basis] : parts_) {
+      const Box box = from.layout().box.with(axis_, first, end);
       const Field<Real>& matrix = to_modes && basis->weighted ? basis->weighted : basis->vectors;
       backend_->multiply(
           LineProduct<Real>{axis_, box, to_modes, matrix.view(), from.view(), to.view()});
@@ -71,7 +76,7 @@ class Transform {
  private:
   Backend* backend_;
   int axis_;
-  std::vector<std::pair<int, const Basis<Real>*>> parts_;
+  std::vector<std::tuple<int, int, const Basis<Real>*>> parts_;
   Field<double> eigenvalues_;
 };
 
@@ -85,10 +90,15 @@ class SeparableInverse {
         x_(*backend_, 0, axes_[0], 0, bases_),
         y_(*backend_, 1, axes_[1], system.uniform.screening, bases_) {
     const auto& [x, y, z] = images_.halves;
-    const Layout layout = Layout::padded(Box::of({x.extent(), y.extent(), z.extent()}));
-    const Contents contents = x.extent() > x.count ? Contents::zeros : Contents::unset;
-    work_ = Field<Real>(*backend_, layout, contents);
-    spare_ = Field<Real>(*backend_, layout, contents);
+    const Layout layout = Layout::padded(Box::of({x.extent, y.extent, z.extent}));
+    work_ = Field<Real>(*backend_, layout, Contents::unset);
+    spare_ = Field<Real>(*backend_, layout, Contents::unset);
+    const SplitAxis& along = axes_[0];
+    for (std::size_t part = 0; part < along.chains.size(); ++part) {
+      const Box padding =
+          layout.box.with(0, along.start(part) + along.chains[part].count, along.end(part));
+      backend_->run(Domain::over(layout, padding), Clear<Real>{work_.view()});
+    }
   }
 
   /// x = factor * inverse r. The two may be one field.
@@ -115,7 +125,7 @@ class SeparableInverse {
  private:
   static SplitAxis split(const System<Real>& system, int axis) {
     return SplitAxis::of(system.chains[axis], system.domain.box.lo[axis],
-                         system.lattice.periodic[axis], axis < 2, axis == 0 ? 4 : 1);
+                         system.lattice.periodic[axis], axis < 2, axis == 0 ? alignment : 1);
   }
 
   Backend* backend_;
