@@ -104,12 +104,11 @@ class TensorFeed {
 #endif
   }
 
-  /// For the block's first thread alone.
   __device__ __forceinline__ void start([[maybe_unused]] bool wanted,
                                         [[maybe_unused]] const Footprint<Real, Shape>& foot,
                                         [[maybe_unused]] const Delivery<Real>& next) const {
 #if __CUDA_ARCH__ >= 900
-    if (!wanted) return;
+    if (!wanted || threadIdx.x != 0) return;
     const int bytes = 16 * Shape::vectors * (static_cast<bool>(m_.pass.u) + Dense);
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(arrival(next.step)),
                  "r"(bytes)

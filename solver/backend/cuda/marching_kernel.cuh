@@ -66,15 +66,15 @@ class Marcher {
   /// The first front from here on at which this thread meets a z wall or a point charge.
   __device__ int next_special(int front) const {
     if (front - Depth < m_.z.lo) return front;
-    const int wall = Feed::is_blockwide ? m_.z.hi + 1 : m_.z.hi - Shape::ahead;
+    // The copy engine may read past a fixed wall.
+    const int wall = m_.z.hi + (Feed::is_blockwide && m_.z.fixed_above() ? 1 : -Shape::ahead);
     return front - Depth <= foot_.last_charge ? smaller(foot_.first_charge + 1, wall) : wall;
   }
 
   template <Care care>
   __device__ __forceinline__ void cruise(int& front, int limit) {
-    // Over three steps the planes take turns in their registers, and need no moves. In float64
-    // that would spill.
-    constexpr int steps = !Plain ? 1 : V == 4 ? 3 : 2;
+    // Two steps at a time halve the moves between registers. With a density they would spill.
+    constexpr int steps = Plain && !Dense ? 2 : 1;
 #pragma unroll 1
     for (; front + steps <= limit; front += steps) {
 #pragma unroll
@@ -129,10 +129,7 @@ class Marcher {
   /// Asks for what front k will need: plane k of u, and the source's plane below it.
   template <Care care>
   __device__ __forceinline__ void fetch(int k) const {
-    const auto stored = [&](int plane) {
-      return care == Care::all || Feed::is_blockwide ? m_.z.fold(plane) : plane;
-    };
-    if (Feed::is_blockwide && threadIdx.x != 0) return;
+    const auto stored = [&](int plane) { return care == Care::all ? m_.z.fold(plane) : plane; };
     const unsigned step = step_of(k);
     feed_.start(k < end_ + Depth, foot_,
                 {step, stored(k), Dense ? stored(k - 1) : 0, u_slot(step), source_slot(step)});

@@ -21,7 +21,7 @@ struct Operands {
 };
 
 /// The links of a vector's nodes, whose row `at` is the first of its run.
-__device__ std::array<Links, V> links_at(const PackedOperator& op, const Path<float>& path,
+__device__ std::array<Links, V> links_at(const PackedOperator& op, const Path<float, true>& path,
                                          Index at, Index to_below) {
   const auto xy = load_vector(op.xy, at);
   const auto south = load_vector(op.xy, at + path.south);
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(threads, 3)
     walk_packed(const __grid_constant__ Walk<float> walk, const __grid_constant__ Operands with,
                 const __grid_constant__ Rule rule, Tally<1, 1>* parts) {
   const Domain& domain = walk.domain;
-  const Path<float> path(walk);
+  const Path<float, true> path(walk);
   const Index plane = domain.layout.plane;
   const auto z_at = [&](Index at) { return with.z ? load_vector(with.z, at) : Vector<float>{}; };
   const auto depth_at = [&](int k) {

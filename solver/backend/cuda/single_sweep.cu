@@ -89,7 +89,7 @@ class Walker {
 
   const Domain& domain_;
   const Pass<Real>& pass_;
-  const Path<Real> path_;
+  const Path<Real, false> path_;
   unsigned on_wall_ = 0, near_charges_ = 0;  ///< A bit for each column.
 };
 

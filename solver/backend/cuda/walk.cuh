@@ -50,8 +50,8 @@ __device__ void prefetch_vector(const View<const T>& field, Index at) {
 }
 
 /// One thread's part of a walk. Threads past the box repeat its last vector, so that all can take
-/// part in shuffles.
-template <class Real>
+/// part in shuffles. `SkipsWall` is for a box that starts at column 1 and still wraps round.
+template <class Real, bool SkipsWall>
 struct Path {
   static constexpr int V = Vector<Real>::size;
   static constexpr int shuffled = 1 << 30;
@@ -92,7 +92,8 @@ struct Path {
     const T outer = beside(field, at, west, __shfl_up_sync(~0U, centre.at[V - 1], 1));
     Vector<T> values{outer};
 #pragma unroll
-    for (int c = 1; c < V; ++c) values.at[c] = c == 1 && (free & 1) == 0 ? outer : centre.at[c - 1];
+    for (int c = 1; c < V; ++c) values.at[c] = centre.at[c - 1];
+    if (SkipsWall && (free & 1) == 0) values.at[1] = outer;
     return values;
   }
   template <class T>
