@@ -63,7 +63,7 @@ function(poisson3d_set_options target)
       list(APPEND cxx -fsanitize=fuzzer-no-link)
     endif()
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
-    target_compile_definitions(${target} PRIVATE POISSON3D_ONE_TARGET)
+    target_compile_definitions(${target} PRIVATE POISSON3D_SANITIZE)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
                                            "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")

@@ -9,6 +9,7 @@ add_executable(unit_tests
   io/config_test.cpp)
 poisson3d_set_options(unit_tests)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2's macros take minutes to optimise further.
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Catch2 2 itself.
 target_link_libraries(unit_tests PRIVATE poisson3d_io Catch2::Catch2 fmt::fmt OpenMP::OpenMP_CXX)
 
 add_test(NAME cpu.unit COMMAND unit_tests)

@@ -63,7 +63,7 @@ inline std::array<int, 2> inner_range(const Domain& domain, const Box& tile, int
 /// which the compiler knows the answer.
 template <std::size_t Option = 0, class K, class Tallies>
 POISSON_HD void run_stretch(const K& kernel, const Node& first, int count, Tallies& lanes) {
-  if constexpr (Option == std::tuple_size_v<decltype(options_of(kernel))>) {
+  if constexpr (!vectorises || Option == std::tuple_size_v<decltype(options_of(kernel))>) {
     POISSON_INDEPENDENT
     for (int lane = 0; lane < count; ++lane) {
       lanes.run(kernel, BackendAccess::inner_node(first, lane), lane);
