@@ -71,11 +71,8 @@ void compare_with_generic(const std::string& yaml) {
   compare(3, 0, {0.5, 0.8, 2.2}, true);
 }
 
-TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][sweep]", float,
-                   double) {
-  const Int3 nodes =
-      GENERATE(Int3{2, 2, 2}, Int3{3, 3, 3}, Int3{31, 33, 2}, Int3{2, 67, 31}, Int3{33, 3, 37},
-               Int3{131, 71, 23}, Int3{257, 129, 9}, Int3{66, 67, 68});
+template <class Real>
+void compare_on_all_walls(Int3 nodes) {
   const std::string walls = GENERATE(
       "{all: {potential: 'x + y * z'}}", "insulating", "periodic",
       "{x: periodic, y_min: insulating, y_max: 2, z_min: {normal_derivative: x}, z_max: open}",
@@ -86,8 +83,19 @@ TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][s
         "grid: {{nodes: [{}]}}\nboundary: {}\nneutralize: true\nsources: [{}{{density: {}}}]",
         fmt::join(nodes, ", "), walls, charges_on_edges(nodes), density);
     CAPTURE(yaml);
-    compare_with_generic<TestType>(yaml);
+    compare_with_generic<Real>(yaml);
   }
+}
+
+TEMPLATE_TEST_CASE("the tuned sweep gives the generic loop's bits", "[backend][sweep]", float,
+                   double) {
+  compare_on_all_walls<TestType>(GENERATE(Int3{2, 2, 2}, Int3{3, 3, 3}, Int3{31, 33, 2},
+                                          Int3{2, 67, 31}, Int3{33, 3, 37}, Int3{131, 37, 11}));
+}
+
+TEMPLATE_TEST_CASE("the tuned sweep gives those bits over many tiles", "[backend][sweep][heavy]",
+                   float, double) {
+  compare_on_all_walls<TestType>(GENERATE(Int3{131, 71, 23}, Int3{257, 129, 9}, Int3{66, 67, 68}));
 }
 
 // On an H100 these take each of the tiles, and the last marches far enough for the unrolled loop.
