@@ -9,7 +9,7 @@ namespace {
 /// costs an iteration. Unlike red-black sweeps these fuse into one pass, and suit a periodic axis
 /// of any length.
 constexpr std::array<double, 3> weights{0.5264491, 0.8, 1.6653317};
-/// Between a level's two visits of the next, four sweeps for [0.4, 2] do as well as twice those.
+/// Between a level's two visits of the next, these four for [0.4, 2] do as well as six of those.
 constexpr std::array<double, 4> middle_weights{0.5157022, 0.6639459, 1.1187519, 2.1696851};
 
 /// Electrodes and materials fall between the coarse nodes, which second visits make up for. On
