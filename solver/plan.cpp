@@ -1,6 +1,7 @@
 #include "solver/plan.hpp"
 
 #include "solver/analysis/solution.hpp"
+#include "solver/assembly/cut_cells.hpp"
 #include "solver/assembly/right_hand_side.hpp"
 #include "solver/assembly/system.hpp"
 #include "solver/backend/eigenvectors.hpp"
@@ -25,7 +26,8 @@ Memory memory_needed(const Problem& problem, const Structure& solved, const Sett
   const Memory method = settings.method == Method::jacobi   ? jacobi_memory(size)
                         : settings.method == Method::direct ? direct_memory(size)
                                                             : krylov_memory(size, settings.method);
-  Memory total = Discretization::memory(size) + system_memory(size) + deposit +
+  Memory total = Discretization::memory(size) + system_memory(size) +
+                 cut_cell_memory(size, problem.structure) + deposit +
                  right_hand_side_memory(size, problem.sources) + method +
                  solution_memory(size, std::min(workload.sampled_values, 3 * size.chunk)) +
                  Inputs::memory(std::min(workload.sampled_inputs, size.chunk));

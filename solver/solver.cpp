@@ -129,7 +129,7 @@ class TypedSolver final : public Solver {
   void examine(const Sources& sources, const Task<Real>& task, Outcome& outcome) {
     if (!task.equations.rhs().lacks_remainder()) return algorithm().examine(task, outcome);
     Warnings known;
-    const RightHandSide<Real> exact = assemble_right_hand_side(
+    RightHandSide<Real> exact = assemble_right_hand_side(
         discretization_, system_, sources, deposit(sources, Remainder::kept, known), known);
     algorithm().examine({Equations<Real>(system_, exact), settings_, task.monitor, task.u},
                         outcome);

@@ -116,9 +116,12 @@ void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& s
                   Contents::unset);
   equations_.show_electrodes(u_);
   system.with_operator([&]<class Operator>(const Operator& op) {
-    const Gradient<Operator, Real> gradient{op, sides_without_flux(scene, inputs_.sources),
-                                            system.electrode_entries.view(), u_.nodes.view(),
-                                            system.spacings};
+    const Gradient<Operator, Real> gradient{op,
+                                            sides_without_flux(scene, inputs_.sources),
+                                            system.electrode_entries.view(),
+                                            u_.nodes.view(),
+                                            system.spacings,
+                                            {}};
     const Offset offset{section.axis, section.fraction};
     return system.backend->run(
         Domain::over(Layout::dense(box)),

@@ -25,6 +25,8 @@ double conductance_in(const Scene& scene, const Scales& scales, const Medium& me
          (gap.part.hi - gap.part.lo);
 }
 
+}  // namespace
+
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
                                     const std::vector<Gap>& gaps) {
   std::vector<double> conductances(gaps.size());
@@ -50,8 +52,6 @@ std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
   }
   return conductances;
 }
-
-}  // namespace
 
 void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
                         std::vector<Contact>& contacts, std::vector<Bridge>& bridges) {

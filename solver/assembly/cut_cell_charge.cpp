@@ -28,6 +28,7 @@ CutCellCharge cut_cell_charge(const Discretization& discretization, const Box& c
   auto contact = std::ranges::lower_bound(discretization.contacts, chunk.lo,
                                           NodeList<Contact>::precedes, &Contact::at);
   for (; contact != discretization.contacts.end() && chunk.contains(contact->at); ++contact) {
+    if (contact->is_shunt()) continue;
     const int axis = axis_of(contact->side);
     const int node = contact->at[axis];
     if (scene.volume(contact->at) == 0) continue;  // It lies in the padding, which holds no charge.

@@ -1,6 +1,6 @@
 #include "solver/assembly/discretization.hpp"
 
-#include "solver/assembly/electrodes.hpp"
+#include "solver/assembly/shunts.hpp"
 #include "solver/sampling/charges.hpp"
 #include "solver/sampling/medium.hpp"
 
@@ -38,6 +38,8 @@ Discretization::Discretization(const Structure& structure)
   ElectrodeGeometry geometry = trace_electrodes(scene);
   coverage = std::move(geometry.coverage);
   connect_electrodes(scene, scales, geometry.gaps, contacts, bridges);
+  followed_parts = add_shunts(scene, scales, coverage, contacts);
+  require_met(scene, std::move(geometry.is_met), contacts);
   walls = WallTerms(scene, scales, coverage);
   grounded = find_ground();
 }
@@ -46,7 +48,7 @@ Memory Discretization::memory(const Footprint& size) {
   const Memory wall_terms = WallTerms::memory(size);
   if (size.structure->electrodes.empty()) return wall_terms;
   // The host first holds each contact as pieces and as a gap, and the heap keeps much of that.
-  const double count = count_contacts(*size.structure);
+  const double count = count_contacts(*size.structure) + count_shunts(*size.structure);
   const double row_starts = sizeof(int) * size.rows / size.share;
   return wall_terms + Memory{count * size.share * (sizeof(Contact) + sizeof(int)),
                              count * (2 * sizeof(Contact) + 2 * sizeof(Gap)) + row_starts};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "solver/assembly/walls.hpp"
@@ -18,8 +19,10 @@ struct Discretization {
   Scene scene;
   Scales scales;
   Coverage coverage;
-  std::vector<Contact> contacts;  ///< In (z, y, x) order.
+  std::vector<Contact> contacts;  ///< In (z, y, x) order, and with the shunts.
   std::vector<Bridge> bridges;
+  /// The electrodes' primitives whose edges, or whose run as a wire, have shunts all along.
+  std::set<const Shape*> followed_parts;
   WallTerms walls;
   bool grounded = false;  ///< Whether a wall fixes the potential.
 

@@ -136,22 +136,6 @@ class Tracer {
   Lattice lattice_;
 };
 
-void require_met(const Scene& scene, const std::vector<Fan>& fans,
-                 const std::vector<Findings>& findings) {
-  std::vector<bool> met(scene.electrodes.size());
-  for (std::size_t i = 0; i < fans.size(); ++i) {
-    if (!findings[i].spans.empty() || !findings[i].pieces.empty()) met[fans[i].electrode] = true;
-  }
-  for (std::size_t e = 0; e < met.size(); ++e) {
-    if (met[e]) continue;
-    const Electrode& electrode = scene.stated.electrodes[e];
-    throw InputError(electrode.place, "the grid misses electrode '" + electrode.name + "' wholly",
-                     electrode.shape->bounds().meets(Frame::of(scene.stated.grid).bounds)
-                         ? "no grid line meets it: use more nodes, or make it larger"
-                         : "it lies outside the grid; " + extent_text(scene.stated.grid));
-  }
-}
-
 /// Two electrodes may overlap between the grid's lines, where no ray finds it.
 void refuse_hidden_overlaps(const Scene& scene) {
   const ShapeList& shapes = scene.electrode_shapes;
@@ -197,7 +181,10 @@ ElectrodeGeometry trace_electrodes(const Scene& scene) {
   const std::vector<Fan> fans = tracer.fans();
   std::vector<Findings> findings(fans.size());
   parallel_for(std::ssize(fans), [&](Index i) { findings[i] = tracer.trace(fans[i]); });
-  require_met(scene, fans, findings);
+  std::vector<bool> is_met(scene.electrodes.size());
+  for (std::size_t i = 0; i < fans.size(); ++i) {
+    if (!findings[i].spans.empty() || !findings[i].pieces.empty()) is_met[fans[i].electrode] = true;
+  }
 
   std::vector<Span> spans;
   std::vector<std::vector<Piece>> planes(static_cast<std::size_t>(scene.grid[2].nodes()));
@@ -206,7 +193,7 @@ ElectrodeGeometry trace_electrodes(const Scene& scene) {
     for (const Piece& piece : found.pieces) planes[piece.at[2]].push_back(piece);
     found = {};
   }
-  ElectrodeGeometry geometry{Coverage(scene, std::move(spans)), {}};
+  ElectrodeGeometry geometry{Coverage(scene, std::move(spans)), {}, std::move(is_met)};
   std::vector<Piece> ends;
   for (const Span& span : geometry.coverage.spans()) {
     ends.clear();
@@ -216,6 +203,19 @@ ElectrodeGeometry trace_electrodes(const Scene& scene) {
 
   geometry.gaps = gaps_of(tracer, geometry.coverage, std::move(planes));
   return geometry;
+}
+
+void require_met(const Scene& scene, std::vector<bool> is_met,
+                 const std::vector<Contact>& contacts) {
+  for (const Contact& contact : contacts) is_met[contact.electrode] = true;
+  for (std::size_t e = 0; e < is_met.size(); ++e) {
+    if (is_met[e]) continue;
+    const Electrode& electrode = scene.stated.electrodes[e];
+    throw InputError(electrode.place, "the grid misses electrode '" + electrode.name + "' wholly",
+                     electrode.shape->bounds().meets(Frame::of(scene.stated.grid).bounds)
+                         ? "no grid line meets it: use more nodes, or make it larger"
+                         : "it lies outside the grid; " + extent_text(scene.stated.grid));
+  }
 }
 
 }  // namespace poisson3d

@@ -17,12 +17,19 @@ struct Gap {
 
 struct ElectrodeGeometry {
   Coverage coverage;
-  std::vector<Gap> gaps;  ///< In (z, y, x) order.
+  std::vector<Gap> gaps;     ///< In (z, y, x) order.
+  std::vector<bool> is_met;  ///< For each electrode, whether any grid line meets it.
 };
 
-/// Casts a ray along every grid line. Throws an `InputError` for an electrode that the grid misses,
-/// and for two that overlap.
+/// Casts a ray along every grid line. Throws an `InputError` for two electrodes that overlap.
 ElectrodeGeometry trace_electrodes(const Scene& scene);
+/// Throws one for an electrode that no grid line meets, and that has no shunt either.
+void require_met(const Scene& scene, std::vector<bool> is_met,
+                 const std::vector<Contact>& contacts);
+
+/// For gaps in (z, y, x) order. One may also be a whole link.
+std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
+                                    const std::vector<Gap>& gaps);
 
 /// Gives each gap its conductance, as a contact or as part of a bridge.
 void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,

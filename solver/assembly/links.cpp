@@ -4,10 +4,10 @@
 #include <mutex>
 #include <tuple>
 
+#include "solver/assembly/cut_cells.hpp"
 #include "solver/assembly/system.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/sampling/charges.hpp"
-#include "solver/sampling/medium.hpp"
 
 namespace poisson3d {
 namespace {
@@ -70,8 +70,9 @@ std::string place_of_contrast(const Scene& scene) {
 template <class Real>
 class LinkAssembler {
  public:
-  explicit LinkAssembler(const Discretization& discretization)
+  LinkAssembler(const Discretization& discretization, std::vector<LinksOfCell> cut_cells)
       : discretization_(&discretization),
+        cut_cells_(std::move(cut_cells)),
         scene_(&discretization.scene),
         screened_(discretization.scene.is_screened()) {}
 
@@ -83,9 +84,11 @@ class LinkAssembler {
     flags_.resize(size);
     for_each_image(scene_->lattice, box, [&](const Box& image) {
       const Medium medium(*scene_, image);
+      const CutQuarters quarters(cut_cells_, image);
       adding_ = image != box;
-      for_each_part(scene_->grid, scene_->material_shapes, image, 1.001,
-                    [&](const Box& part, const Layers& layers) { add_part(medium, layers, part); });
+      for_each_part(
+          scene_->grid, scene_->material_shapes, image, 1.001,
+          [&](const Box& part, const Layers& layers) { add_part(medium, quarters, layers, part); });
     });
     for (int axis = 0; axis < 3; ++axis) network.link[axis].write(box, link_[axis]);
     if (screened_) network.screening.write(box, screening_);
@@ -118,11 +121,12 @@ class LinkAssembler {
   const Survey& survey() const { return survey_; }
 
  private:
-  void add_part(const Medium& medium, const Layers& layers, const Box& part) {
+  void add_part(const Medium& medium, const CutQuarters& quarters, const Layers& layers,
+                const Box& part) {
     Survey survey;
     std::vector<Handover> handovers;
     const std::optional<double> constant =
-        layers.cut.empty() ? medium.constant(layers.base) : std::nullopt;
+        layers.cut.empty() && !quarters.touch(part) ? medium.constant(layers.base) : std::nullopt;
     if (constant) {
       const double lambda = medium.screening_length(layers.base);
       const double screening = *constant / (lambda * lambda);
@@ -131,7 +135,8 @@ class LinkAssembler {
       survey = {*constant, *constant,
                 screening > 0 && has_uncovered_node(*discretization_, part, {})};
     } else {
-      for_each_node(part, [&](Int3 at) { add_node(medium, layers, at, survey, handovers); });
+      for_each_node(
+          part, [&](Int3 at) { add_node(medium, layers, at, quarters.at(at), survey, handovers); });
     }
     const bool is_known =
         survey.least >= least_ && survey.most <= most_ && (!survey.screened || any_screening_);
@@ -144,9 +149,10 @@ class LinkAssembler {
     any_screening_ = survey_.screened;
   }
 
-  void add_node(const Medium& medium, const Layers& layers, Int3 at, Survey& survey,
+  void add_node(const Medium& medium, const Layers& layers, Int3 at,
+                const Medium::Quarters* quarters, Survey& survey,
                 std::vector<Handover>& handovers) {
-    const Medium::Links links = medium.links_from(layers, at, handovers);
+    const Medium::Links links = medium.links_from(layers, at, quarters, handovers);
     for (const double permittivity : links.permittivity) {
       if (permittivity > 0) survey.add(permittivity);
     }
@@ -203,6 +209,7 @@ class LinkAssembler {
   }
 
   const Discretization* discretization_;
+  std::vector<LinksOfCell> cut_cells_;
   const Scene* scene_;
   bool screened_;
   Box box_;
@@ -231,7 +238,10 @@ void assemble_links(const Discretization& discretization, System<Real>& system) 
   network.flags = Field<Flags>(backend, system.layout());
 
   const Box varying = varying_box(scene);
-  LinkAssembler<Real> assembler(discretization);
+  std::vector<LinksOfCell> cut_cells;
+  system.cut_cells =
+      assemble_cut_cells(discretization, backend, system.slabs, system.layout(), cut_cells);
+  LinkAssembler<Real> assembler(discretization, std::move(cut_cells));
   const auto lay = [&]<class Operator>(const Operator& op) {
     backend.run(system.all_nodes(), LayLinks<Operator, Real>{op, network.views()});
   };

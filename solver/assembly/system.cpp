@@ -90,7 +90,7 @@ void add_spacings(const Scene& scene, System<Real>& system) {
         return table[box.linear_index({index, row, axis})];
       };
       entry(Spacings::stated_width) = scene.width(axis, node);
-      entry(Spacings::width) = is_periodic ? scene.width(axis, node) : along.width(node);
+      entry(Spacings::width) = scene.whole_width(axis, node);
       if (node < along.cells()) entry(Spacings::conductance) = along.conductance(node);
       if (node >= along.first_stated() && node + 1 < along.end_stated())
         entry(Spacings::step) = along.step(node) / along.largest_step();
@@ -112,13 +112,18 @@ void group_contacts(const Discretization& discretization, const std::vector<Cont
   const std::vector<Electrode>& electrodes = discretization.scene.electrodes;
   std::vector<std::vector<int>> members(electrodes.size());
   network.diagonal.resize(electrodes.size());
+  network.absolute_diagonal.resize(electrodes.size());
   for (int i = 0; i < std::ssize(stored); ++i) {
     if (system.slabs.owns(stored[i].at)) members[stored[i].electrode].push_back(i);
   }
+  const auto add_to_diagonal = [&](int electrode, double conductance) {
+    network.diagonal[electrode] += conductance;
+    network.absolute_diagonal[electrode] += std::fabs(conductance);
+  };
   for (const Contact& contact : discretization.contacts)
-    network.diagonal[contact.electrode] += contact.conductance;
+    add_to_diagonal(contact.electrode, contact.conductance);
   for (const Bridge& bridge : discretization.bridges) {
-    for (const int end : bridge.ends) network.diagonal[end] += bridge.conductance;
+    for (const int end : bridge.ends) add_to_diagonal(end, bridge.conductance);
   }
   std::vector<int> order;
   for (const bool floats : {true, false}) {

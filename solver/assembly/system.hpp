@@ -11,7 +11,8 @@ System<Real> assemble_system(const Discretization& discretization, Backend& back
                              int ghosts = 3);
 Memory system_memory(const Footprint& size);
 
-/// Fills a network's links, screening and interface flags, and sets what follows from them.
+/// Fills a network's links, screening and interface flags, adds the cut cells, and sets what
+/// follows from them.
 template <class Real>
 void assemble_links(const Discretization& discretization, System<Real>& system);
 Memory link_assembly_memory(const Footprint& size);

@@ -235,7 +235,7 @@ void warn_of_fixed_walls_touched(const Discretization& discretization, const Sou
   std::set<std::array<int, 2>> touching;
   for (const Contact& contact : discretization.contacts) {
     const unsigned walls = scene.fixed_walls_at(contact.at) & ~axis_bits(axis_of(contact.side));
-    if (walls == 0) continue;
+    if (walls == 0 || contact.is_shunt()) continue;
     const Drive& drive = sources.electrodes[contact.electrode];
     const double wall = sources.fixed_value(scene, contact.at);
     if (!drive.is_charge && std::fabs(wall - drive.value) <= 1e-9 * std::fabs(wall)) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/core/grid.hpp"
+#include "solver/geometry/vectors.hpp"
 
 namespace poisson3d {
 
@@ -16,6 +17,11 @@ struct Bounds {
 
   double width(int axis) const { return hi[axis] - lo[axis]; }
   Vec3 centre() const { return {(lo[0] + hi[0]) / 2, (lo[1] + hi[1]) / 2, (lo[2] + hi[2]) / 2}; }
+  /// Bit `axis` of its number says that it lies at the upper end of that axis.
+  Vec3 corner(int number) const {
+    const auto along = [&](int axis) { return (number >> axis & 1) == 0 ? lo[axis] : hi[axis]; };
+    return {along(0), along(1), along(2)};
+  }
 
   /// Wider by `times` the margin on each side.
   Bounds grown(const Vec3& margin, double times = 1) const {
@@ -57,14 +63,5 @@ struct Bounds {
     return point;
   }
 };
-
-inline double length_of(const Vec3& vector) { return std::hypot(vector[0], vector[1], vector[2]); }
-inline Vec3 way_between(const Vec3& from, const Vec3& to) {
-  return {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
-}
-inline Vec3 part_way(const Vec3& from, const Vec3& to, double way) {
-  return {std::lerp(from[0], to[0], way), std::lerp(from[1], to[1], way),
-          std::lerp(from[2], to[2], way)};
-}
 
 }  // namespace poisson3d

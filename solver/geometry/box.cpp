@@ -9,6 +9,13 @@ class BoxShape final : public Shape {
   using Shape::Shape;
 
   double radius_along(int /*axis*/) const override { return infinity; }
+  bool add_faces(std::vector<Face>& faces) const override {
+    for (int axis = 0; axis < 3; ++axis) {
+      faces.push_back(Face::across(axis, bounds().lo[axis]));
+      if (bounds().width(axis) > 0) faces.push_back(Face::across(axis, bounds().hi[axis]));
+    }
+    return true;
+  }
 
  private:
   void trace(const Frame& frame, const Ray& ray, Intervals& inside) const override {

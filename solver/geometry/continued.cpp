@@ -23,6 +23,28 @@ class Continued final : public Shape {
     return core_.width(axis) == 0 ? infinity : primitive_->radius_along(axis);
   }
 
+  /// They hold within the core, and all along the axes on which that has no width.
+  bool add_faces(std::vector<Face>& faces) const override {
+    thread_local std::vector<Face> own;
+    own.clear();
+    if (!primitive_->add_faces(own)) return false;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (core_.width(axis) > 0) continue;
+      const auto whole = std::ssize(own);
+      for (Index i = 0; i < whole; ++i) {
+        const Face face = own[i];
+        if (!face.add_section(axis, core_.lo[axis], own)) return false;
+      }
+      own.erase(own.begin(), own.begin() + whole);
+    }
+    std::ranges::copy_if(own, std::back_inserter(faces), [&](const Face& face) {
+      const std::optional<int> axis = face.square_axis();
+      return !axis ||
+             (core_.lo[*axis] < face.origin[*axis] && face.origin[*axis] < core_.hi[*axis]);
+    });
+    return true;
+  }
+
  private:
   void trace(const Frame& frame, const Ray& ray, Intervals& inside) const override {
     const int axis = ray.axis;

@@ -24,6 +24,14 @@ class Cylinder final : public Shape {
   bool is_sheet(const Frame& frame) const override {
     return size_.length <= std::ranges::min(frame.tolerance);
   }
+  bool add_faces(std::vector<Face>& faces) const override {
+    const auto& [base, direction, length, radius] = size_;
+    faces.push_back({Face::Kind::cylinder, base, direction, radius});
+    faces.push_back({Face::Kind::plane, base, direction});
+    if (length > 0)
+      faces.push_back({Face::Kind::plane, moved_by(base, direction, length), direction});
+    return true;
+  }
 
  private:
   // With t measured along the ray from the base, the height along the cylinder's axis is

@@ -4,8 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "solver/geometry/bounds.hpp"
-#include "solver/geometry/intervals.hpp"
+#include "solver/geometry/face.hpp"
 
 namespace poisson3d {
 
@@ -78,6 +77,9 @@ class Shape {
   virtual double radius_along(int axis) const { return bounds_.width(axis) / 2; }
   /// Whether a primitive has no thickness.
   virtual bool is_sheet(const Frame& frame) const;
+  /// Adds the surfaces that a primitive's faces lie in. It returns false if it cannot tell them,
+  /// and its edges and its interfaces are then of first order.
+  virtual bool add_faces(std::vector<Face>& /*faces*/) const { return false; }
 
   /// Visits the primitives whose bounds meet a region.
   virtual void for_each_primitive(const Bounds& region, Holes holes, const Visit& visit) const;

@@ -53,6 +53,7 @@ struct Sites {
       }
     }
     op.for_each_contact(n, node, [&](const Contact& contact) {
+      if (!contact.is_resistor()) return;
       const bool floats = electrodes.item(n, contact.electrode) != no_vertex;
       (floats ? site.to_floating : site.ground[contact.side]) +=
           static_cast<float>(contact.conductance);
@@ -269,7 +270,7 @@ struct LinkBlocks {
     if (site.to_floating == 0) return;
     sites.op.for_each_contact(n, child, [&](const Contact& contact) {
       const int electrode = sites.electrodes.item(n, contact.electrode);
-      if (electrode != no_vertex)
+      if (electrode != no_vertex && contact.is_resistor())
         connect(electrode, contact.side, static_cast<float>(contact.conductance));
     });
   }

@@ -35,7 +35,7 @@ struct SystemCells {
     op.for_each_contact(n, at, [&](const Contact& contact) {
       POISSON_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
-        if (axis == axis_of(contact.side)) {
+        if (axis == axis_of(contact.side) && contact.is_resistor()) {
           cell.ground[axis] += static_cast<float>(contact.conductance);
         }
       }

@@ -5,6 +5,14 @@
 
 namespace poisson3d {
 
+/// An arm that passes through flat layers. The flux is the same in all of them, so the slope in the
+/// node's own medium is the mean slope times a factor.
+struct LayeredArm {
+  Int3 at{};
+  int side = 0;
+  double factor = 1;
+};
+
 /// The slope of the potential at a node, to second order, from points of the node's own medium
 /// alone: a difference never reaches into a conductor or across an interface.
 template <class Operator, class Real>
@@ -14,6 +22,7 @@ struct Gradient {
   View<const double> electrodes;
   View<const Real> u;
   Spacings spacings;
+  NodeList<LayeredArm> layered_arms;  ///< Where a node has no better arm, or one is a contact.
 
   /// The next known point from a node towards one side.
   struct Arm {
@@ -21,9 +30,12 @@ struct Gradient {
     double value = 0;
     bool ends_on_conductor = false;
     bool crosses_interface = false;
-    double step = 1;  ///< The link's length, over the axis's largest step.
+    double step = 1;    ///< The link's length, over the axis's largest step.
+    double factor = 1;  ///< Of a `LayeredArm`.
 
     POISSON_HD double distance() const { return length * step; }
+    /// What it would be if the node's own medium went on.
+    POISSON_HD double rise(double centre) const { return factor * (value - centre); }
 
     /// A very short arm would magnify the rounding of its two ends.
     POISSON_HD bool is_sound() const { return length > 0.01 && !crosses_interface; }
@@ -40,13 +52,24 @@ struct Gradient {
     const double step = step_towards(n, at, side);
     Arm found;
     op.for_each_contact(n, at, [&](const Contact& contact) {
-      if (contact.side != side) return;
+      if (contact.side != side || contact.is_shunt()) return;
       found = {contact.length, electrodes.item(n, contact.electrode), true, false, step};
     });
-    if (found.ends_on_conductor || step == 0) return found;
+    if (found.ends_on_conductor) return with_layers(n, at, side, found);
+    if (step == 0) return found;
     const Int3 next = op.lattice.neighbour(at, side);
     const Flags flags = op.flags_at(n, is_upper(side) ? at : next);
-    return {1, u.at(n, next), false, (flags & flag::interface(axis_of(side))) != 0, step};
+    found = {1, u.at(n, next), false, (flags & flag::interface(axis_of(side))) != 0, step};
+    return found.crosses_interface ? with_layers(n, at, side, found) : found;
+  }
+
+  POISSON_HD Arm with_layers(const Node& n, Int3 at, int side, Arm plain) const {
+    layered_arms.for_each_at(n, at, [&](const LayeredArm& layered) {
+      if (layered.side != side) return;
+      plain.crosses_interface = true;
+      plain.factor = layered.factor;
+    });
+    return plain;
   }
 
   POISSON_HD bool is_covered(const Node& n, Int3 at) const {
@@ -73,10 +96,9 @@ struct Gradient {
     if (below.is_sound() != above.is_sound()) {
       return above.is_sound() ? one_sided(n, at, upper, above) : -one_sided(n, at, lower, below);
     }
-    if (below.length == 0) return (above.value - centre) / above.distance();
-    if (above.length == 0) return (centre - below.value) / below.distance();
-    return parabola(-below.distance(), below.value - centre, above.distance(),
-                    above.value - centre);
+    if (below.length == 0) return above.rise(centre) / above.distance();
+    if (above.length == 0) return -below.rise(centre) / below.distance();
+    return parabola(-below.distance(), below.rise(centre), above.distance(), above.rise(centre));
   }
 
   /// The slope towards `side`, from the arm `near` and the one that follows it.
@@ -99,7 +121,8 @@ struct Gradient {
     const Int3 next = op.lattice.neighbour(at, side);
     // A surface that is oblique to the link may be found a little way along it.
     if (is_covered(n, next) || arm(n, next, opposite(side)).length < 0.999) return 0;
-    return one_sided(n, at, side, {1, u.at(n, next), false, false, step});
+    const Arm near = with_layers(n, at, side, {1, u.at(n, next), false, false, step});
+    return near.crosses_interface ? near.rise(u.at(n, at)) / step : one_sided(n, at, side, near);
   }
 
   /// The slope at 0 of the parabola through (0, 0), (a, at_a) and (b, at_b).

@@ -4,6 +4,7 @@
 
 #include "solver/kernels/analysis.hpp"
 #include "solver/kernels/coarsening.hpp"
+#include "solver/kernels/cut_cells.hpp"
 #include "solver/kernels/cycle.hpp"
 #include "solver/kernels/jacobi.hpp"
 #include "solver/kernels/krylov.hpp"
@@ -24,6 +25,6 @@ using Kernel = std::variant<
     SeparableKernel<float>, SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>,
     RelaxKernel<float>, RelaxKernel<double>, GradedCycleKernel<float>, GradedCycleKernel<double>,
     GraphKernel, MergingKernel, TransferKernel, BlockKernel<GradedOperator>,
-    BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>>;
+    BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>, CutCellKernel>;
 
 }  // namespace poisson3d

@@ -65,7 +65,7 @@ struct CutLinks {
     if (!contacts.is_first_at_its_node(n)) return;
     unsigned marks = network.flags.at(n, at);
     contacts.for_each_at(n, at, [&](const Contact& contact) {
-      marks |= side_bit(contact.side);
+      marks |= contact.is_shunt() ? flag::shunt : side_bit(contact.side);
       if (floats.item(n, contact.electrode) != 0) marks |= flag::floating_contact;
     });
     network.flags.at(n, at) = static_cast<Flags>(marks);
@@ -125,7 +125,7 @@ struct ContactRun {
   int electrode = 0;
 };
 
-/// Over some contacts, the sums of g d, of g |d| and of g d^2, where d is the drop from the
+/// Over some contacts, the sums of g d, of |g d| and of g d^2, where d is the drop from the
 /// electrode to the node.
 struct ContactSums {
   double flow = 0;
@@ -153,7 +153,7 @@ struct SumContacts {
       const Contact contact = contacts.item(n, order.item(n, i));
       const double drop = potential - u.at(n, contact.at);
       total.flow += contact.conductance * drop;
-      total.absolute_flow += contact.conductance * std::fabs(drop);
+      total.absolute_flow += std::fabs(contact.conductance * drop);
       total.twice_energy += contact.conductance * drop * drop;
     }
     sums[n] = total;

@@ -138,7 +138,21 @@ struct NetworkOperator {
   POISSON_HD Flags flags_at(const Node& n, Int3 at) const { return flags.at(n, at); }
   template <class Visit>
   POISSON_HD void for_each_contact(const Node& n, Int3 at, Visit&& visit) const {
-    if ((flags.at(n, at) & flag::contacts) != 0) contacts.for_each_at(n, at, visit);
+    if ((flags.at(n, at) & (flag::contacts | flag::shunt)) != 0) contacts.for_each_at(n, at, visit);
+  }
+  /// As `diagonal`, for a kernel that runs over a list.
+  POISSON_HD double diagonal_at(const Node& n, Int3 at) const {
+    double total = ground.at(n, at);
+    POISSON_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      total += link[axis].at(n, at);
+      if (!lattice.on_wall(at, lower_side(axis)))
+        total += link[axis].at(n, lattice.neighbour(at, lower_side(axis)));
+    }
+    for_each_contact(n, at, [&](const Contact& contact) {
+      if (floats.item(n, contact.electrode) != 0) total += contact.conductance;
+    });
+    return total;
   }
 
   template <class Visit>

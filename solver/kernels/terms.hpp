@@ -96,13 +96,18 @@ struct Span {
   int electrode = 0;
 };
 
-/// A link from a node to the surface of an electrode.
+/// A link from a node to the surface of an electrode. Or else a shunt, which has no length and may
+/// conduct less than nothing: see assembly/shunts.hpp.
 struct Contact {
   Int3 at{};
   int side = 0;
   int electrode = 0;
   double length = 1;  ///< In spacings, up to 1.
   double conductance = 0;
+
+  POISSON_HD bool is_shunt() const { return length == 0; }
+  /// Multigrid's cycle leaves out the others, and so stays a network of resistors.
+  POISSON_HD bool is_resistor() const { return conductance > 0; }
 };
 
 /// What is special about a node of a network. The low six bits are the sides with a contact.
@@ -113,6 +118,7 @@ inline constexpr Flags floating_contact = 1U << 6;
 inline constexpr Flags covered = 1U << 7;  ///< Inside an electrode, or on its surface.
 /// The link towards the upper side of `axis` crosses from one medium to another.
 POISSON_HD Flags interface(int axis) { return static_cast<Flags>(1U << (8 + axis)); }
+inline constexpr Flags shunt = 1U << 11;
 }  // namespace flag
 
 /// The right-hand side b, in the operator's scaling. Each part is optional.

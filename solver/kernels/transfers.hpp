@@ -66,6 +66,7 @@ struct TieContacts {
 
   POISSON_HD void operator()(const Node& n) const {
     Contact contact = sites.op.contacts.entries[n];
+    if (!contact.is_resistor()) contact.conductance = 0;
     vertices[n] = no_vertex;
     if (own.contains(contact.at)) {
       const Site site = sites.at(n, contact.at);

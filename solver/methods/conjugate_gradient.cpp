@@ -53,6 +53,7 @@ Step ConjugateGradient<Real>::step_along(Vector<Rough>& p, Vector<Real>& x) {
 
   // alpha = r.z / p.Ap
   flows_ = equations.electrode_flows(p);
+  if (CutCells* cut = equations.system().cut_cells.get()) cut->find_flows(p.nodes, cut_flows_);
   curvature_ = product_with<Rough>(p.nodes.view(), p.electrodes, p);
   const bool is_sound = require_finite(curvature_) > 0;
   const double alpha = is_sound ? r_dot_z_ / curvature_ : 0;
@@ -89,6 +90,7 @@ double ConjugateGradient<Real>::product_with(View<const Rough> nodes,
     return Curvature<Operator, Real, Rough>{op, nodes, p.nodes.view()};
   };
   double product = equations_->run(p, product_of).total();
+  if (const auto& cut = equations_->system().cut_cells) product += cut->product(nodes, cut_flows_);
   for (const int e : equations_->floating()) product += electrodes[e] * flows_[e].flow;
   return product;
 }
@@ -97,6 +99,7 @@ double ConjugateGradient<Real>::product_with(View<const Rough> nodes,
 template <class Real>
 template <class Rough>
 Step ConjugateGradient<Real>::move(Vector<Real>& x, double alpha, const Vector<Rough>& p) {
+  if (const auto& cut = equations_->system().cut_cells) cut->subtract(alpha, cut_flows_, r_.nodes);
   const auto totals = ResidualTotals::of(equations_->run([&]<class Operator>(const Operator& op) {
     return Advance<Operator, Real, Rough>{op,
                                           static_cast<Real>(alpha),

@@ -80,6 +80,7 @@ class ConjugateGradient {
   double r_dot_z_ = 0, last_r_dot_z_ = 0;
   std::vector<double> electrode_z_;
   std::vector<ContactSums> flows_;  ///< The electrodes' entries of A p.
+  Field<double> cut_flows_;         ///< What the cut cells add to the nodes' entries.
   double curvature_ = 0;            ///< p A p.
   std::optional<Step> last_step_;
   double diagonal_sum_ = 0;

@@ -23,6 +23,12 @@ double chain_peak(const Chain& chain) {
 // The inverse of A has no negative entry, so any w with A w >= diagonal / 2 gives K = 2 max w: see
 // Axelsson and Kolotilina, SIAM J. Numer. Anal. 27 (1990) 1591. In a singular system errors count
 // from the one node that takes up all the charge, which doubles the bound.
+//
+// Cut cells, and shunts to a floating electrode, may give the inverse a few negative entries beside
+// a surface. The sum of a row's magnitudes is then no longer its plain sum. The tests compare the
+// two in dense inverses, and hold their ratio under this margin.
+constexpr double margin_for_negative_entries = 2;
+
 template <class Real>
 double solve_for_bound(const Equations<Real>& equations, SideSolves& side,
                        ConjugateGradient<Real>& cg) {
@@ -34,7 +40,8 @@ double solve_for_bound(const Equations<Real>& equations, SideSolves& side,
     return infinity;  // In float32, w may pass the range that the potential itself keeps well
                       // within.
   }
-  return std::max((equations.is_singular() ? 4 : 2) * equations.spread(w), 1.0);
+  const double margin = equations.has_only_resistors() ? 1 : margin_for_negative_entries;
+  return margin * std::max((equations.is_singular() ? 4 : 2) * equations.spread(w), 1.0);
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ std::vector<Tie> find_ties(const System<Real>& system, const Hierarchy::Level& f
   };
   for (std::size_t i = 0; i < contacts.size(); ++i) {
     const Contact& contact = contacts[i];
-    if (system.slabs.owns(contact.at))
+    if (system.slabs.owns(contact.at) && contact.is_resistor())
       add(contact.electrode, end_vertices[i], opposite(contact.side), contact.conductance);
   }
   system.team().join(ties, false);

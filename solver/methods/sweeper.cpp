@@ -9,6 +9,7 @@ Sweeper<Real>::Sweeper(const Equations<Real>& equations, Vector<Real>& u)
       spare_(equations.backend(), u.nodes.layout(), Contents::unset),
       weight_(equations.is_singular() ? 6.0 / 7 : 1) {
   spare_.copy_from(u.nodes);
+  if (CutCells* cut = equations.system().cut_cells.get()) cut_damping_ = cut->damping();
 }
 
 template <class Real>
@@ -44,23 +45,47 @@ std::vector<double> Sweeper<Real>::run_uniform(int count, int checks, double thr
 }
 
 template <class Real>
+double Sweeper<Real>::relax_nodes(bool measure) {
+  const System<Real>& system = equations_->system();
+  const Kernel kernel = system.with_symmetric_operator([&]<class Operator>(const Operator& op) {
+    const Relax<Operator, Real> sweep{op, static_cast<Real>(weight_),
+                                      equations_->rhs().dense.view(), u_->nodes.view(),
+                                      spare_.view()};
+    return measure && !system.cut_cells ? Kernel(sweep)
+                                        : Kernel(Untallied<Relax<Operator, Real>>{sweep});
+  });
+  const double change = system.slabs.run(system.domain, u_->nodes.view(), kernel).largest();
+  if (system.cut_cells) mend_cut_rows(*system.cut_cells);
+  if (!measure) return 0;
+  if (!system.cut_cells) return system.team().largest(change);
+  const std::optional<Extremes> found =
+      system.slabs.extremes(system.free_box, Values<Real>{u_->nodes.view(), spare_.view()});
+  return found ? larger(found->max, -found->min) : 0;
+}
+
+template <class Real>
+void Sweeper<Real>::mend_cut_rows(CutCells& cut) {
+  cut.find_flows(u_->nodes, cut_flows_);
+  equations_->backend().run(
+      cut.free_rows(), MendRelaxedRows<Real>{equations_->system().network_operator(), weight_,
+                                             cut.rows(), cut_flows_.view(), cut_damping_.view(),
+                                             u_->nodes.view(), spare_.view()});
+}
+
+// A floating electrode with shunts of both signs would overshoot, so its step is damped by as much
+// as they cancel.
+template <class Real>
 double Sweeper<Real>::sweep_network(bool measure) {
   const Equations<Real>& equations = *equations_;
   const std::vector<ContactSums> flows = equations.electrode_flows(*u_);
-  const Kernel kernel =
-      equations.system().with_symmetric_operator([&]<class Operator>(const Operator& op) {
-        const Relax<Operator, Real> sweep{op, static_cast<Real>(weight_),
-                                          equations.rhs().dense.view(), u_->nodes.view(),
-                                          spare_.view()};
-        return measure ? Kernel(sweep) : Kernel(Untallied<Relax<Operator, Real>>{sweep});
-      });
-  double change =
-      equations.system().slabs.run(equations.system().domain, u_->nodes.view(), kernel).largest();
-  if (measure) change = equations.system().team().largest(change);
+  double change = relax_nodes(measure);
   swap(u_->nodes, spare_);
   for (const int e : equations.floating()) {
-    const double step = weight_ * over_diagonal(equations.rhs().electrodes[e] - flows[e].flow,
-                                                equations.electrode_diagonal(e));
+    const double diagonal = equations.electrode_diagonal(e);
+    const double damping =
+        std::pow(over_diagonal(diagonal, equations.system().network->absolute_diagonal[e]), 2);
+    const double step =
+        damping * weight_ * over_diagonal(equations.rhs().electrodes[e] - flows[e].flow, diagonal);
     u_->electrodes[e] += step;
     change = larger(change, magnitude(step));
   }

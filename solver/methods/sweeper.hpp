@@ -23,11 +23,14 @@ class Sweeper {
  private:
   std::vector<double> run_uniform(int count, int checks, double threshold);
   double sweep_network(bool measure);
+  double relax_nodes(bool measure);
+  void mend_cut_rows(CutCells& cut);
 
   const Equations<Real>* equations_;
   Vector<Real>* u_;
   Field<Real> spare_;
   double weight_;
+  Field<double> cut_flows_, cut_damping_;
   int lag_ = 0;  ///< How many sweeps older than u the spare buffer is.
 };
 

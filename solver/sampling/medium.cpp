@@ -24,6 +24,14 @@ Bounds link_region(const Grid& grid, Int3 at, int axis, Interval part) {
   return region;
 }
 
+/// The part of a node's width that lies above it, or below. One side must be no padding.
+double part_of_width(const Axis& along, int node, bool is_above) {
+  if (node == (is_above ? along.cells() : 0)) return 0;
+  const double own = along.width_towards(node, is_above, 0.5);
+  return own > 0 ? own / along.width(node)
+                 : 1 - along.width_towards(node, !is_above, 0.5) / along.width(node);
+}
+
 /// The part of a line's range that no electrode hides.
 double free_part(std::span<const Stretch> stretches, Interval range) {
   double length = 0;
@@ -97,10 +105,39 @@ double Medium::at_point(const Layers& layers, const Vec3& point) const {
 
 double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part,
                           std::vector<Handover>* handovers) const {
-  const Grid& grid = scene_->grid;
   const std::optional<double> background = background_.along_link(at, axis);
   if (layers.cut.empty() && layers.base == no_layer && background) return *background;
-  const Bounds region = link_region(grid, at, axis, part);
+  return through_region(layers, at, axis, link_region(scene_->grid, at, axis, part), background,
+                        handovers);
+}
+
+double Medium::by_quarters(const Layers& layers, Int3 at, int axis,
+                           const std::array<double, 4>& given) const {
+  const Grid& grid = scene_->grid;
+  const Bounds whole = link_region(grid, at, axis, {0, 1});
+  double mean = 0;
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    Bounds region = whole;
+    double share = 1;
+    for (int i = 0; i < 2; ++i) {
+      const int across = axes_across(axis)[i];
+      const bool is_above = (quarter >> i & 1) != 0;
+      (is_above ? region.lo : region.hi)[across] = grid[across].coordinate(at[across]);
+      share *= part_of_width(grid[across], at[across], is_above);
+    }
+    if (share == 0) continue;
+    mean +=
+        share * (given[quarter] > 0 ? given[quarter]
+                                    : through_region(layers, at, axis, region,
+                                                     background_.along_link(at, axis), nullptr));
+  }
+  return mean;
+}
+
+double Medium::through_region(const Layers& layers, Int3 at, int axis, const Bounds& region,
+                              std::optional<double> background,
+                              std::vector<Handover>* handovers) const {
+  const Grid& grid = scene_->grid;
   const Interval range{region.lo[axis], region.hi[axis]};
   Scratch& mine = scratch();
   mine.media.focus(*scene_, layers, region, background);
@@ -210,7 +247,7 @@ std::optional<Vec3> Medium::smooth_links_from(const Layers& layers, Int3 at) con
   return permittivity;
 }
 
-Medium::Links Medium::links_from(const Layers& layers, Int3 at,
+Medium::Links Medium::links_from(const Layers& layers, Int3 at, const Quarters* given,
                                  std::vector<Handover>& handovers) const {
   Links links;
   const std::optional<Vec3> smooth = smooth_links_from(layers, at);
@@ -219,9 +256,13 @@ Medium::Links Medium::links_from(const Layers& layers, Int3 at,
     const int cells = scene_->grid[axis].cells();
     reaches_seam = reaches_seam ||
                    (scene_->lattice.periodic[axis] && (at[axis] == 0 || at[axis] + 1 >= cells));
-    if (at[axis] < cells)
+    if (at[axis] == cells) continue;
+    if (given != nullptr && (*given)[axis] != std::array<double, 4>{}) {
+      links.permittivity[axis] = by_quarters(layers, at, axis, (*given)[axis]);
+    } else {
       links.permittivity[axis] =
           smooth ? (*smooth)[axis] : along_link(layers, at, axis, {0, 1}, &handovers);
+    }
   }
   if (!smooth || reaches_seam) links.interfaces = interfaces(layers, at);
   return links;

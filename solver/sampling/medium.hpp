@@ -42,8 +42,13 @@ class Medium {
     Vec3 permittivity{};  ///< 0 where the grid ends.
     Flags interfaces = 0;
   };
-  /// Both of those, for all three links up from a node.
-  Links links_from(const Layers& layers, Int3 at, std::vector<Handover>& handovers) const;
+  /// For each link up from a node, the permittivity that each of its four cells gives it, or 0
+  /// where that is to be sampled. Bit i says that a cell lies above the link on the i-th of
+  /// `axes_across`.
+  using Quarters = std::array<std::array<double, 4>, 3>;
+  /// Both of those, for all three links up from a node. `given` may be null.
+  Links links_from(const Layers& layers, Int3 at, const Quarters* given,
+                   std::vector<Handover>& handovers) const;
   /// The media along a link, in order, on the line through any point of its cross-section.
   std::vector<Stretch> beside_link(const Layers& layers, Int3 at, int axis,
                                    const Vec3& through) const;
@@ -59,6 +64,10 @@ class Medium {
  private:
   /// A material's own permittivity, if that varies.
   const Scalar* own_expression(int material) const;
+  double through_region(const Layers& layers, Int3 at, int axis, const Bounds& region,
+                        std::optional<double> background, std::vector<Handover>* handovers) const;
+  double by_quarters(const Layers& layers, Int3 at, int axis,
+                     const std::array<double, 4>& given) const;
   std::optional<Vec3> smooth_links_from(const Layers& layers, Int3 at) const;
   bool crosses_interface(const Layers& layers, Int3 at, int axis, int material) const;
   /// Of the line itself, and no more. It lasts until this thread's next call.

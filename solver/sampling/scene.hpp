@@ -26,6 +26,10 @@ struct Scene : Structure {
     const bool is_seam = node == 0 && lattice.periodic[axis];
     return grid[axis].stated_width(node) + (is_seam ? grid[axis].width(grid[axis].cells()) : 0);
   }
+  /// The same, with any padding.
+  double whole_width(int axis, int node) const {
+    return lattice.periodic[axis] ? width(axis, node) : grid[axis].width(node);
+  }
   double volume(Int3 at) const { return width(0, at[0]) * width(1, at[1]) * width(2, at[2]); }
   /// The sum of all nodes' volumes.
   double whole_volume() const;
@@ -37,6 +41,12 @@ struct Scene : Structure {
   }
   /// A density on this grid. It ends at the window.
   Density on_grid(Density density) const;
+
+  /// The area of the face of a distinct node's cell across an axis, with any padding.
+  double area(Int3 at, int axis) const {
+    const auto [a, b] = axes_across(axis);
+    return whole_width(a, at[a]) * whole_width(b, at[b]);
+  }
 
   /// 1 for each periodic axis on whose seam a point lies, and 0 for the others.
   Int3 seams_at(const Vec3& point) const;

@@ -41,15 +41,33 @@ Vector<Real> Equations<Real>::start() const {
 }
 
 template <class Real>
+bool Equations<Real>::has_only_resistors() const {
+  return !system_->cut_cells && std::ranges::all_of(floating(), [&](int e) {
+    return electrode_diagonal(e) == system_->network->absolute_diagonal[e];
+  });
+}
+
+// The kernel knows the network alone, so for its pass b stands for b less the cut cells' flows.
+template <class Real>
+Totals Equations<Real>::residual_of_nodes(const Vector<Real>& u, View<Real> r, double scale,
+                                          View<float> rounded_r) const {
+  show_electrodes(u);
+  const auto pass = [&] {
+    return system_->with_operator([&]<class Operator>(const Operator& op) {
+      return system_->slabs.run(
+          rhs_->domain, u.nodes.view(),
+          Residual<Operator, Real>{op, load(), u.nodes.view(), scale, r, rounded_r});
+    });
+  };
+  if (!system_->cut_cells) return pass();
+  return system_->cut_cells->with_flows_taken(u.nodes, rhs_->dense, rhs_->remainder, pass);
+}
+
+template <class Real>
 ResidualSize Equations<Real>::residual(const Vector<Real>& u, Vector<Real>* r, double scale,
                                        View<float> rounded_r) const {
-  show_electrodes(u);
-  const Totals own = system_->with_operator([&]<class Operator>(const Operator& op) {
-    return system_->slabs.run(
-        rhs_->domain, u.nodes.view(),
-        Residual<Operator, Real>{op, load(), u.nodes.view(), scale,
-                                 r != nullptr ? r->nodes.view() : View<Real>{}, rounded_r});
-  });
+  const Totals own =
+      residual_of_nodes(u, r != nullptr ? r->nodes.view() : View<Real>{}, scale, rounded_r);
   const auto totals = ResidualTotals::of(system_->team().merge(own));
   ResidualSize size{scale, totals.squares, totals.sum, totals.largest_step, totals.largest_value};
   const std::vector<ContactSums> flows = electrode_flows(u);

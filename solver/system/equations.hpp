@@ -17,7 +17,7 @@ struct ResidualSize {
 template <class Real>
 class Equations {
  public:
-  Equations(System<Real>& system, const RightHandSide<Real>& rhs) : system_(&system), rhs_(&rhs) {}
+  Equations(System<Real>& system, RightHandSide<Real>& rhs) : system_(&system), rhs_(&rhs) {}
 
   System<Real>& system() const { return *system_; }
   const RightHandSide<Real>& rhs() const { return *rhs_; }
@@ -28,6 +28,9 @@ class Equations {
   bool is_singular() const {
     return !system_->grounded && floating().size() == rhs_->electrodes.size();
   }
+  /// Whether the matrix among the unknowns is a network of resistors, but for its diagonal. Its
+  /// inverse then has no negative entry.
+  bool has_only_resistors() const;
   Load<Real> load() const;
 
   template <class Value = Real>
@@ -77,8 +80,12 @@ class Equations {
   double spread(const Vector<Real>& v) const;
 
  private:
+  /// The nodes' part of `residual`, on this process.
+  Totals residual_of_nodes(const Vector<Real>& u, View<Real> r, double scale,
+                           View<float> rounded_r) const;
+
   System<Real>* system_;
-  const RightHandSide<Real>* rhs_;
+  RightHandSide<Real>* rhs_;
 };
 
 /// Returns `value`, or throws an `OverflowError` if it is not finite.

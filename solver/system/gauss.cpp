@@ -43,6 +43,9 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
     left_over += balance.charges.emplace_back(flow - rhs.sources.absorbed[place]);
     balance.absolute += absolute_flow;
   };
+  CutCells::Balance cut;
+  if (CutCells* cells = equations.system().cut_cells.get()) cut = cells->balance(u.nodes);
+  twice_energy += cut.twice_energy;
   std::vector<ContactSums> flows = equations.electrode_flows(u, true);
   for (const int e : equations.floating()) flows[e].flow = rhs.electrodes[e];
   for (std::size_t e = 0; e < flows.size(); ++e) {
@@ -52,7 +55,7 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(equations.system().fixed_sides, side)) continue;
     const Drain flux = wall_flux(equations, u, side);
-    add_conductor(flows.size() + side, flux.flow, flux.absolute_flow);
+    add_conductor(flows.size() + side, flux.flow + cut.wall_flows.at(side), flux.absolute_flow);
   }
   balance.energy = twice_energy / 2;
   // Where the true answer is one potential everywhere, the charges are all rounding, and so is what

@@ -8,6 +8,7 @@
 
 #include "solver/backend/field.hpp"
 #include "solver/backend/slabs.hpp"
+#include "solver/system/cut_cells.hpp"
 
 namespace poisson3d {
 
@@ -29,7 +30,8 @@ struct Network {
   Field<Contact> contacts;
   Field<int> floats;
   std::vector<Bridge> bridges;
-  std::vector<double> diagonal;  ///< Each electrode's contacts and bridges together.
+  std::vector<double> diagonal;           ///< Each electrode's contacts and bridges together.
+  std::vector<double> absolute_diagonal;  ///< The same, with every shunt counted as positive.
 
   Field<int> contact_order;  ///< By electrode, floating ones first.
   std::vector<ContactRun> runs;
@@ -62,6 +64,8 @@ struct System {
   double volume = 0;  ///< Of the stated grid, in cells.
   double aspect = 1;  ///< The longest step over the shortest.
   std::unique_ptr<Network<Real>> network;
+  /// What the matrix has besides the network. All of a team's ranks have one, or none has.
+  std::unique_ptr<CutCells> cut_cells;
   /// The electrodes' entries of the vector that an operator is about to be applied to.
   Field<double> electrode_entries;
 

@@ -12,6 +12,7 @@ LAYERS = [
     "solver/geometry/",
     "solver/model/",
     "solver/sampling/",
+    "solver/surfaces/",
     "solver/system/",
     "solver/assembly/",
     "solver/diagnosis/",

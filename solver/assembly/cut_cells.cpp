@@ -1,0 +1,258 @@
+#include "solver/assembly/cut_cells.hpp"
+
+#include <mutex>
+#include <numeric>
+
+#include "solver/core/errors.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// The host holds the taps of so many cells at once.
+constexpr Index cells_in_a_batch = 8192;
+
+/// A cut cell, as this process stores it.
+struct Placed {
+  Int3 at{};
+  Box patch;  ///< With z as it is stored, which is a period lower for the first rank of several.
+  Index first_tap = 0;
+};
+
+/// An electrode may also touch a cell from beyond a periodic seam.
+bool meets_electrode(const Discretization& discretization, Int3 cell) {
+  const Scene& scene = discretization.scene;
+  const Box corners = Box::of({2, 2, 2}).moved(cell);
+  bool meets = false;
+  for_each_node(corners, [&](Int3 corner) {
+    const Int3 at = scene.lattice.wrapped(corner);
+    meets = meets || discretization.coverage.covers(at);
+    for (const Contact& contact : std::ranges::equal_range(
+             discretization.contacts, at, NodeList<Contact>::precedes, &Contact::at))
+      meets = meets || (!contact.is_shunt() && !corners.face(contact.side).contains(corner));
+  });
+  return meets;
+}
+
+/// In (z, y, x) order.
+std::vector<Int3> find_cut_cells(const Discretization& discretization, const Box& box) {
+  const Scene& scene = discretization.scene;
+  std::vector<Int3> cells;
+  std::mutex mutex;
+  for_each_part(scene.grid, scene.material_shapes, box, 1,
+                [&](const Box& part, const Layers& near) {
+                  thread_local Layers own;
+                  if (near.cut.empty()) return;
+                  own.narrow(near, region_around(scene.grid, part, 0, 1));
+                  if (own.cut.empty() || !Laminate::around(scene, part.lo)) return;
+                  if (!scene.electrodes.empty() && meets_electrode(discretization, part.lo)) return;
+                  const std::scoped_lock lock(mutex);
+                  cells.push_back(part.lo);
+                });
+  std::ranges::sort(cells, NodeList<CutRow>::precedes);
+  return cells;
+}
+
+/// The cells whose patches hold this process's nodes, in the order of their stored planes.
+std::vector<Placed> place_cells(const Discretization& discretization, const Slabs& slabs,
+                                const Box& candidates) {
+  const Scene& scene = discretization.scene;
+  std::vector<Placed> placed;
+  Index taps = 0;
+  for (const int shift : {-scene.lattice.count[2], 0}) {
+    if (shift < 0 && !(slabs.is_split() && slabs.is_periodic() && slabs.first() == 0)) continue;
+    const Box near = candidates.with(2, slabs.first() - 2 - shift, slabs.end() + 1 - shift);
+    for (const Int3 at : find_cut_cells(discretization, near.intersection(candidates))) {
+      placed.push_back({at, Laminate::patch_of(scene, at).moved({0, 0, shift}), taps});
+      taps += placed.back().patch.size();
+    }
+  }
+  if (taps > std::numeric_limits<int>::max()) {
+    throw InputError(scene.grid_place,
+                     "curved interfaces cut more than the 33 million cells that one rank can hold",
+                     "use fewer nodes, or more ranks");
+  }
+  return placed;
+}
+
+/// Sorts the taps by their nodes, for one plane of this process.
+class PlaneOfRows {
+ public:
+  PlaneOfRows(const Lattice& lattice, std::span<const Placed> cells, int plane) {
+    // A patch starts at most three planes lower, or else holds the repeat of the first plane.
+    const auto start = [](const Placed& cell) { return cell.patch.lo[2]; };
+    const auto starting = [&](int from, int to) {
+      return std::span(std::ranges::lower_bound(cells, from, {}, start),
+                       std::ranges::upper_bound(cells, to, {}, start));
+    };
+    const int repeat = lattice.count[2];
+    for (const Placed& cell : starting(plane - 3, plane)) add(lattice, cell, plane);
+    if (plane == 0 && lattice.periodic[2] && !lattice.ghosted) {
+      for (const Placed& cell : starting(repeat - 3, repeat)) add(lattice, cell, repeat);
+    }
+    std::ranges::sort(entries_);
+  }
+
+  /// Calls `visit(i, j, tap)` in the order of the nodes.
+  template <class Visit>
+  void for_each_tap(const Lattice& lattice, Visit&& visit) const {
+    for (const auto& [node, tap] : entries_)
+      visit(static_cast<int>(node % lattice.count[0]), static_cast<int>(node / lattice.count[0]),
+            tap);
+  }
+
+ private:
+  void add(const Lattice& lattice, const Placed& cell, int plane) {
+    if (!cell.patch.spans(2, plane)) return;
+    for_each_node(cell.patch.with(2, plane, plane + 1), [&](Int3 at) {
+      const Int3 node = lattice.wrapped(at);
+      entries_.emplace_back(Index{node[1]} * lattice.count[0] + node[0],
+                            static_cast<int>(cell.first_tap + cell.patch.linear_index(at)));
+    });
+  }
+
+  std::vector<std::pair<Index, int>> entries_;
+};
+
+void list_rows(const Scene& scene, const Lattice& lattice, Backend& backend, const Slabs& slabs,
+               const std::vector<Placed>& cells, CutCells::Lists& lists) {
+  struct Plane {
+    std::vector<CutRow> rows;
+    std::vector<int> order;
+  };
+  std::vector<Plane> planes(static_cast<std::size_t>(slabs.end() - slabs.first()));
+  parallel_for(std::ssize(planes), [&](Index k) {
+    const int plane = slabs.first() + static_cast<int>(k);
+    PlaneOfRows(lattice, cells, plane).for_each_tap(lattice, [&](int i, int j, int tap) {
+      const Int3 at{i, j, plane};
+      if (planes[k].rows.empty() || planes[k].rows.back().at != at)
+        planes[k].rows.push_back({at, static_cast<int>(planes[k].order.size()), 0});
+      ++planes[k].rows.back().count;
+      planes[k].order.push_back(tap);
+    });
+  });
+  lists.order = Field<int>(backend, lists.taps.layout(), Contents::unset);
+  std::vector<CutRow> rows;
+  int first = 0;
+  for (const Plane& plane : planes) {
+    for (const CutRow& row : plane.rows) rows.push_back({row.at, first + row.first, row.count});
+    lists.order.write(Layout::list(std::ssize(plane.order)).box.moved({first, 0, 0}), plane.order);
+    first += static_cast<int>(plane.order.size());
+  }
+  const Box free = scene.free_box();
+  for (const CutRow& row :
+       std::ranges::stable_partition(rows, [&](const CutRow& r) { return free.contains(r.at); }))
+    lists.walls.push_back(scene.fixed_walls_at(row.at));
+  lists.rows = Field<CutRow>(backend, rows);
+}
+
+}  // namespace
+
+std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretization, Backend& backend,
+                                             const Slabs& slabs, const Layout& layout,
+                                             std::vector<LinksOfCell>& links) {
+  const Scene& scene = discretization.scene;
+  const Box candidates = cells_with_oblique_faces(scene);
+  if (candidates.empty()) return nullptr;
+  const std::vector<Placed> placed = place_cells(discretization, slabs, candidates);
+  if (!backend.team().any(!placed.empty())) return nullptr;
+  Lattice lattice = scene.lattice;
+  lattice.ghosted = slabs.is_split();
+  const auto count = std::ssize(placed);
+  const auto taps_before = [&](Index cell) {
+    return cell == 0 ? 0 : placed[cell - 1].first_tap + placed[cell - 1].patch.size();
+  };
+
+  CutCells::Lists lists;
+  lists.taps = Field<Tap>(backend, Layout::list(taps_before(count)), Contents::unset);
+  std::vector<CutCell> cells(placed.size());
+  links.resize(placed.size());
+  std::vector<Tap> taps;
+  Stage stage("curved interfaces", divide_up(count, cells_in_a_batch));
+  for (Index first = 0; first < count; first += cells_in_a_batch, stage.next()) {
+    const Index end = smaller(first + cells_in_a_batch, count);
+    taps.resize(static_cast<std::size_t>(taps_before(end) - taps_before(first)));
+    parallel_for(end - first, [&](Index i) {
+      const Placed& cell = placed[first + i];
+      const std::span own(&taps[cell.first_tap - taps_before(first)], cell.patch.size());
+      for_each_node(cell.patch, [&](Int3 at) {
+        own[cell.patch.linear_index(at)].offset = layout.offset(lattice.wrapped(at));
+      });
+      cells[first + i] = {static_cast<int>(cell.first_tap), static_cast<int>(own.size())};
+      links[first + i] = {
+          cell.at,
+          weigh_cut_cell(scene, discretization.scales, discretization.coverage,
+                         Laminate::around(scene, cell.at).value(), cell.at, cells[first + i], own)};
+    });
+    const auto start = static_cast<int>(taps_before(first));
+    lists.taps.write(Layout::list(std::ssize(taps)).box.moved({start, 0, 0}), taps);
+  }
+  lists.cells = Field<CutCell>(backend, cells);
+  list_rows(scene, lattice, backend, slabs, placed, lists);
+  if (slabs.is_split())
+    std::ranges::stable_sort(links, NodeList<CutRow>::precedes, &LinksOfCell::at);
+  return std::make_unique<CutCells>(backend, slabs, std::move(lists));
+}
+
+// The samples step through the cells by the powers of a root of x^4 = x + 1, which spreads them
+// evenly along all three axes at once.
+Memory cut_cell_memory(const Footprint& size, const Structure& stated) {
+  if (!may_have_oblique_faces(stated)) return {};
+  const Scene scene(stated);
+  const Box box = cells_with_oblique_faces(scene);
+  if (box.empty()) return {};
+  const Index samples = smaller<Index>(box.size(), 4096);
+  std::atomic<Index> taps = 0;
+  std::atomic<Index> cut = 0;
+  parallel_for(samples, [&](Index i) {
+    Int3 cell = box.node(i);
+    for (int axis = 0; axis < 3 && samples < box.size(); ++axis) {
+      const double way =
+          std::fmod(0.5 + static_cast<double>(i) / std::pow(1.22074408, axis + 1), 1);
+      cell[axis] = box.lo[axis] + static_cast<int>(way * box.extent(axis));
+    }
+    if (!Laminate::around(scene, cell)) return;
+    taps += Laminate::patch_of(scene, cell).size();
+    ++cut;
+  });
+  if (cut == 0) return {};
+  // One rank may have twice its share.
+  const double cells = smaller(2 * size.share, 1.0) * static_cast<double>(box.size()) *
+                       static_cast<double>(cut) / static_cast<double>(samples);
+  const auto each = static_cast<int>(divide_up<Index>(taps, cut));
+  const double host = sizeof(Placed) + sizeof(CutCell) + sizeof(LinksOfCell) + each * sizeof(int) +
+                      8 * sizeof(CutRow);
+  return {cells * CutCells::bytes_for_each_cell(each),
+          cells * host + smaller<double>(cells, cells_in_a_batch) * each * sizeof(Tap) +
+              sizeof(int) * size.chunk};
+}
+
+CutQuarters::CutQuarters(const std::vector<LinksOfCell>& cells, const Box& box) : box_(box) {
+  const auto plane = [](const LinksOfCell& cell) { return cell.at[2]; };
+  const auto end = std::ranges::lower_bound(cells, box.hi[2], {}, plane);
+  for (auto cell = std::ranges::lower_bound(cells, box.lo[2] - 1, {}, plane); cell < end; ++cell) {
+    if (slots_.empty()) slots_.assign(static_cast<std::size_t>(box.size()), -1);
+    for (int link = 0; link < 12; ++link) {
+      const int axis = link / 4;
+      const int number = link % 4;
+      Int3 from = cell->at;
+      from[axes_across(axis)[0]] += number % 2;
+      from[axes_across(axis)[1]] += number / 2;
+      if (!box.contains(from)) continue;
+      int& slot = slots_[box.linear_index(from)];
+      if (slot < 0) slot = static_cast<int>(quarters_.size()), quarters_.emplace_back();
+      quarters_[slot][axis][3 - number] = cell->links[axis][number];
+    }
+  }
+}
+
+bool CutQuarters::touch(const Box& part) const {
+  if (slots_.empty()) return false;
+  bool found = false;
+  for_each_node(part.with(0, part.lo[0], part.lo[0] + 1), [&](Int3 start) {
+    const auto row = slots_.begin() + box_.linear_index(start);
+    found = found || std::any_of(row, row + part.extent(0), [](int slot) { return slot >= 0; });
+  });
+  return found;
+}
+
+}  // namespace poisson3d

@@ -1,0 +1,26 @@
+#pragma once
+
+// Near an edge or a thin wire the potential is about a multiple of a known singular function S,
+// which the 7-point stencil gets badly wrong. So each node i within a few steps is given one more
+// conductance to the electrode, a shunt, that makes its equation exact for S:
+//
+//   shunt = sum over its links of g (S_j - S_i) / S_i
+//
+// It may be negative. The matrix stays symmetric and conservative, and keeps its stencil. For a
+// wire, this extends the well model of Peaceman, Soc. Pet. Eng. J. 18 (1978) 183.
+
+#include <set>
+
+#include "solver/assembly/electrodes.hpp"
+
+namespace poisson3d {
+
+/// Adds the shunts to `contacts`, which are and stay in (z, y, x) order. Returns the primitives
+/// whose edges or wires they serve all along.
+std::set<const Shape*> add_shunts(const Scene& scene, const Scales& scales,
+                                  const Coverage& coverage, std::vector<Contact>& contacts);
+
+/// About how many there will be, for a structure on the grid that is solved on.
+double count_shunts(const Structure& structure);
+
+}  // namespace poisson3d

@@ -1,0 +1,89 @@
+#include "solver/surfaces/laminate_fit.hpp"
+
+namespace poisson3d {
+
+Cholesky::Cholesky(const Matrix& matrix, const Vec3& floor) {
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      double rest = matrix[i][j];
+      for (int k = 0; k < j; ++k) rest -= lower_[i][k] * lower_[j][k];
+      lower_[i][j] = j < i ? rest / lower_[j][j]
+                           : std::sqrt(larger(rest, 0.0) + 1e-14 * (matrix[i][i] + floor[i]));
+    }
+  }
+}
+
+Vec3 Cholesky::solve_lower(Vec3 vector) const {
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < i; ++j) vector[i] -= lower_[i][j] * vector[j];
+    vector[i] /= lower_[i][i];
+  }
+  return vector;
+}
+
+Vec3 Cholesky::solve(const Vec3& vector) const {
+  Vec3 result = solve_lower(vector);
+  for (int i = 2; i >= 0; --i) {
+    for (int j = i + 1; j < 3; ++j) result[i] -= lower_[j][i] * result[j];
+    result[i] /= lower_[i][i];
+  }
+  return result;
+}
+
+LaminatePatch::LaminatePatch(const Scene& scene, const Laminate& layers, Int3 cell)
+    : box(Laminate::patch_of(scene, cell)) {
+  Index node = 0;
+  for_each_node(box, [&](Int3 at) {
+    places[node] = scene.grid.position(at);
+    const double height = layers.height(places[node]);
+    resistances[node] = layers.resistance(height);
+    permittivities[node] = layers.holds(node) ? layers.permittivity(height) : 0;
+    ++node;
+  });
+  double step = infinity;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (box.extent(axis) > 1) step = smaller(step, scene.grid[axis].step(cell[axis]));
+  }
+  sizes = {step, step, step / std::ranges::max(permittivities)};
+}
+
+LaminateFit::LaminateFit(const Grid& grid, const Laminate& layers, const LaminatePatch& patch,
+                         const Box& corners, const Box& nodes)
+    : patch_(&patch), middle_(Laminate::span_of(grid, corners).centre()) {
+  directions_[2] = layers.normal(middle_);
+  directions_[0] = at_right_angles_to(directions_[2]);
+  directions_[1] = cross(directions_[2], directions_[0]);
+
+  PatchValues weights;
+  double total = 0;
+  Vec3 mean{};
+  for_each_node(nodes, [&](Int3 at) {
+    const Index node = patch.box.linear_index(at);
+    Vec3 steps{};
+    for (int axis = 0; axis < 3; ++axis)
+      steps[axis] = at[axis] - (corners.lo[axis] + corners.hi[axis] - 1) / 2.0;
+    nodes_[count_] = node;
+    pulls_[count_] = basis_at(node);
+    weights[count_] = patch.permittivities[node] / (dot(steps, steps) * dot(steps, steps));
+    total += weights[count_];
+    mean = moved_by(mean, pulls_[count_], weights[count_]);
+    ++count_;
+  });
+  mean = scaled(mean, 1 / total);
+  Cholesky::Matrix matrix{};
+  for (int i = 0; i < count_; ++i) {
+    const Vec3 centred = way_between(mean, pulls_[i]);
+    Cholesky::add_square(matrix, weights[i], centred);
+    pulls_[i] = scaled(centred, weights[i]);
+  }
+  Vec3 floor{};
+  for (int k = 0; k < 3; ++k) floor[k] = total * patch.sizes[k] * patch.sizes[k];
+  normal_matrix_ = Cholesky(matrix, floor);
+}
+
+void LaminateFit::add_slopes(const Vec3& factors, PatchValues& weights) const {
+  const Vec3 solved = normal_matrix_.solve(factors);
+  for (int i = 0; i < count_; ++i) weights[nodes_[i]] += dot(solved, pulls_[i]);
+}
+
+}  // namespace poisson3d

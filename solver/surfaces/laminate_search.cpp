@@ -1,0 +1,209 @@
+// Finding the layers around a cell from the faces of the materials' shapes.
+
+#include "solver/sampling/background.hpp"
+#include "solver/sampling/jumps.hpp"
+#include "solver/sampling/local_media.hpp"
+#include "solver/sampling/near_faces.hpp"
+#include "solver/surfaces/laminate.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// In steps. Around a smaller body, the nodes of a patch lie on all sides of it.
+constexpr double least_laminate_radius = 2;
+/// Beyond this, rounding hides the weak medium's nodes from the fits.
+constexpr double highest_laminate_contrast = 1e12;
+
+bool has_oblique_face(const Shape& primitive) {
+  thread_local std::vector<Face> faces;
+  faces.clear();
+  return primitive.add_faces(faces) &&
+         std::ranges::any_of(faces, [](const Face& face) { return !face.square_axis(); });
+}
+
+Bounds hull_of_oblique_faces(const Structure& structure) {
+  Bounds hull = Bounds::nowhere();
+  for (const Material& material : structure.materials) {
+    material.shape->for_each_primitive(Bounds::everywhere(), Shape::Holes::visited,
+                                       [&](const Shape& part) {
+                                         if (has_oblique_face(part))
+                                           hull = hull.hull(part.bounds());
+                                       });
+  }
+  return hull;
+}
+
+}  // namespace
+
+class LaminateSearch {
+ public:
+  LaminateSearch(const Scene& scene, Int3 cell)
+      : scene_(&scene),
+        patch_(Laminate::patch_of(scene, cell)),
+        cell_(region_around(scene.grid, Box::at(cell), 0, 1)),
+        region_(Laminate::span_of(scene.grid, patch_).hull(cell_)),
+        centre_(cell_.centre()) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!scene.stated.grid[axis].is_flat()) step_ = smaller(step_, cell_.width(axis));
+    }
+    found_.tolerance_ = 10 * snap_distance * step_;
+  }
+
+  std::optional<Laminate> run() {
+    layers_ = Layers::within(scene_->material_shapes, region_);
+    thread_local NearFaces near;
+    near.clear();
+    for (const Layers::Layer& layer : layers_.cut) near.add(*layer.shape, region_);
+    const auto cutting = std::ranges::find_if(near.entries(), [&](const NearFaces::Entry& entry) {
+      return crosses(entry.face, cell_) && entry.primitive->covers(cell_) == Cover::part;
+    });
+    if (cutting == near.entries().end() || !suits(cutting->face)) return std::nullopt;
+    found_.face_ = cutting->face;
+    const std::size_t interfaces = near.entries().size();
+    near.add(scene_->electrode_shapes, region_);
+    for (std::size_t i = 0; i < near.entries().size(); ++i) {
+      if (!take(near.entries()[i], i < interfaces)) return std::nullopt;
+    }
+    if (!near.is_complete() || !find_media()) return std::nullopt;
+    if (!found_.has_level_within(found_.face_.heights_in(cell_))) return std::nullopt;
+    return found_;
+  }
+
+ private:
+  bool crosses(const Face& face, const Bounds& region) const {
+    const Interval heights = face.heights_in(region);
+    return heights.lo < -found_.tolerance_ && heights.hi > found_.tolerance_;
+  }
+
+  /// The links' own means are exact for layers that lie squarely.
+  bool suits(const Face& face) const {
+    if (face.is_plane()) return !face.square_axis();
+    for (int axis = 0; axis < 3; ++axis) {
+      const double sine = std::sqrt(larger(1 - face.direction[axis] * face.direction[axis], 0.0));
+      if (face.radius < least_laminate_radius * sine * cell_.width(axis)) return false;
+    }
+    return true;
+  }
+
+  /// A face is one of the levels, or hides the nodes behind it. Returns false if it spoils the
+  /// cell.
+  bool take(const NearFaces::Entry& entry, bool is_interface) {
+    const Face& face = entry.face;
+    if (!crosses(face, region_)) return true;
+    const std::optional<double> level = found_.face_.level_of(face, found_.tolerance_);
+    if (is_interface && level) return add_level(*level);
+    if (crosses(face, cell_)) return entry.primitive->covers(cell_) != Cover::part;
+    screens_.push_back(face);
+    for_each_node(patch_, [&](Int3 at) {
+      if (is_behind(face, scene_->grid.position(at))) found_.hidden_.set(patch_.linear_index(at));
+    });
+    return true;
+  }
+
+  bool is_behind(const Face& face, const Vec3& point) const {
+    return std::copysign(1.0, face.height(centre_)) * face.height(point) < -found_.tolerance_;
+  }
+
+  bool add_level(double level) {
+    const std::span known(found_.levels_.data(), found_.level_count_);
+    const auto is_same = [&](double other) {
+      return std::fabs(other - level) <= found_.tolerance_;
+    };
+    if (std::ranges::any_of(known, is_same)) return true;
+    if (found_.level_count_ == Laminate::most_levels) return false;
+    int place = found_.level_count_++;
+    for (; place > 0 && found_.levels_[place - 1] > level; --place)
+      found_.levels_[place] = found_.levels_[place - 1];
+    found_.levels_[place] = level;
+    return true;
+  }
+
+  /// A point of a layer near the cell, if there is one in the patch and before all other surfaces.
+  std::optional<Vec3> point_in_layer(int layer) const {
+    const Face& face = found_.face_;
+    const double lo = layer > 0 ? found_.levels_[layer - 1] : -infinity;
+    const double hi = layer < found_.level_count_ ? found_.levels_[layer] : infinity;
+    const double depth = smaller(1e-3 * step_, (hi - lo) / 2);
+    const double own = face.height(centre_);
+    const double level = larger(lo + depth, smaller(own, hi - depth));
+    const Vec3 foot = moved_by(centre_, face.normal(centre_), level - own);
+    const auto hides = [&](const Face& screen) { return is_behind(screen, foot); };
+    if (region_.meets(Bounds::at(foot)) && std::ranges::none_of(screens_, hides)) return foot;
+    std::optional<Vec3> point;
+    for_each_node(patch_, [&](Int3 at) {
+      if (point || !found_.holds(patch_.linear_index(at))) return;
+      const Vec3 way = way_between(centre_, scene_->grid.position(at));
+      face.for_each_crossing(centre_, way, level, [&](double part) {
+        if (part > 0 && part <= 1) point = moved_by(centre_, way, part);
+      });
+    });
+    return point;
+  }
+
+  /// Nothing, where it has jumps of its own.
+  std::optional<double> permittivity_around(const Vec3& point) const {
+    const Scalar* value = own_permittivity(*scene_, layers_.at(scene_->frame, point));
+    if (value == nullptr) value = std::get_if<Scalar>(&scene_->permittivity);
+    if (value == nullptr || (value->varies() && jumps_between(*value, region_.lo, region_.hi)))
+      return std::nullopt;
+    return permittivity_at(*value, point);
+  }
+
+  /// Drops the levels at which nothing changes, or beyond which no layer is in sight.
+  bool find_media() {
+    std::array<double, Laminate::most_levels> levels{};
+    int media = 0;
+    for (int layer = 0; layer <= found_.level_count_; ++layer) {
+      const std::optional<Vec3> point = point_in_layer(layer);
+      if (!point) continue;
+      const std::optional<double> permittivity = permittivity_around(*point);
+      if (!permittivity) return false;
+      if (media > 0 && found_.permittivities_[media - 1] == *permittivity) continue;
+      if (media > 0) levels[media - 1] = found_.levels_[layer - 1];
+      found_.permittivities_[media++] = *permittivity;
+    }
+    if (media < 2) return false;
+    found_.levels_ = levels;
+    found_.level_count_ = media - 1;
+    const auto first = found_.permittivities_.begin();
+    const auto [least, most] = std::minmax_element(first, first + media);
+    add_up_resistances(larger(static_cast<int>(most - first) - 1, 0));
+    return *most <= highest_laminate_contrast * *least;
+  }
+
+  void add_up_resistances(int zero_level) {
+    auto& sums = found_.resistances_;
+    const auto below = [&](int level) {
+      return (found_.levels_[level] - found_.levels_[level - 1]) / found_.permittivities_[level];
+    };
+    for (int level = zero_level + 1; level < found_.level_count_; ++level)
+      sums[level] = sums[level - 1] + below(level);
+    for (int level = zero_level; level > 0; --level) sums[level - 1] = sums[level] - below(level);
+  }
+
+  const Scene* scene_;
+  Box patch_;
+  Bounds cell_, region_;
+  Vec3 centre_;
+  double step_ = infinity;
+  Layers layers_;
+  std::vector<Face> screens_;
+  Laminate found_;
+};
+
+std::optional<Laminate> Laminate::around(const Scene& scene, Int3 cell) {
+  return LaminateSearch(scene, cell).run();
+}
+
+Box cells_with_oblique_faces(const Scene& scene) {
+  const Bounds hull = hull_of_oblique_faces(scene);
+  if (!hull.meets(scene.frame.bounds)) return {};
+  const Box stated = Box::of(scene.stated.grid.cell_counts()).moved(scene.window.lo);
+  return nodes_near(scene.grid, hull.intersection(scene.frame.bounds), 1).intersection(stated);
+}
+
+bool may_have_oblique_faces(const Structure& structure) {
+  return hull_of_oblique_faces(structure).width(0) >= 0;
+}
+
+}  // namespace poisson3d
