@@ -7,13 +7,15 @@
 namespace poisson3d {
 namespace {
 
+/// Of a term, over that of the strongest link in its nodes' own media. Flat layers stay under 2.
+constexpr double most_stiffness = 4;
+
 LaminatePatch free_patch(const Scene& scene, const Coverage& coverage, const Laminate& layers,
                          Int3 cell) {
   LaminatePatch patch(scene, layers, cell);
   if (scene.electrodes.empty()) return patch;
   for_each_node(patch.box, [&](Int3 at) {
-    if (coverage.covers(scene.lattice.wrapped(at)))
-      patch.permittivities[patch.box.linear_index(at)] = 0;
+    if (coverage.covers(scene.folded(at))) patch.permittivities[patch.box.linear_index(at)] = 0;
   });
   return patch;
 }
@@ -27,7 +29,7 @@ class CellEnergy {
         layers_(&layers),
         corners_(Laminate::corners_of(scene, at)),
         patch_(free_patch(scene, coverage, layers, at)),
-        fit_(scene.grid, layers, patch_, corners_, patch_.box),
+        fit_(scene, layers, patch_, corners_, patch_.box),
         size_(patch_.box.size()) {
     for (int axis = 0; axis < 3; ++axis) {
       const double lower = scene.grid[axis].width_towards(at[axis], true, 0.5);
@@ -39,7 +41,11 @@ class CellEnergy {
   CellLinks weigh(CutCell& cell, std::span<Tap> taps) {
     add_means();
     const CellLinks links = add_links(cell);
-    cell.reference = cell.corners.front().tap;
+    if (!layers_->has_conducting_film() && is_too_stiff()) {
+      terms_ = {};
+      cell.corners = {};
+    }
+    cell.reference = static_cast<int>(node(corners_.lo));
     for_each_node(corners_, [&](Int3 at) {
       if (patch_.permittivities[node(at)] > patch_.permittivities[cell.reference])
         cell.reference = static_cast<int>(node(at));
@@ -58,7 +64,13 @@ class CellEnergy {
   bool is_flat(int axis) const { return corners_.extent(axis) == 1; }
   Index node(Int3 at) const { return patch_.box.linear_index(at); }
   Laminate::Means means_between(const Box& nodes) const {
-    return layers_->means_over(scene_->frame, Laminate::span_of(scene_->grid, nodes));
+    return layers_->means_over(scene_->frame, Laminate::span_of(*scene_, nodes));
+  }
+  /// In the scaling in which a link conducts its permittivity times this over its step squared.
+  double volume() const {
+    double product = scales_->leak;
+    for (const auto& halves : halves_) product *= halves[0] + halves[1];
+    return product;
   }
   /// The part of the cell's section across an axis that belongs to a corner.
   double area_at(Int3 at, int axis) const {
@@ -86,15 +98,13 @@ class CellEnergy {
     return sum;
   }
 
-  /// The layers on both sides of a face. On a fixed wall or a seam, its values must follow from its
-  /// own plane.
+  /// The layers on both sides of a face. On a fixed wall, its values must follow from its own
+  /// plane.
   Box nodes_for(int side) const {
     const int axis = axis_of(side);
     const int plane = corners_.face(side).lo[axis];
-    const Wall::Kind wall = scene_->walls[side].kind;
     const bool is_on_wall = plane == (is_upper(side) ? scene_->grid[axis].cells() : 0);
-    const int reach =
-        is_on_wall && (wall == Wall::Kind::fixed || wall == Wall::Kind::periodic) ? 0 : 1;
+    const int reach = is_on_wall && scene_->walls[side].kind == Wall::Kind::fixed ? 0 : 1;
     return patch_.box.intersection(patch_.box.with(axis, plane - reach, plane + reach + 1));
   }
 
@@ -107,7 +117,7 @@ class CellEnergy {
     PatchValues plain = mean_of_corners(corners, axis, means.is_cut);
     PatchValues weighted = plain;
     if (means.is_cut) {
-      const LaminateFit own(scene_->grid, *layers_, patch_, corners, nodes_for(side));
+      const LaminateFit own(*scene_, *layers_, patch_, corners, nodes_for(side));
       const Vec3 at_corners = basis_of(plain, own, corners);
       own.add_slopes(way_between(at_corners, own.basis(means.place, means.resistance)), plain);
       own.add_slopes(
@@ -122,6 +132,19 @@ class CellEnergy {
     }
   }
 
+  // A good conductor may have too few nodes nearby for a fit: where its pole just pokes through a
+  // plane of them, or in a cleft between two holes. The fit then ties poor conductors together, and
+  // each such cell would cost CG an iteration. It keeps its links alone.
+  bool is_too_stiff() const {
+    const double strongest_link = volume() / (patch_.sizes[0] * patch_.sizes[0]);
+    return std::ranges::any_of(terms_, [&](const PatchValues& term) {
+      double stiffness = 0;
+      for (Index i = 0; i < size_; ++i)
+        stiffness += over_diagonal(term[i] * term[i], patch_.permittivities[i]);
+      return stiffness > most_stiffness * strongest_link;
+    });
+  }
+
   // G is P, plus what Gauss's theorem gives for the rest: u less the fit, less the corners' mean.
   void add_means() {
     for (int side = 0; side < side_count; ++side) {
@@ -129,8 +152,6 @@ class CellEnergy {
     }
     const Laminate::Means means = means_between(corners_);
     const PatchValues level = mean_of_corners(corners_, 0, true);
-    double volume = scales_->leak;
-    for (const auto& halves : halves_) volume *= halves[0] + halves[1];
     for (int k = 0; k < 3; ++k) {
       PatchValues& term = terms_[k];
       const double mean = k < 2 ? means.permittivity : means.resistivity;
@@ -138,7 +159,7 @@ class CellEnergy {
       for (Index i = 0; i < size_; ++i) term[i] -= of_constant * level[i];
       fit_.add_slopes(way_between(basis_of(term, fit_, patch_.box), scaled(unit_vector(k), mean)),
                       term);
-      const double factor = std::sqrt(volume / mean);
+      const double factor = std::sqrt(volume() / mean);
       for (Index i = 0; i < size_; ++i) term[i] *= factor;
     }
   }

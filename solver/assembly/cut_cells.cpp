@@ -1,8 +1,8 @@
 #include "solver/assembly/cut_cells.hpp"
 
 #include <mutex>
-#include <numeric>
 
+#include "solver/assembly/cut_rows.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d {
@@ -10,13 +10,6 @@ namespace {
 
 /// The host holds the taps of so many cells at once.
 constexpr Index cells_in_a_batch = 8192;
-
-/// A cut cell, as this process stores it.
-struct Placed {
-  Int3 at{};
-  Box patch;  ///< With z as it is stored, which is a period lower for the first rank of several.
-  Index first_tap = 0;
-};
 
 /// An electrode may also touch a cell from beyond a periodic seam.
 bool meets_electrode(const Discretization& discretization, Int3 cell) {
@@ -53,13 +46,13 @@ std::vector<Int3> find_cut_cells(const Discretization& discretization, const Box
 }
 
 /// The cells whose patches hold this process's nodes, in the order of their stored planes.
-std::vector<Placed> place_cells(const Discretization& discretization, const Slabs& slabs,
-                                const Box& candidates) {
+std::vector<PlacedCell> place_cells(const Discretization& discretization, const Slabs& slabs,
+                                    const Box& candidates) {
   const Scene& scene = discretization.scene;
-  std::vector<Placed> placed;
+  std::vector<PlacedCell> placed;
   Index taps = 0;
-  for (const int shift : {-scene.lattice.count[2], 0}) {
-    if (shift < 0 && !(slabs.is_split() && slabs.is_periodic() && slabs.first() == 0)) continue;
+  const int period = slabs.is_split() && slabs.is_periodic() ? scene.lattice.count[2] : 0;
+  for (const int shift : std::set{-period, 0, period}) {
     const Box near = candidates.with(2, slabs.first() - 2 - shift, slabs.end() + 1 - shift);
     for (const Int3 at : find_cut_cells(discretization, near.intersection(candidates))) {
       placed.push_back({at, Laminate::patch_of(scene, at).moved({0, 0, shift}), taps});
@@ -74,77 +67,6 @@ std::vector<Placed> place_cells(const Discretization& discretization, const Slab
   return placed;
 }
 
-/// Sorts the taps by their nodes, for one plane of this process.
-class PlaneOfRows {
- public:
-  PlaneOfRows(const Lattice& lattice, std::span<const Placed> cells, int plane) {
-    // A patch starts at most three planes lower, or else holds the repeat of the first plane.
-    const auto start = [](const Placed& cell) { return cell.patch.lo[2]; };
-    const auto starting = [&](int from, int to) {
-      return std::span(std::ranges::lower_bound(cells, from, {}, start),
-                       std::ranges::upper_bound(cells, to, {}, start));
-    };
-    const int repeat = lattice.count[2];
-    for (const Placed& cell : starting(plane - 3, plane)) add(lattice, cell, plane);
-    if (plane == 0 && lattice.periodic[2] && !lattice.ghosted) {
-      for (const Placed& cell : starting(repeat - 3, repeat)) add(lattice, cell, repeat);
-    }
-    std::ranges::sort(entries_);
-  }
-
-  /// Calls `visit(i, j, tap)` in the order of the nodes.
-  template <class Visit>
-  void for_each_tap(const Lattice& lattice, Visit&& visit) const {
-    for (const auto& [node, tap] : entries_)
-      visit(static_cast<int>(node % lattice.count[0]), static_cast<int>(node / lattice.count[0]),
-            tap);
-  }
-
- private:
-  void add(const Lattice& lattice, const Placed& cell, int plane) {
-    if (!cell.patch.spans(2, plane)) return;
-    for_each_node(cell.patch.with(2, plane, plane + 1), [&](Int3 at) {
-      const Int3 node = lattice.wrapped(at);
-      entries_.emplace_back(Index{node[1]} * lattice.count[0] + node[0],
-                            static_cast<int>(cell.first_tap + cell.patch.linear_index(at)));
-    });
-  }
-
-  std::vector<std::pair<Index, int>> entries_;
-};
-
-void list_rows(const Scene& scene, const Lattice& lattice, Backend& backend, const Slabs& slabs,
-               const std::vector<Placed>& cells, CutCells::Lists& lists) {
-  struct Plane {
-    std::vector<CutRow> rows;
-    std::vector<int> order;
-  };
-  std::vector<Plane> planes(static_cast<std::size_t>(slabs.end() - slabs.first()));
-  parallel_for(std::ssize(planes), [&](Index k) {
-    const int plane = slabs.first() + static_cast<int>(k);
-    PlaneOfRows(lattice, cells, plane).for_each_tap(lattice, [&](int i, int j, int tap) {
-      const Int3 at{i, j, plane};
-      if (planes[k].rows.empty() || planes[k].rows.back().at != at)
-        planes[k].rows.push_back({at, static_cast<int>(planes[k].order.size()), 0});
-      ++planes[k].rows.back().count;
-      planes[k].order.push_back(tap);
-    });
-  });
-  lists.order = Field<int>(backend, lists.taps.layout(), Contents::unset);
-  std::vector<CutRow> rows;
-  int first = 0;
-  for (const Plane& plane : planes) {
-    for (const CutRow& row : plane.rows) rows.push_back({row.at, first + row.first, row.count});
-    lists.order.write(Layout::list(std::ssize(plane.order)).box.moved({first, 0, 0}), plane.order);
-    first += static_cast<int>(plane.order.size());
-  }
-  const Box free = scene.free_box();
-  for (const CutRow& row :
-       std::ranges::stable_partition(rows, [&](const CutRow& r) { return free.contains(r.at); }))
-    lists.walls.push_back(scene.fixed_walls_at(row.at));
-  lists.rows = Field<CutRow>(backend, rows);
-}
-
 }  // namespace
 
 std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretization, Backend& backend,
@@ -153,10 +75,8 @@ std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretizatio
   const Scene& scene = discretization.scene;
   const Box candidates = cells_with_oblique_faces(scene);
   if (candidates.empty()) return nullptr;
-  const std::vector<Placed> placed = place_cells(discretization, slabs, candidates);
+  const std::vector<PlacedCell> placed = place_cells(discretization, slabs, candidates);
   if (!backend.team().any(!placed.empty())) return nullptr;
-  Lattice lattice = scene.lattice;
-  lattice.ghosted = slabs.is_split();
   const auto count = std::ssize(placed);
   const auto taps_before = [&](Index cell) {
     return cell == 0 ? 0 : placed[cell - 1].first_tap + placed[cell - 1].patch.size();
@@ -172,10 +92,10 @@ std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretizatio
     const Index end = smaller(first + cells_in_a_batch, count);
     taps.resize(static_cast<std::size_t>(taps_before(end) - taps_before(first)));
     parallel_for(end - first, [&](Index i) {
-      const Placed& cell = placed[first + i];
+      const PlacedCell& cell = placed[first + i];
       const std::span own(&taps[cell.first_tap - taps_before(first)], cell.patch.size());
       for_each_node(cell.patch, [&](Int3 at) {
-        own[cell.patch.linear_index(at)].offset = layout.offset(lattice.wrapped(at));
+        own[cell.patch.linear_index(at)].offset = layout.offset(stored_node(scene, slabs, at));
       });
       cells[first + i] = {static_cast<int>(cell.first_tap), static_cast<int>(own.size())};
       links[first + i] = {
@@ -187,7 +107,7 @@ std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretizatio
     lists.taps.write(Layout::list(std::ssize(taps)).box.moved({start, 0, 0}), taps);
   }
   lists.cells = Field<CutCell>(backend, cells);
-  list_rows(scene, lattice, backend, slabs, placed, lists);
+  list_cut_rows(scene, backend, slabs, placed, lists);
   if (slabs.is_split())
     std::ranges::stable_sort(links, NodeList<CutRow>::precedes, &LinksOfCell::at);
   return std::make_unique<CutCells>(backend, slabs, std::move(lists));
@@ -219,8 +139,8 @@ Memory cut_cell_memory(const Footprint& size, const Structure& stated) {
   const double cells = smaller(2 * size.share, 1.0) * static_cast<double>(box.size()) *
                        static_cast<double>(cut) / static_cast<double>(samples);
   const auto each = static_cast<int>(divide_up<Index>(taps, cut));
-  const double host = sizeof(Placed) + sizeof(CutCell) + sizeof(LinksOfCell) + each * sizeof(int) +
-                      8 * sizeof(CutRow);
+  const double host = sizeof(PlacedCell) + sizeof(CutCell) + sizeof(LinksOfCell) +
+                      each * sizeof(int) + 8 * sizeof(CutRow);
   return {cells * CutCells::bytes_for_each_cell(each),
           cells * host + smaller<double>(cells, cells_in_a_batch) * each * sizeof(Tap) +
               sizeof(int) * size.chunk};

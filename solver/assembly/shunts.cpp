@@ -49,7 +49,7 @@ class Drafter {
     for_each_node(nodes_within(station, form.reach()), [&](Int3 node) {
       const Vec3 point = scene_->grid.position(node);
       if (!station.serves(point)) return;
-      Draft draft{distinct(node), station.crease->electrode};
+      Draft draft{scene_->folded(node), station.crease->electrode};
       draft.weight = form.weight(point);
       if (draft.weight == 0 || coverage_->covers(draft.at) || form.at(point) == 0) return;
       draft.knows_the_media = form.knows_the_media();
@@ -77,14 +77,6 @@ class Drafter {
                 : box.with(axis, larger(lo, 0), smaller(hi, count));
     }
     return box;
-  }
-
-  Int3 distinct(Int3 node) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      const int count = scene_->lattice.count[axis];
-      node[axis] = (node[axis] % count + count) % count;
-    }
-    return node;
   }
 
   // A contact with anything else counts as a whole link, so that its error is not taken for the

@@ -50,8 +50,6 @@ struct CutRow {
 /// Over the cells: the flow out of each tap.
 template <class Value>
 struct FindTapFlows {
-  static constexpr bool is_scalar = true;
-
   View<const CutCell> cells;
   View<const Tap> taps;
   View<const Value> u;
@@ -220,10 +218,56 @@ struct MendRelaxedRows {
   }
 };
 
-using CutCellKernel =
-    std::variant<FindTapFlows<float>, FindTapFlows<double>, FindTapDamping, SumTaps,
-                 WeighRowFlows<float>, WeighRowFlows<double>, SubtractRowFlows<float>,
-                 SubtractRowFlows<double>, RestoreRows<float>, RestoreRows<double>,
-                 MendRelaxedRows<float>, MendRelaxedRows<double>>;
+/// Over the rows: turns their damping into the diagonal S of `SurfaceCorrection`. The damping keeps
+/// S E under 1 where the terms are stiff.
+template <class Real>
+struct FindRowScales {
+  static constexpr bool is_scalar = true;
+
+  NetworkOperator<Real> op;
+  View<const CutRow> rows;
+  View<double> scales;
+
+  POISSON_HD void operator()(const Node& n) const {
+    scales[n] = over_diagonal(0.5, larger(1.25 * op.diagonal_at(n, rows[n].at), scales[n]));
+  }
+};
+
+/// Over the rows: to = scale from.
+template <class Real, class Rough>
+struct ScaleRows {
+  static constexpr bool is_scalar = true;
+
+  View<const CutRow> rows;
+  View<const double> scales;
+  View<const Real> from;
+  View<Rough> to;
+
+  POISSON_HD void operator()(const Node& n) const {
+    to.at(n, rows[n].at) = static_cast<Rough>(scales[n] * from.at(n, rows[n].at));
+  }
+};
+
+/// Over the rows: field -= scale flow.
+template <class Real>
+struct SubtractScaledFlows {
+  static constexpr bool is_scalar = true;
+
+  View<const CutRow> rows;
+  View<const double> scales;
+  View<const double> flows;
+  View<Real> field;
+
+  POISSON_HD void operator()(const Node& n) const {
+    field.at(n, rows[n].at) -= static_cast<Real>(scales[n] * flows[n]);
+  }
+};
+
+using CutCellKernel = std::variant<
+    FindTapFlows<float>, FindTapFlows<double>, FindTapDamping, SumTaps, WeighRowFlows<float>,
+    WeighRowFlows<double>, SubtractRowFlows<float>, SubtractRowFlows<double>, RestoreRows<float>,
+    RestoreRows<double>, MendRelaxedRows<float>, MendRelaxedRows<double>, FindRowScales<float>,
+    FindRowScales<double>, ScaleRows<float, float>, ScaleRows<double, float>,
+    ScaleRows<double, double>, SubtractScaledFlows<float>, SubtractScaledFlows<double>>;
 
 }  // namespace poisson3d

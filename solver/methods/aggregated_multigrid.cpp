@@ -31,7 +31,7 @@ class AggregatedMultigrid final : public CycleBase<Real, Rough> {
     if (!floating.empty()) zeros_ = Field<double>(*backend_, system.electrode_entries.layout());
   }
 
-  Totals apply(const Vector<Real>& r, std::vector<double>& electrode_z) override {
+  Totals run_cycle(const Vector<Real>& r, std::vector<double>& electrode_z) override {
     if (system_->network) return cycle(level_.op(), level_.domain, r, electrode_z);
     return cycle(system_->graded_operator(), system_->domain, r, electrode_z);
   }

@@ -99,7 +99,8 @@ double ConjugateGradient<Real>::product_with(View<const Rough> nodes,
 template <class Real>
 template <class Rough>
 Step ConjugateGradient<Real>::move(Vector<Real>& x, double alpha, const Vector<Rough>& p) {
-  if (const auto& cut = equations_->system().cut_cells) cut->subtract(alpha, cut_flows_, r_.nodes);
+  if (const auto& cut = equations_->system().cut_cells)
+    cut->subtract(alpha, cut_flows_, r_.nodes.view());
   const auto totals = ResidualTotals::of(equations_->run([&]<class Operator>(const Operator& op) {
     return Advance<Operator, Real, Rough>{op,
                                           static_cast<Real>(alpha),

@@ -4,6 +4,7 @@
 
 #include "solver/methods/hierarchy.hpp"
 #include "solver/methods/preconditioner.hpp"
+#include "solver/methods/surface_correction.hpp"
 #include "solver/model/contrast.hpp"
 
 namespace poisson3d {
@@ -74,13 +75,23 @@ class CycleBase : public Preconditioner<Real> {
     }
   }
 
+  Totals apply(Vector<Real>& r, std::vector<double>& electrode_z) final {
+    const auto cycle = [&] { return run_cycle(r, electrode_z); };
+    return correction_ ? correction_->apply(r.nodes, rounded_residual(), finest_.z, cycle)
+                       : cycle();
+  }
+  /// As `apply`, for the network alone.
+  virtual Totals run_cycle(const Vector<Real>& r, std::vector<double>& electrode_z) = 0;
+
   void extend(double beta, const AnyPrecision<View>& p) final {
     backend_->run(system_->domain, Direction<Rough>{finest_.z.view(), static_cast<Rough>(beta),
                                                     std::get<View<Rough>>(p)});
   }
 
  protected:
-  explicit CycleBase(const System<Real>& system) : system_(&system), backend_(system.backend) {}
+  explicit CycleBase(const System<Real>& system) : system_(&system), backend_(system.backend) {
+    if (SurfaceCorrection<Real, Rough>::pays_for(system)) correction_.emplace(system);
+  }
 
   /// Comes after the levels are built, so that their set-up has the memory.
   void allocate_finest(bool needs_own_r = false) {
@@ -100,6 +111,7 @@ class CycleBase : public Preconditioner<Real> {
   const System<Real>* system_;
   Backend* backend_;
   LevelWork<Rough> finest_;
+  std::optional<SurfaceCorrection<Real, Rough>> correction_;
 };
 
 /// Of z, its spare, CG's search direction and a rounded copy of r; and of a network's packed

@@ -9,7 +9,7 @@ class Diagonal final : public Preconditioner<Real> {
   explicit Diagonal(const System<Real>& system)
       : system_(&system), z_(*system.backend, system.layout(), Contents::unset) {}
 
-  Totals apply(const Vector<Real>& r, std::vector<double>& /*electrode_z*/) override {
+  Totals apply(Vector<Real>& r, std::vector<double>& /*electrode_z*/) override {
     return system_->with_operator([&]<class Operator>(const Operator& op) {
       return system_->backend->run(
           system_->domain, DivideByDiagonal<Operator, Real>{op, 1, r.nodes.view(), z_.view()});

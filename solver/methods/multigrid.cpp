@@ -36,7 +36,7 @@ class Multigrid final : public CycleBase<Real, Rough> {
     record();
   }
 
-  Totals apply(const Vector<Real>& r, std::vector<double>& /*electrode_z*/) override {
+  Totals run_cycle(const Vector<Real>& r, std::vector<double>& /*electrode_z*/) override {
     return cycle_finest(this->rough_residual(r));
   }
 

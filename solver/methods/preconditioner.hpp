@@ -20,8 +20,9 @@ class Preconditioner {
   /// Where the caller must keep a float32 copy of r; empty if none is needed.
   virtual View<float> rounded_residual() { return {}; }
   /// Returns this process's sum of r z over the nodes as the total, and their largest |z|. The
-  /// electrodes' entries of z come as r / diagonal, and it may put better ones there.
-  virtual Totals apply(const Vector<Real>& r, std::vector<double>& electrode_z) = 0;
+  /// electrodes' entries of z come as r / diagonal, and it may put better ones there. It leaves r
+  /// as it was.
+  virtual Totals apply(Vector<Real>& r, std::vector<double>& electrode_z) = 0;
   /// The nodes' z, if M changes with r. CG then needs a further pass to find its direction.
   virtual std::optional<AnyPrecision<View>> z_if_nonlinear() { return std::nullopt; }
   /// p = z + beta p, where p is float32 if r is rounded.

@@ -123,6 +123,39 @@ Density Scene::on_grid(Density density) const {
   return density;
 }
 
+Vec3 Scene::position_beyond(Int3 at) const {
+  Vec3 point{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Axis& along = grid[axis];
+    const int wall = std::clamp(at[axis], 0, along.cells());
+    point[axis] = wall == at[axis] || lattice.periodic[axis]
+                      ? along.coordinate(at[axis])
+                      : 2 * along.coordinate(wall) - along.coordinate(2 * wall - at[axis]);
+  }
+  return point;
+}
+
+Int3 Scene::folded(Int3 at) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    const int count = lattice.count[axis];
+    if (at[axis] >= 0 && at[axis] < count) continue;
+    const int period = lattice.periodic[axis] ? count : 2 * (count - 1);
+    at[axis] = (at[axis] % period + period) % period;
+    if (at[axis] >= count) at[axis] = period - at[axis];
+  }
+  return at;
+}
+
+Vec3 Scene::folded(Vec3 point) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    const Axis& along = grid[axis];
+    const double wall = std::clamp(point[axis], along.start(), along.end());
+    if (wall == point[axis]) continue;
+    point[axis] = lattice.periodic[axis] ? along.wrapped(point[axis]) : 2 * wall - point[axis];
+  }
+  return point;
+}
+
 Int3 Scene::seams_at(const Vec3& point) const {
   Int3 seams{};
   for (int axis = 0; axis < 3; ++axis) {

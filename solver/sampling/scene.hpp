@@ -48,6 +48,12 @@ struct Scene : Structure {
     return whole_width(a, at[a]) * whole_width(b, at[b]);
   }
 
+  /// Beyond a wall lie the grid's mirror image, or on a periodic axis its next period. These give
+  /// the place of a node there, and the distinct node or the point that one there stands for.
+  Vec3 position_beyond(Int3 at) const;
+  Int3 folded(Int3 at) const;
+  Vec3 folded(Vec3 point) const;
+
   /// 1 for each periodic axis on whose seam a point lies, and 0 for the others.
   Int3 seams_at(const Vec3& point) const;
   /// Calls `visit(image)` for a point of the grid; on a periodic seam, for it on each of the walls.

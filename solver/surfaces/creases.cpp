@@ -143,10 +143,9 @@ Station station_at(const Crease& crease, double way) {
 std::vector<Station> stations_along(int axis, const Scene& scene, const Crease& line,
                                     const Bounds& bounds) {
   std::vector<Station> stations;
-  const Box planes =
-      nodes_near(scene.grid, bounds, 0)
-          .intersection(scene.lattice.box().with(axis, 0, scene.lattice.count[axis]));
+  const Box planes = nodes_near(scene.grid, bounds, 0);
   for (int node = planes.lo[axis]; node < planes.hi[axis]; ++node) {
+    if (node > 0 && scene.stated.grid[axis].is_flat()) break;
     Vec3 foot = line.origin;
     foot[axis] = scene.grid[axis].coordinate(node);
     stations.push_back({&line, foot, unit_vector(axis), 0});

@@ -112,7 +112,15 @@ Box Laminate::corners_of(const Scene& scene, Int3 cell) {
 }
 
 Box Laminate::patch_of(const Scene& scene, Int3 cell) {
-  return Box::of({4, 4, 4}).moved(cell).moved({-1, -1, -1}).intersection(scene.window);
+  Box room = scene.window;
+  for (int side = 0; side < side_count; ++side) {
+    const int axis = axis_of(side);
+    const Wall::Kind wall = scene.stated.walls[side].kind;
+    if (scene.stated.grid[axis].is_flat()) continue;
+    if (wall != Wall::Kind::periodic && wall != Wall::Kind::insulating) continue;
+    is_upper(side) ? ++room.hi[axis] : --room.lo[axis];
+  }
+  return Box::of({4, 4, 4}).moved(cell).moved({-1, -1, -1}).intersection(room);
 }
 
 double Laminate::resistance(double height) const {

@@ -17,16 +17,19 @@ class Laminate {
   static std::optional<Laminate> around(const Scene& scene, Int3 cell);
 
   /// The cell's corners, and the up to 4 x 4 x 4 nodes around it. A flat axis has one of each.
+  /// The patch goes on across a periodic seam and an insulating wall.
   static Box corners_of(const Scene& scene, Int3 cell);
   static Box patch_of(const Scene& scene, Int3 cell);
   /// The space between some nodes.
-  static Bounds span_of(const Grid& grid, const Box& nodes) {
-    return {grid.position(nodes.lo),
-            grid.position({nodes.hi[0] - 1, nodes.hi[1] - 1, nodes.hi[2] - 1})};
+  static Bounds span_of(const Scene& scene, const Box& nodes) {
+    return {scene.position_beyond(nodes.lo),
+            scene.position_beyond({nodes.hi[0] - 1, nodes.hi[1] - 1, nodes.hi[2] - 1})};
   }
 
   /// Whether a node, by its place in the patch, lies in these layers: not behind another surface.
   bool holds(Index node) const { return !hidden_[node]; }
+  /// Whether a layer that is too thin for the nodes conducts better than those beside it.
+  bool has_conducting_film() const { return has_conducting_film_; }
 
   double height(const Vec3& point) const { return face_.height(point); }
   Vec3 normal(const Vec3& point) const { return face_.normal(point); }
@@ -66,6 +69,7 @@ class Laminate {
   std::array<double, most_levels> resistances_{};  ///< At those.
   std::array<double, most_levels + 1> permittivities_{};
   std::bitset<most_nodes> hidden_;
+  bool has_conducting_film_ = false;
 };
 
 /// The cells within which a material may have a curved or tilted face.

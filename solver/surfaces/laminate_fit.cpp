@@ -1,6 +1,18 @@
 #include "solver/surfaces/laminate_fit.hpp"
 
 namespace poisson3d {
+namespace {
+
+/// A node of a flat grid stands for the four in a row that a thick one would have.
+double nearness(double steps_squared, bool is_flat) {
+  const auto at = [&](double depth) {
+    const double square = steps_squared + depth * depth;
+    return 1 / (square * square);
+  };
+  return is_flat ? at(0.5) + at(1.5) : at(0);
+}
+
+}  // namespace
 
 Cholesky::Cholesky(const Matrix& matrix, const Vec3& floor) {
   for (int i = 0; i < 3; ++i) {
@@ -34,7 +46,7 @@ LaminatePatch::LaminatePatch(const Scene& scene, const Laminate& layers, Int3 ce
     : box(Laminate::patch_of(scene, cell)) {
   Index node = 0;
   for_each_node(box, [&](Int3 at) {
-    places[node] = scene.grid.position(at);
+    places[node] = scene.position_beyond(at);
     const double height = layers.height(places[node]);
     resistances[node] = layers.resistance(height);
     permittivities[node] = layers.holds(node) ? layers.permittivity(height) : 0;
@@ -47,13 +59,14 @@ LaminatePatch::LaminatePatch(const Scene& scene, const Laminate& layers, Int3 ce
   sizes = {step, step, step / std::ranges::max(permittivities)};
 }
 
-LaminateFit::LaminateFit(const Grid& grid, const Laminate& layers, const LaminatePatch& patch,
+LaminateFit::LaminateFit(const Scene& scene, const Laminate& layers, const LaminatePatch& patch,
                          const Box& corners, const Box& nodes)
-    : patch_(&patch), middle_(Laminate::span_of(grid, corners).centre()) {
+    : patch_(&patch), middle_(Laminate::span_of(scene, corners).centre()) {
   directions_[2] = layers.normal(middle_);
   directions_[0] = at_right_angles_to(directions_[2]);
   directions_[1] = cross(directions_[2], directions_[0]);
 
+  const bool is_flat = std::ranges::min(patch.box.extents()) == 1;
   PatchValues weights;
   double total = 0;
   Vec3 mean{};
@@ -64,7 +77,7 @@ LaminateFit::LaminateFit(const Grid& grid, const Laminate& layers, const Laminat
       steps[axis] = at[axis] - (corners.lo[axis] + corners.hi[axis] - 1) / 2.0;
     nodes_[count_] = node;
     pulls_[count_] = basis_at(node);
-    weights[count_] = patch.permittivities[node] / (dot(steps, steps) * dot(steps, steps));
+    weights[count_] = patch.permittivities[node] * nearness(dot(steps, steps), is_flat);
     total += weights[count_];
     mean = moved_by(mean, pulls_[count_], weights[count_]);
     ++count_;

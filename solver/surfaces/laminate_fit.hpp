@@ -51,7 +51,7 @@ struct LaminatePatch {
 /// of a face. A node weighs its permittivity over its distance to the fourth power.
 class LaminateFit {
  public:
-  LaminateFit(const Grid& grid, const Laminate& layers, const LaminatePatch& patch,
+  LaminateFit(const Scene& scene, const Laminate& layers, const LaminatePatch& patch,
               const Box& corners, const Box& nodes);
 
   /// The two tangents, and the normal.

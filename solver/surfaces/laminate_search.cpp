@@ -1,8 +1,7 @@
 // Finding the layers around a cell from the faces of the materials' shapes.
 
-#include "solver/sampling/background.hpp"
 #include "solver/sampling/jumps.hpp"
-#include "solver/sampling/local_media.hpp"
+#include "solver/sampling/medium.hpp"
 #include "solver/sampling/near_faces.hpp"
 #include "solver/surfaces/laminate.hpp"
 
@@ -13,6 +12,9 @@ namespace {
 constexpr double least_laminate_radius = 2;
 /// Beyond this, rounding hides the weak medium's nodes from the fits.
 constexpr double highest_laminate_contrast = 1e12;
+/// How many times as well as the cell around it a film may conduct along itself. No network of
+/// links is like such a film, so multigrid's iterations grow with the root of this.
+constexpr double strongest_film = 1000;
 
 bool has_oblique_face(const Shape& primitive) {
   thread_local std::vector<Face> faces;
@@ -41,7 +43,7 @@ class LaminateSearch {
       : scene_(&scene),
         patch_(Laminate::patch_of(scene, cell)),
         cell_(region_around(scene.grid, Box::at(cell), 0, 1)),
-        region_(Laminate::span_of(scene.grid, patch_).hull(cell_)),
+        region_(Laminate::span_of(scene, patch_).hull(cell_)),
         centre_(cell_.centre()) {
     for (int axis = 0; axis < 3; ++axis) {
       if (!scene.stated.grid[axis].is_flat()) step_ = smaller(step_, cell_.width(axis));
@@ -66,10 +68,19 @@ class LaminateSearch {
     }
     if (!near.is_complete() || !find_media()) return std::nullopt;
     if (!found_.has_level_within(found_.face_.heights_in(cell_))) return std::nullopt;
+    if (weigh_films() > strongest_film) return std::nullopt;
+    hide_unlike_images();
     return found_;
   }
 
  private:
+  /// Another face in the patch.
+  struct Screen {
+    NearFaces::Entry entry;
+    bool is_only_continued;  ///< Whether its surface may cross the cell, though it does not itself.
+    Cover cover;             ///< Of the cell, by its primitive.
+  };
+
   bool crosses(const Face& face, const Bounds& region) const {
     const Interval heights = face.heights_in(region);
     return heights.lo < -found_.tolerance_ && heights.hi > found_.tolerance_;
@@ -92,15 +103,20 @@ class LaminateSearch {
     if (!crosses(face, region_)) return true;
     const std::optional<double> level = found_.face_.level_of(face, found_.tolerance_);
     if (is_interface && level) return add_level(*level);
-    if (crosses(face, cell_)) return entry.primitive->covers(cell_) != Cover::part;
-    screens_.push_back(face);
+    Screen screen{entry, crosses(face, cell_), entry.primitive->covers(cell_)};
+    if (screen.is_only_continued && screen.cover == Cover::part) return false;
+    screens_.push_back(screen);
     for_each_node(patch_, [&](Int3 at) {
-      if (is_behind(face, scene_->grid.position(at))) found_.hidden_.set(patch_.linear_index(at));
+      if (hides(screen, scene_->position_beyond(at))) found_.hidden_.set(patch_.linear_index(at));
     });
     return true;
   }
 
-  bool is_behind(const Face& face, const Vec3& point) const {
+  bool hides(const Screen& screen, const Vec3& point) const {
+    const auto& [face, primitive] = screen.entry;
+    if (screen.is_only_continued)
+      return !cell_.meets(Bounds::at(point)) &&
+             primitive->contains(scene_->frame, point) != (screen.cover == Cover::all);
     return std::copysign(1.0, face.height(centre_)) * face.height(point) < -found_.tolerance_;
   }
 
@@ -127,12 +143,12 @@ class LaminateSearch {
     const double own = face.height(centre_);
     const double level = larger(lo + depth, smaller(own, hi - depth));
     const Vec3 foot = moved_by(centre_, face.normal(centre_), level - own);
-    const auto hides = [&](const Face& screen) { return is_behind(screen, foot); };
-    if (region_.meets(Bounds::at(foot)) && std::ranges::none_of(screens_, hides)) return foot;
+    const auto hides_foot = [&](const Screen& screen) { return hides(screen, foot); };
+    if (region_.meets(Bounds::at(foot)) && std::ranges::none_of(screens_, hides_foot)) return foot;
     std::optional<Vec3> point;
     for_each_node(patch_, [&](Int3 at) {
       if (point || !found_.holds(patch_.linear_index(at))) return;
-      const Vec3 way = way_between(centre_, scene_->grid.position(at));
+      const Vec3 way = way_between(centre_, scene_->position_beyond(at));
       face.for_each_crossing(centre_, way, level, [&](double part) {
         if (part > 0 && part <= 1) point = moved_by(centre_, way, part);
       });
@@ -144,9 +160,40 @@ class LaminateSearch {
   std::optional<double> permittivity_around(const Vec3& point) const {
     const Scalar* value = own_permittivity(*scene_, layers_.at(scene_->frame, point));
     if (value == nullptr) value = std::get_if<Scalar>(&scene_->permittivity);
-    if (value == nullptr || (value->varies() && jumps_between(*value, region_.lo, region_.hi)))
+    const Bounds within = region_.intersection(scene_->frame.bounds);
+    if (value == nullptr || (value->varies() && jumps_between(*value, within.lo, within.hi)))
       return std::nullopt;
-    return permittivity_at(*value, point);
+    return permittivity_at(*value, within.nearest_to(point));
+  }
+
+  /// A node beyond a wall takes part only if these same layers go on there.
+  void hide_unlike_images() {
+    const Box nodes = scene_->grid.box();
+    if (nodes.intersection(patch_) == patch_) return;
+    for_each_node(patch_, [&](Int3 at) {
+      if (!nodes.contains(at) && !goes_on_to(at)) found_.hidden_.set(patch_.linear_index(at));
+    });
+  }
+
+  bool goes_on_to(Int3 image) const {
+    Int3 mirrored = image;
+    const Int3 original = scene_->folded(image);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!scene_->is_periodic(axis)) mirrored[axis] = original[axis];
+    }
+    const double height = found_.height(scene_->position_beyond(image));
+    const double tolerance = found_.tolerance_;
+    if (!found_.holds(patch_.linear_index(mirrored)) ||
+        std::fabs(found_.height(scene_->position_beyond(mirrored)) - height) > tolerance)
+      return false;
+    if (scene_->grid.box().contains(mirrored)) return true;
+    if (found_.has_level_within({height - 2 * tolerance, height + 2 * tolerance})) return true;
+    const Vec3 point = scene_->grid.position(original);
+    const Scalar* value =
+        own_permittivity(*scene_, scene_->last_containing(scene_->material_shapes, point));
+    if (value == nullptr) value = std::get_if<Scalar>(&scene_->permittivity);
+    return value != nullptr &&
+           !are_distinct_media(permittivity_at(*value, point), found_.permittivity(height));
   }
 
   /// Drops the levels at which nothing changes, or beyond which no layer is in sight.
@@ -171,6 +218,20 @@ class LaminateSearch {
     return *most <= highest_laminate_contrast * *least;
   }
 
+  double weigh_films() {
+    const Interval heights = found_.face_.heights_in(cell_);
+    const auto& media = found_.permittivities_;
+    double strongest = 0;
+    for (int layer = 1; layer < found_.level_count_; ++layer) {
+      const double part =
+          (found_.levels_[layer] - found_.levels_[layer - 1]) / (heights.hi - heights.lo);
+      const double contrast = media[layer] / larger(media[layer - 1], media[layer + 1]);
+      if (part < 1 && contrast > 1) strongest = larger(strongest, part * contrast);
+    }
+    found_.has_conducting_film_ = strongest > 0;
+    return strongest;
+  }
+
   void add_up_resistances(int zero_level) {
     auto& sums = found_.resistances_;
     const auto below = [&](int level) {
@@ -187,7 +248,7 @@ class LaminateSearch {
   Vec3 centre_;
   double step_ = infinity;
   Layers layers_;
-  std::vector<Face> screens_;
+  std::vector<Screen> screens_;
   Laminate found_;
 };
 

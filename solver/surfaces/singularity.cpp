@@ -18,16 +18,6 @@ constexpr double highest_aspect = 64;
 /// Where a good conductor pinches in on an edge, S is all but a step, which no grid follows.
 constexpr double least_exponent = 0.25;
 
-/// A point beyond a wall stands for its mirror image, or for itself in another period.
-Vec3 folded(const Scene& scene, Vec3 point) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const Axis& along = scene.grid[axis];
-    const double wall = std::clamp(point[axis], along.start(), along.end());
-    point[axis] = scene.is_periodic(axis) ? along.wrapped(point[axis]) : 2 * wall - point[axis];
-  }
-  return point;
-}
-
 /// Nothing, where it is not one number.
 std::optional<double> constant_permittivity(const Scene& scene, int material) {
   const Scalar* own = own_permittivity(scene, material);
@@ -56,7 +46,7 @@ Singularity::Singularity(const Scene& scene, const Station& station)
 }
 
 int Singularity::electrode_at(const Vec3& point) const {
-  return scene_->electrode_containing(folded(*scene_, point));
+  return scene_->electrode_containing(scene_->folded(point));
 }
 
 Singularity::Kind Singularity::find_wire() {
@@ -109,7 +99,7 @@ Singularity::Kind Singularity::find_wedge() {
   std::vector<Wedge::Sector> media;
   for (int i = start; i < start + (is_sheet ? 4 : 3); ++i) {
     const int material =
-        scene_->last_containing(scene_->material_shapes, folded(*scene_, in_sector(i)));
+        scene_->last_containing(scene_->material_shapes, scene_->folded(in_sector(i)));
     media.push_back({ray(i + 1) - ray(i), constant_permittivity(*scene_, material).value_or(1)});
   }
   wedge_ = Wedge(ray(start), media);
@@ -160,39 +150,56 @@ bool Singularity::fits_its_form(const Face& face, bool is_medium) const {
          std::fabs(face.height(station_.foot)) <= tolerance;
 }
 
-/// The distance to the nearest face that is in the way.
+/// A face on a wall parts nothing, nor does one on a seam if its primitive fills the period.
+bool Singularity::lies_within_grid(const Face& face, const Shape& primitive) const {
+  const std::optional<int> axis = face.square_axis();
+  if (!axis) return true;
+  const Axis& along = scene_->grid[*axis];
+  const double index = along.index(face.origin[*axis]);
+  if (index > 0 && index < along.cells()) return true;
+  const bool fills_period = along.index(primitive.bounds().lo[*axis]) <= 0 &&
+                            along.index(primitive.bounds().hi[*axis]) >= along.cells();
+  return scene_->is_periodic(*axis) && along.spans(face.origin[*axis]) && !fills_period;
+}
+
+/// The distance to the nearest face that is in the way, in this period or in a neighbouring one.
 double Singularity::room_among(const ShapeList& shapes, bool are_media) {
-  const Vec3& foot = station_.foot;
   const double radius = crease_->wire_radius + (longest_reach + 1) * step_;
-  const Bounds region = Bounds::at(foot).grown({radius, radius, radius});
-  thread_local NearFaces near;
-  near.clear();
-  near.add(shapes, region);
-  if (!near.is_complete()) return 0;
+  Box periods = Box::at({});
+  for (int axis = 0; axis < 3; ++axis) {
+    const Axis& along = scene_->grid[axis];
+    if (!scene_->is_periodic(axis) || scene_->lattice.count[axis] == 1) continue;
+    if (station_.foot[axis] - radius < along.start()) periods.lo[axis] = -1;
+    if (station_.foot[axis] + radius > along.end()) periods.hi[axis] = 2;
+  }
   double room = infinity;
   bool any_fits = false;
-  for (const auto& [face, primitive] : near.entries()) {
-    if (const std::optional<int> axis = face.square_axis()) {
-      const double index = scene_->grid[*axis].index(face.origin[*axis]);
-      const bool is_within = index > 0 && index < scene_->grid[*axis].cells();
-      if (!is_within && !scene_->is_periodic(*axis)) continue;
+  bool are_constant = constant_of(scene_->permittivity).has_value();
+  for_each_node(periods, [&](Int3 period) {
+    Vec3 shift{};
+    for (int axis = 0; axis < 3; ++axis) shift[axis] = period[axis] * scene_->grid[axis].length();
+    const Vec3 foot = way_between(shift, station_.foot);
+    const Bounds region = Bounds::at(foot).grown({radius, radius, radius});
+    thread_local NearFaces near;
+    near.clear();
+    near.add(shapes, region);
+    if (!near.is_complete()) room = 0;
+    for (auto [face, primitive] : near.entries()) {
+      const double to_bounds = length_of(way_between(foot, primitive->bounds().nearest_to(foot)));
+      const double distance = larger(std::fabs(face.height(foot)), to_bounds);
+      if (distance >= radius || !lies_within_grid(face, *primitive)) continue;
+      face.origin = moved_by(face.origin, shift, 1);
+      const bool fits = fits_its_form(face, are_media);
+      any_fits = any_fits || fits;
+      if (!fits) room = smaller(room, distance - crease_->wire_radius);
     }
-    const double distance =
-        larger(std::fabs(face.height(foot)),
-               length_of(way_between(foot, primitive->bounds().nearest_to(foot))));
-    if (distance >= radius) continue;
-    if (fits_its_form(face, are_media)) {
-      any_fits = true;
-    } else {
-      room = smaller(room, distance - crease_->wire_radius);
-    }
-  }
-  if (!are_media || !any_fits) return room;
-  knows_the_media_ = constant_of(scene_->permittivity).has_value();
-  shapes.for_each_meeting(region, [&](int material) {
-    knows_the_media_ = knows_the_media_ && constant_permittivity(*scene_, material);
+    shapes.for_each_meeting(region, [&](int material) {
+      are_constant = are_media && are_constant && constant_permittivity(*scene_, material);
+    });
   });
-  return knows_the_media_ ? room : 0;
+  if (!are_media || !any_fits) return room;
+  knows_the_media_ = are_constant;
+  return are_constant ? room : 0;
 }
 
 std::array<double, 2> Singularity::place_of(const Vec3& point) const {

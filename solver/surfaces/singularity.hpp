@@ -40,6 +40,7 @@ class Singularity {
   int electrode_at(const Vec3& point) const;
   double room_between_walls() const;
   double room_among(const ShapeList& shapes, bool are_media);
+  bool lies_within_grid(const Face& face, const Shape& primitive) const;
   bool fits_its_form(const Face& face, bool is_medium) const;
   /// In the cross-section of an edge, in steps.
   std::array<double, 2> place_of(const Vec3& point) const;

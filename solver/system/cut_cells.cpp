@@ -34,19 +34,17 @@ double CutCells::product(View<const Value> q, const Field<double>& flows) const 
 }
 
 template <class Real>
-void CutCells::subtract(double factor, const Field<double>& flows, Field<Real>& r) const {
-  backend_->run(free_rows(),
-                SubtractRowFlows<Real>{rows(), flows.view(), factor, r.view(), {}, {}});
+void CutCells::subtract(double factor, const Field<double>& flows, View<Real> r) const {
+  backend_->run(free_rows(), SubtractRowFlows<Real>{rows(), flows.view(), factor, r, {}, {}});
 }
 
 template <class Real>
-Totals CutCells::with_flows_taken(const Field<Real>& u, Field<Real>& b, Field<float>& remainder,
+Totals CutCells::with_flows_taken(const Field<double>& flows, View<Real> b, View<float> remainder,
                                   const std::function<Totals()>& pass) {
-  find_flows(u, own_flows_);
-  backend_->run(free_rows(), SubtractRowFlows<Real>{rows(), own_flows_.view(), 1, b.view(),
-                                                    remainder.view(), saved_.view()});
+  backend_->run(free_rows(),
+                SubtractRowFlows<Real>{rows(), flows.view(), 1, b, remainder, saved_.view()});
   const Totals totals = pass();
-  backend_->run(free_rows(), RestoreRows<Real>{rows(), saved_.view(), b.view(), remainder.view()});
+  backend_->run(free_rows(), RestoreRows<Real>{rows(), saved_.view(), b, remainder});
   return totals;
 }
 
@@ -61,10 +59,11 @@ Field<double> CutCells::damping() {
 // Where fixed walls meet, they share a node's flow.
 template <class Real>
 CutCells::Balance CutCells::balance(const Field<Real>& u) {
-  find_flows(u, own_flows_);
-  Balance balance{product(u.view(), own_flows_)};
-  const Box all = own_flows_.layout().box;
-  const std::vector<double> flows = own_flows_.read(all.with(0, free_rows().box.hi[0], all.hi[0]));
+  Field<double> own_flows;
+  find_flows(u, own_flows);
+  Balance balance{product(u.view(), own_flows)};
+  const Box all = own_flows.layout().box;
+  const std::vector<double> flows = own_flows.read(all.with(0, free_rows().box.hi[0], all.hi[0]));
   std::vector<double> sums(side_count);
   for (std::size_t i = 0; i < flows.size(); ++i) {
     for (int side = 0; side < side_count; ++side) {
@@ -76,11 +75,11 @@ CutCells::Balance CutCells::balance(const Field<Real>& u) {
   return balance;
 }
 
-// A smooth surface has about four rows for each cell. A row has two lists of flows, the saved b,
-// and Jacobi's damping.
+// A smooth surface has about four rows for each cell. A row has three lists of flows, the saved b,
+// and its damping.
 double CutCells::bytes_for_each_cell(int taps) {
   const double tap = sizeof(Tap) + sizeof(double) + sizeof(int);
-  const double row = sizeof(CutRow) + 5 * sizeof(double);
+  const double row = sizeof(CutRow) + 6 * sizeof(double);
   return sizeof(CutCell) + taps * tap + 4 * row;
 }
 
@@ -88,11 +87,11 @@ template void CutCells::find_flows(const Field<float>&, Field<double>&);
 template void CutCells::find_flows(const Field<double>&, Field<double>&);
 template double CutCells::product(View<const float>, const Field<double>&) const;
 template double CutCells::product(View<const double>, const Field<double>&) const;
-template void CutCells::subtract(double, const Field<double>&, Field<float>&) const;
-template void CutCells::subtract(double, const Field<double>&, Field<double>&) const;
-template Totals CutCells::with_flows_taken(const Field<float>&, Field<float>&, Field<float>&,
+template void CutCells::subtract(double, const Field<double>&, View<float>) const;
+template void CutCells::subtract(double, const Field<double>&, View<double>) const;
+template Totals CutCells::with_flows_taken(const Field<double>&, View<float>, View<float>,
                                            const std::function<Totals()>&);
-template Totals CutCells::with_flows_taken(const Field<double>&, Field<double>&, Field<float>&,
+template Totals CutCells::with_flows_taken(const Field<double>&, View<double>, View<float>,
                                            const std::function<Totals()>&);
 template CutCells::Balance CutCells::balance(const Field<float>&);
 template CutCells::Balance CutCells::balance(const Field<double>&);

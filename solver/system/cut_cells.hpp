@@ -24,6 +24,7 @@ class CutCells {
   CutCells(Backend& backend, Slabs slabs, Lists lists);
 
   View<const CutRow> rows() const { return lists_.rows.view(); }
+  double tap_count() const { return static_cast<double>(lists_.taps.layout().size()); }
   Domain free_rows() const {
     return Domain::list(lists_.rows.layout().size() - std::ssize(lists_.walls));
   }
@@ -36,10 +37,10 @@ class CutCells {
   double product(View<const Value> q, const Field<double>& flows) const;
   /// r -= factor flows, at the unknown nodes.
   template <class Real>
-  void subtract(double factor, const Field<double>& flows, Field<Real>& r) const;
-  /// Returns `pass()`, during which the flows of u are taken from b and its optional remainder.
+  void subtract(double factor, const Field<double>& flows, View<Real> r) const;
+  /// Returns `pass()`, during which the flows are taken from b and its optional remainder.
   template <class Real>
-  Totals with_flows_taken(const Field<Real>& u, Field<Real>& b, Field<float>& remainder,
+  Totals with_flows_taken(const Field<double>& flows, View<Real> b, View<float> remainder,
                           const std::function<Totals()>& pass);
 
   /// What Jacobi's iteration must add to each row's diagonal.
@@ -62,7 +63,7 @@ class CutCells {
   Backend* backend_;
   Slabs slabs_;
   Lists lists_;
-  Field<double> tap_values_, own_flows_;
+  Field<double> tap_values_;
   Field<std::array<double, 2>> saved_;
 };
 

@@ -60,7 +60,10 @@ Totals Equations<Real>::residual_of_nodes(const Vector<Real>& u, View<Real> r, d
     });
   };
   if (!system_->cut_cells) return pass();
-  return system_->cut_cells->with_flows_taken(u.nodes, rhs_->dense, rhs_->remainder, pass);
+  Field<double> flows;
+  system_->cut_cells->find_flows(u.nodes, flows);
+  return system_->cut_cells->with_flows_taken(flows, rhs_->dense.view(), rhs_->remainder.view(),
+                                              pass);
 }
 
 template <class Real>
