@@ -23,7 +23,9 @@ class TypedSolver final : public Solver {
         // Jacobi makes four sweeps in a pass, and needs a ghost plane for each.
         system_(assemble_system<Real>(discretization_, backend,
                                       settings_.method == Method::jacobi ? 4 : 3)),
-        warnings_(warnings_about(discretization_)) {}
+        warnings_(warnings_about(discretization_)) {
+    if (system_.loses_film) warn_of_lost_film(warnings_);
+  }
 
   std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess,
                                   Watcher& watcher) override {

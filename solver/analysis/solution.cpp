@@ -1,6 +1,8 @@
 #include "solver/analysis/solution.hpp"
 
+#include "solver/analysis/layered_arms.hpp"
 #include "solver/analysis/neighbourhood.hpp"
+#include "solver/analysis/surface_field.hpp"
 #include "solver/model/padding.hpp"
 #include "solver/system/gauss.hpp"
 
@@ -115,13 +117,15 @@ void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& s
   Field<Real> out(*system.backend, Layout::dense(box.with(0, width * box.lo[0], width * box.hi[0])),
                   Contents::unset);
   equations_.show_electrodes(u_);
+  const Field<LayeredArm> arms(
+      *system.backend, quantity == Quantity::field ? layered_arms(box) : std::vector<LayeredArm>());
   system.with_operator([&]<class Operator>(const Operator& op) {
     const Gradient<Operator, Real> gradient{op,
                                             sides_without_flux(scene, inputs_.sources),
                                             system.electrode_entries.view(),
                                             u_.nodes.view(),
                                             system.spacings,
-                                            {}};
+                                            {arms.view()}};
     const Offset offset{section.axis, section.fraction};
     return system.backend->run(
         Domain::over(Layout::dense(box)),
@@ -134,18 +138,40 @@ void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& s
   system.team().join(values, false);
 }
 
+// A node's field reads the arms of its neighbours, and a slice's also those of the next plane.
+template <class Real>
+std::vector<LayeredArm> StoredSolution<Real>::layered_arms(const Box& box) const {
+  const System<Real>& system = equations_.system();
+  if (box.empty() || !may_have_layers(scene())) return {};
+  Box near = system.layout().box;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int count = system.lattice.count[axis];
+    const bool wraps = system.lattice.periodic[axis] && !(axis == 2 && system.lattice.ghosted);
+    if (wraps && (box.lo[axis] < 2 || box.hi[axis] + 2 > count)) continue;
+    near = near.intersection(near.with(axis, box.lo[axis] - 2, box.hi[axis] + 2));
+    if (!system.lattice.periodic[axis]) near = near.intersection(near.with(axis, 0, count));
+  }
+  return find_layered_arms(*inputs_.discretization, near, system.network->flags.read(near));
+}
+
 template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
-  const Neighbourhood near(*inputs_.discretization, scene().stated.grid.flattened(point),
-                           [&](Quantity quantity, const Box& box) {
-                             std::vector<Real> values;
-                             sample_on_backend(quantity, {box}, values);
-                             return std::vector<double>(values.begin(), values.end());
-                           });
+  const auto read = [&](Quantity quantity, const Box& box) {
+    std::vector<Real> values;
+    sample_on_backend(quantity, {box}, values);
+    return std::vector<double>(values.begin(), values.end());
+  };
+  const Discretization& discretization = *inputs_.discretization;
+  const Neighbourhood near(discretization, scene().stated.grid.flattened(point), read);
+  const std::optional<SurfaceField> surface = SurfaceField::at(discretization, near.centre());
+  const std::vector<double> around =
+      surface ? read(Quantity::potential, surface->nodes()) : std::vector<double>();
   Team& team = equations_.system().team();
   std::vector<Probe> probe;
-  if (team.is_root())
-    probe.push_back(interpolate_probe(inputs_.discretization->scene, near, u_.electrodes));
+  if (team.is_root()) {
+    Probe& found = probe.emplace_back(interpolate_probe(scene(), near, u_.electrodes));
+    if (surface) found.field = surface->from(around, u_.electrodes).value_or(found.field);
+  }
   team.join(probe, true);
   return probe.front();
 }

@@ -35,6 +35,7 @@ class StoredSolution final : public Iterate {
  private:
   const Scene& scene() const { return inputs_.discretization->scene; }
   void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values);
+  std::vector<LayeredArm> layered_arms(const Box& box) const;
   Deviation compare(const Scalar& exact) const;
 
   Inputs inputs_;

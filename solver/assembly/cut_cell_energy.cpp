@@ -7,8 +7,8 @@
 namespace poisson3d {
 namespace {
 
-/// Of a term, over that of the strongest link in its nodes' own media. Flat layers stay under 2.
-constexpr double most_stiffness = 4;
+/// Of a term, over that of the strongest link in its nodes' own media. Sound fits stay under this.
+constexpr double most_stiffness = 100;
 
 LaminatePatch free_patch(const Scene& scene, const Coverage& coverage, const Laminate& layers,
                          Int3 cell) {
@@ -41,7 +41,7 @@ class CellEnergy {
   CellLinks weigh(CutCell& cell, std::span<Tap> taps) {
     add_means();
     const CellLinks links = add_links(cell);
-    if (!layers_->has_conducting_film() && is_too_stiff()) {
+    if (layers_->film_strength() == 0 && is_too_stiff()) {
       terms_ = {};
       cell.corners = {};
     }
@@ -166,7 +166,7 @@ class CellEnergy {
 
   CellLinks add_links(CutCell& cell) {
     CellLinks links{};
-    Cholesky::Matrix matrix{};
+    Cholesky<3>::Matrix matrix{};
     std::array<Vec3, 8> pulls{};  // For each corner, its weight in the sum of g db du.
     Vec3 floor{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -182,7 +182,7 @@ class CellEnergy {
         if ((is_flat(a) && number % 2 == 1) || (is_flat(b) && number / 2 == 1)) continue;
         const double conductance = links[axis][number] * whole * area_at(from, axis);
         const Vec3 change = way_between(fit_.basis_at(node(from)), fit_.basis_at(node(to)));
-        Cholesky::add_square(matrix, conductance, change);
+        Cholesky<3>::add_square(matrix, conductance, change);
         for (const auto& [end, sign] : {std::pair{from, -1}, {to, 1}}) {
           Vec3& pull = pulls[corners_.linear_index(end)];
           pull = moved_by(pull, change, sign * conductance);
@@ -190,7 +190,7 @@ class CellEnergy {
         for (int k = 0; k < 3; ++k) floor[k] += conductance * patch_.sizes[k] * patch_.sizes[k];
       }
     }
-    const Cholesky factor(matrix, floor);
+    const Cholesky<3> factor(matrix, floor);
     for (int k = 0; k < 3; ++k) fit_.add_slopes(factor.column(k), terms_[3 + k]);
     for_each_node(corners_, [&](Int3 at) {
       const Vec3 own = factor.solve_lower(pulls[corners_.linear_index(at)]);

@@ -10,6 +10,9 @@ namespace {
 
 /// The host holds the taps of so many cells at once.
 constexpr Index cells_in_a_batch = 8192;
+/// No network of links is like a curved film, so multigrid's iterations grow with the root of its
+/// strength. This takes some 500. The cells of a stronger one keep the links' own means.
+constexpr double strongest_film = 1000;
 
 /// An electrode may also touch a cell from beyond a periodic seam.
 bool meets_electrode(const Discretization& discretization, Int3 cell) {
@@ -26,35 +29,39 @@ bool meets_electrode(const Discretization& discretization, Int3 cell) {
   return meets;
 }
 
-/// In (z, y, x) order.
-std::vector<Int3> find_cut_cells(const Discretization& discretization, const Box& box) {
+/// In (z, y, x) order. It notes whether it leaves any out for too strong a film.
+std::vector<Int3> find_cut_cells(const Discretization& discretization, const Box& box,
+                                 bool& loses_film) {
   const Scene& scene = discretization.scene;
   std::vector<Int3> cells;
   std::mutex mutex;
-  for_each_part(scene.grid, scene.material_shapes, box, 1,
-                [&](const Box& part, const Layers& near) {
-                  thread_local Layers own;
-                  if (near.cut.empty()) return;
-                  own.narrow(near, region_around(scene.grid, part, 0, 1));
-                  if (own.cut.empty() || !Laminate::around(scene, part.lo)) return;
-                  if (!scene.electrodes.empty() && meets_electrode(discretization, part.lo)) return;
-                  const std::scoped_lock lock(mutex);
-                  cells.push_back(part.lo);
-                });
+  for_each_part(
+      scene.grid, scene.material_shapes, box, 1, [&](const Box& part, const Layers& near) {
+        thread_local Layers own;
+        if (near.cut.empty()) return;
+        own.narrow(near, region_around(scene.grid, part, 0, 1));
+        const auto layers = own.cut.empty() ? std::nullopt : Laminate::around(scene, part.lo);
+        if (!layers) return;
+        if (!scene.electrodes.empty() && meets_electrode(discretization, part.lo)) return;
+        const std::scoped_lock lock(mutex);
+        if (layers->film_strength() <= strongest_film) return cells.push_back(part.lo);
+        loses_film = true;
+      });
   std::ranges::sort(cells, NodeList<CutRow>::precedes);
   return cells;
 }
 
 /// The cells whose patches hold this process's nodes, in the order of their stored planes.
 std::vector<PlacedCell> place_cells(const Discretization& discretization, const Slabs& slabs,
-                                    const Box& candidates) {
+                                    const Box& candidates, bool& loses_film) {
   const Scene& scene = discretization.scene;
   std::vector<PlacedCell> placed;
   Index taps = 0;
   const int period = slabs.is_split() && slabs.is_periodic() ? scene.lattice.count[2] : 0;
   for (const int shift : std::set{-period, 0, period}) {
     const Box near = candidates.with(2, slabs.first() - 2 - shift, slabs.end() + 1 - shift);
-    for (const Int3 at : find_cut_cells(discretization, near.intersection(candidates))) {
+    for (const Int3 at :
+         find_cut_cells(discretization, near.intersection(candidates), loses_film)) {
       placed.push_back({at, Laminate::patch_of(scene, at).moved({0, 0, shift}), taps});
       taps += placed.back().patch.size();
     }
@@ -69,14 +76,17 @@ std::vector<PlacedCell> place_cells(const Discretization& discretization, const 
 
 }  // namespace
 
-std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretization, Backend& backend,
-                                             const Slabs& slabs, const Layout& layout,
-                                             std::vector<LinksOfCell>& links) {
+AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backend& backend,
+                                     const Slabs& slabs, const Layout& layout) {
   const Scene& scene = discretization.scene;
+  AssembledCutCells made;
   const Box candidates = cells_with_oblique_faces(scene);
-  if (candidates.empty()) return nullptr;
-  const std::vector<PlacedCell> placed = place_cells(discretization, slabs, candidates);
-  if (!backend.team().any(!placed.empty())) return nullptr;
+  if (candidates.empty()) return made;
+  const std::vector<PlacedCell> placed =
+      place_cells(discretization, slabs, candidates, made.loses_film);
+  made.loses_film = backend.team().any(made.loses_film);
+  if (!backend.team().any(!placed.empty())) return made;
+  std::vector<LinksOfCell>& links = made.links;
   const auto count = std::ssize(placed);
   const auto taps_before = [&](Index cell) {
     return cell == 0 ? 0 : placed[cell - 1].first_tap + placed[cell - 1].patch.size();
@@ -110,7 +120,8 @@ std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretizatio
   list_cut_rows(scene, backend, slabs, placed, lists);
   if (slabs.is_split())
     std::ranges::stable_sort(links, NodeList<CutRow>::precedes, &LinksOfCell::at);
-  return std::make_unique<CutCells>(backend, slabs, std::move(lists));
+  made.terms = std::make_unique<CutCells>(backend, slabs, std::move(lists));
+  return made;
 }
 
 // The samples step through the cells by the powers of a root of x^4 = x + 1, which spreads them

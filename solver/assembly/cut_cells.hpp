@@ -13,11 +13,14 @@ struct LinksOfCell {
   CellLinks links{};
 };
 
-/// Nothing, if no process has such a cell. `links` gets an entry for each cell near this process's
-/// nodes, in (z, y, x) order.
-std::unique_ptr<CutCells> assemble_cut_cells(const Discretization& discretization, Backend& backend,
-                                             const Slabs& slabs, const Layout& layout,
-                                             std::vector<LinksOfCell>& links);
+struct AssembledCutCells {
+  std::unique_ptr<CutCells> terms;  ///< Null, if no process has such a cell.
+  std::vector<LinksOfCell> links;   ///< Of each cell near this process's nodes, in (z, y, x) order.
+  bool loses_film = false;          ///< As `System::loses_film`.
+};
+
+AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backend& backend,
+                                     const Slabs& slabs, const Layout& layout);
 /// From a sample of the cells. The structure is the stated one.
 Memory cut_cell_memory(const Footprint& size, const Structure& stated);
 

@@ -238,10 +238,11 @@ void assemble_links(const Discretization& discretization, System<Real>& system) 
   network.flags = Field<Flags>(backend, system.layout());
 
   const Box varying = varying_box(scene);
-  std::vector<LinksOfCell> cut_cells;
-  system.cut_cells =
-      assemble_cut_cells(discretization, backend, system.slabs, system.layout(), cut_cells);
-  LinkAssembler<Real> assembler(discretization, std::move(cut_cells));
+  AssembledCutCells cut =
+      assemble_cut_cells(discretization, backend, system.slabs, system.layout());
+  system.cut_cells = std::move(cut.terms);
+  system.loses_film = cut.loses_film;
+  LinkAssembler<Real> assembler(discretization, std::move(cut.links));
   const auto lay = [&]<class Operator>(const Operator& op) {
     backend.run(system.all_nodes(), LayLinks<Operator, Real>{op, network.views()});
   };

@@ -114,6 +114,12 @@ void warn_of_thin_electrodes(const Discretization& discretization, Warnings& war
   }
 }
 
+void warn_of_lost_film(Warnings& warnings) {
+  warnings.emplace_back(
+      "a curved or tilted layer is too thin for the nodes, and has so high a permittivity that the "
+      "grid loses much of its effect; make it a floating electrode, or use more nodes");
+}
+
 void warn_of_fine_dataset(const Structure& stated, Warnings& warnings) {
   const auto* data = std::get_if<Dataset>(&stated.permittivity);
   if (data == nullptr) return;

@@ -53,6 +53,7 @@ class FirstOfMany {
 // resolution.cpp
 void warn_of_no_free_node(const Discretization& discretization, Warnings& warnings);
 void warn_of_thin_electrodes(const Discretization& discretization, Warnings& warnings);
+void warn_of_lost_film(Warnings& warnings);
 void warn_of_fine_dataset(const Structure& stated, Warnings& warnings);
 void warn_of_short_screening(const Scene& scene, Warnings& warnings);
 

@@ -40,7 +40,8 @@ double free_part(std::span<const Stretch> stretches, Interval range) {
   return part > 1 - snap_distance ? 1 : part;
 }
 
-/// The harmonic mean of a line's permittivities.
+}  // namespace
+
 double in_series(const Frame& frame, int axis, std::span<const Stretch> stretches) {
   if (stretches.size() == 1) return stretches[0].permittivity;
   double length = 0;
@@ -52,8 +53,6 @@ double in_series(const Frame& frame, int axis, std::span<const Stretch> stretche
   }
   return length / resistance;
 }
-
-}  // namespace
 
 Layers Medium::layers_around(Int3 at) const {
   return Layers::within(scene_->material_shapes,

@@ -12,6 +12,9 @@ inline bool are_distinct_media(double first, double second) {
   return larger(first, second) > 1.25 * smaller(first, second);
 }
 
+/// The harmonic mean of a line's permittivities.
+double in_series(const Frame& frame, int axis, std::span<const Stretch> stretches);
+
 /// The permittivity and the screening around a box of the grid's nodes. Every average is over the
 /// part of a cell that lies in the grid and outside the electrodes, and any thread may ask for one.
 /// `layers` are the materials of any region that holds the place in question.

@@ -33,6 +33,12 @@ std::optional<Vec3> search_both(const Grid& grid, const Shape& first, const Shap
   return found ? found : search_both(grid, first, second, upper, budget);
 }
 
+double mirrored_coordinate(const Axis& along, int node) {
+  const int wall = std::clamp(node, 0, along.cells());
+  if (wall == node) return along.coordinate(node);
+  return 2 * along.coordinate(wall) - mirrored_coordinate(along, 2 * wall - node);
+}
+
 unsigned flat_sides(const Grid& grid) {
   unsigned sides = 0;
   for (int axis = 0; axis < 3; ++axis) sides |= grid[axis].is_flat() ? axis_bits(axis) : 0;
@@ -127,10 +133,8 @@ Vec3 Scene::position_beyond(Int3 at) const {
   Vec3 point{};
   for (int axis = 0; axis < 3; ++axis) {
     const Axis& along = grid[axis];
-    const int wall = std::clamp(at[axis], 0, along.cells());
-    point[axis] = wall == at[axis] || lattice.periodic[axis]
-                      ? along.coordinate(at[axis])
-                      : 2 * along.coordinate(wall) - along.coordinate(2 * wall - at[axis]);
+    point[axis] =
+        lattice.periodic[axis] ? along.coordinate(at[axis]) : mirrored_coordinate(along, at[axis]);
   }
   return point;
 }

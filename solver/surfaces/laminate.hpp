@@ -28,8 +28,9 @@ class Laminate {
 
   /// Whether a node, by its place in the patch, lies in these layers: not behind another surface.
   bool holds(Index node) const { return !hidden_[node]; }
-  /// Whether a layer that is too thin for the nodes conducts better than those beside it.
-  bool has_conducting_film() const { return has_conducting_film_; }
+  /// A film is a layer that is too thin for the nodes, and conducts better than those beside it.
+  /// This is how many times as well as they it conducts along the cell, or 0 if there is none.
+  double film_strength() const { return film_strength_; }
 
   double height(const Vec3& point) const { return face_.height(point); }
   Vec3 normal(const Vec3& point) const { return face_.normal(point); }
@@ -69,7 +70,7 @@ class Laminate {
   std::array<double, most_levels> resistances_{};  ///< At those.
   std::array<double, most_levels + 1> permittivities_{};
   std::bitset<most_nodes> hidden_;
-  bool has_conducting_film_ = false;
+  double film_strength_ = 0;
 };
 
 /// The cells within which a material may have a curved or tilted face.

@@ -14,34 +14,6 @@ double nearness(double steps_squared, bool is_flat) {
 
 }  // namespace
 
-Cholesky::Cholesky(const Matrix& matrix, const Vec3& floor) {
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j <= i; ++j) {
-      double rest = matrix[i][j];
-      for (int k = 0; k < j; ++k) rest -= lower_[i][k] * lower_[j][k];
-      lower_[i][j] = j < i ? rest / lower_[j][j]
-                           : std::sqrt(larger(rest, 0.0) + 1e-14 * (matrix[i][i] + floor[i]));
-    }
-  }
-}
-
-Vec3 Cholesky::solve_lower(Vec3 vector) const {
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < i; ++j) vector[i] -= lower_[i][j] * vector[j];
-    vector[i] /= lower_[i][i];
-  }
-  return vector;
-}
-
-Vec3 Cholesky::solve(const Vec3& vector) const {
-  Vec3 result = solve_lower(vector);
-  for (int i = 2; i >= 0; --i) {
-    for (int j = i + 1; j < 3; ++j) result[i] -= lower_[j][i] * result[j];
-    result[i] /= lower_[i][i];
-  }
-  return result;
-}
-
 LaminatePatch::LaminatePatch(const Scene& scene, const Laminate& layers, Int3 cell)
     : box(Laminate::patch_of(scene, cell)) {
   Index node = 0;
@@ -83,15 +55,15 @@ LaminateFit::LaminateFit(const Scene& scene, const Laminate& layers, const Lamin
     ++count_;
   });
   mean = scaled(mean, 1 / total);
-  Cholesky::Matrix matrix{};
+  Cholesky<3>::Matrix matrix{};
   for (int i = 0; i < count_; ++i) {
     const Vec3 centred = way_between(mean, pulls_[i]);
-    Cholesky::add_square(matrix, weights[i], centred);
+    Cholesky<3>::add_square(matrix, weights[i], centred);
     pulls_[i] = scaled(centred, weights[i]);
   }
   Vec3 floor{};
   for (int k = 0; k < 3; ++k) floor[k] = total * patch.sizes[k] * patch.sizes[k];
-  normal_matrix_ = Cholesky(matrix, floor);
+  normal_matrix_ = Cholesky<3>(matrix, floor);
 }
 
 void LaminateFit::add_slopes(const Vec3& factors, PatchValues& weights) const {

@@ -4,33 +4,10 @@
 // flux across them. They are the sums of a constant and of multiples of three basis functions: the
 // place along two tangents, and the resistance along the normal.
 
+#include "solver/core/cholesky.hpp"
 #include "solver/surfaces/laminate.hpp"
 
 namespace poisson3d {
-
-/// A symmetric 3 x 3 matrix as L L', with L lower triangular.
-class Cholesky {
- public:
-  using Matrix = std::array<Vec3, 3>;
-
-  Cholesky() = default;
-  /// It reads the lower triangle. A trace of `floor` is added to the diagonal, so that a direction
-  /// that the matrix says nothing of comes out as 0.
-  Cholesky(const Matrix& matrix, const Vec3& floor);
-  static void add_square(Matrix& matrix, double weight, const Vec3& vector) {
-    for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j <= i; ++j) matrix[i][j] += weight * vector[i] * vector[j];
-    }
-  }
-
-  Vec3 column(int j) const { return {lower_[0][j], lower_[1][j], lower_[2][j]}; }
-  /// The inverse of L, and of the whole matrix, times a vector.
-  Vec3 solve_lower(Vec3 vector) const;
-  Vec3 solve(const Vec3& vector) const;
-
- private:
-  Matrix lower_{};
-};
 
 /// A number for each node of a patch. Mostly they are weights, and stand for the sum of the
 /// potentials times them.
@@ -73,7 +50,7 @@ class LaminateFit {
   int count_ = 0;
   std::array<Index, Laminate::most_nodes> nodes_;
   std::array<Vec3, Laminate::most_nodes> pulls_;  ///< The weight times the basis, less its mean.
-  Cholesky normal_matrix_;
+  Cholesky<3> normal_matrix_;
 };
 
 }  // namespace poisson3d

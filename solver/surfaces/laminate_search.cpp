@@ -12,9 +12,6 @@ namespace {
 constexpr double least_laminate_radius = 2;
 /// Beyond this, rounding hides the weak medium's nodes from the fits.
 constexpr double highest_laminate_contrast = 1e12;
-/// How many times as well as the cell around it a film may conduct along itself. No network of
-/// links is like such a film, so multigrid's iterations grow with the root of this.
-constexpr double strongest_film = 1000;
 
 bool has_oblique_face(const Shape& primitive) {
   thread_local std::vector<Face> faces;
@@ -68,7 +65,7 @@ class LaminateSearch {
     }
     if (!near.is_complete() || !find_media()) return std::nullopt;
     if (!found_.has_level_within(found_.face_.heights_in(cell_))) return std::nullopt;
-    if (weigh_films() > strongest_film) return std::nullopt;
+    found_.film_strength_ = weigh_films();
     hide_unlike_images();
     return found_;
   }
@@ -218,7 +215,7 @@ class LaminateSearch {
     return *most <= highest_laminate_contrast * *least;
   }
 
-  double weigh_films() {
+  double weigh_films() const {
     const Interval heights = found_.face_.heights_in(cell_);
     const auto& media = found_.permittivities_;
     double strongest = 0;
@@ -228,7 +225,6 @@ class LaminateSearch {
       const double contrast = media[layer] / larger(media[layer - 1], media[layer + 1]);
       if (part < 1 && contrast > 1) strongest = larger(strongest, part * contrast);
     }
-    found_.has_conducting_film_ = strongest > 0;
     return strongest;
   }
 

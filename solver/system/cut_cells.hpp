@@ -24,6 +24,7 @@ class CutCells {
   CutCells(Backend& backend, Slabs slabs, Lists lists);
 
   View<const CutRow> rows() const { return lists_.rows.view(); }
+  std::vector<CutRow> read_rows() const { return lists_.rows.read(); }
   double tap_count() const { return static_cast<double>(lists_.taps.layout().size()); }
   Domain free_rows() const {
     return Domain::list(lists_.rows.layout().size() - std::ssize(lists_.walls));

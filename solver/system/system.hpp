@@ -71,6 +71,9 @@ struct System {
 
   bool grounded = false;  ///< Whether a wall or screening fixes the potential.
   double contrast = 1;    ///< The largest permittivity over the least.
+  /// Whether a thin curved layer conducts too well for the cut cells, and may fall apart on the
+  /// grid.
+  bool loses_film = false;
   std::optional<Int3> first_unknown;
   /// Each axis of a uniform system, with each wall's weakest ground link.
   std::array<Chain, 3> chains{};

@@ -45,6 +45,14 @@ PROBLEMS = {
     "loose": ["boundary=insulating", DENSITY],
     "network": [OPEN, *CONTENTS, DENSITY, "output.capacitance=true"],
     "floating ring": [RING, *CONTENTS, "electrodes.a={charge: 1, sphere: {center: 21, radius: 4}}"],
+    "surfaces on a ring": [
+        RING,
+        "materials=[{permittivity: 30, sphere: {center: [9, 20, 2], radius: 6.3}},"
+        " {permittivity: 30, sphere: {center: [9, 20, 42], radius: 6.3}},"
+        " {permittivity: 0.1, cylinder: {from: [3, 9, 20.2], to: [3.1, 9, 20.5], radius: 7}}]",
+        "electrodes=[{charge: 1, cylinder: {from: [25, 5, 9], to: [30, 9, 33], radius: 0.01}},"
+        " {potential: 2, box: {min: [22.3, 15.2, 0.4], max: [30.5, 24.1, 20.7]}}]",
+    ],
     "graded ring": [RING, DENSITY, "grid.refine=[{spacing: 0.3, around: z_max}]"],
     "free space": ["grid.nodes=[19, 15, 21]", "grid.spacing=2.2", "boundary=free_space", *CONTENTS],
     "axial": ["grid.axial=true", "boundary={x_max: free_space}", DENSITY],

@@ -64,7 +64,7 @@ TEST_CASE("what the grid resolves badly draws a warning that names it") {
       {"electrodes:\n- {name: a, potential: 1, box: {min: 0.2, max: [0.8, 0.8, 0.52]}}\n- {name: "
        "b, potential: 0, box: {min: [0.2, 0.2, 0.57], max: 0.8}}",
        "'a' and 'b' has no node"},
-      {"electrodes: [{name: s, potential: 1, box: {min: [0.2, 0.2, 0.55], max: [0.8, 0.8, 0.55]}}]",
+      {"electrodes: [{name: s, potential: 1, box: {min: [0.2, 0.2, 0.05], max: [0.8, 0.8, 0.05]}}]",
        "'s' is a sheet between node planes"},
       {"electrodes: [{name: w, potential: 1, cylinder: {from: [0.5, 0.5, 0.2], to: [0.5, 0.5, "
        "0.8], radius: 0.01}}]",

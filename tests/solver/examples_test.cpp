@@ -61,7 +61,7 @@ TEST_CASE("concentric_spheres", "[backend][heavy]") {
   const Probe surface = fine.probe({0.24, 0.32, 0});
   CHECK(surface.potential == 1);
   CHECK_THAT(std::hypot(surface.field[0], surface.field[1], surface.field[2]),
-             WithinRel(1 / 0.24, 0.04));
+             WithinRel(1 / 0.24, 0.002));
   CHECK(fine.probe({0.2, 0.3, 0.1}).field == Vec3{});
 }
 
@@ -76,11 +76,9 @@ TEST_CASE("cooled_block", "[backend]") {
 }
 
 TEST_CASE("cube_capacitance", "[backend][heavy]") {
-  for (const auto& [nodes, value] : {std::pair{9, 0.69824}, {17, 0.67569}, {33, 0.66664}}) {
-    CHECK_THAT(Solved(example("cube_capacitance", {"grid.nodes=" + std::to_string(nodes)}))
-                       .capacitance()[0][0] /
-                   (4 * pi),
-               WithinAbs(value, 1e-5));
+  for (const auto& [nodes, error] : {std::pair{9, 1e-3}, {17, 4e-4}, {33, 1e-4}}) {
+    const Solved run(example("cube_capacitance", {"grid.nodes=" + std::to_string(nodes)}));
+    CHECK_THAT(run.capacitance()[0][0] / (4 * pi), WithinRel(0.660678, error));
   }
 }
 

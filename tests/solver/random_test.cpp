@@ -68,6 +68,24 @@ TEST_CASE("most runs converge, and are then within their tolerance of a dense so
   DYNAMIC_SECTION(name_of(method)) { check_promises(method); }
 }
 
+TEST_CASE("shunts and cut cells keep the matrix positive, and max_error true",
+          "[backend][random]") {
+  int with_negative_entries = 0;
+  for (unsigned seed = 0; seed < problem_count() / 3; ++seed) {
+    const std::string yaml = random_surfaces(seed);
+    CAPTURE(seed, yaml);
+    const Problem problem = config_of(yaml).problem;
+    const double excess = excess_of_inverse(problem);
+    CHECK(excess < 1.5);  // The bound allows for 2.
+    with_negative_entries += static_cast<int>(excess > 1);
+    const std::vector<double> truth = dense_solution(problem);
+    for (const Method method : {Method::jacobi, Method::cg, Method::multigrid})
+      check_promise(yaml, truth, method, Precision::float64);
+    check_promise(yaml, truth, Method::multigrid, Precision::float32);
+  }
+  CHECK(with_negative_entries > 0);
+}
+
 // Strong screening makes one cycle exact but for its rounding.
 TEST_CASE("multigrid converges where its first step leaves only rounding", "[backend]") {
   const auto yaml = [](double screening_length) {

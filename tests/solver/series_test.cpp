@@ -99,10 +99,19 @@ class Sandwich {
     return integral(plates.lo, place, [&](double at) { return 1 / permittivity(at); });
   }
 
-  /// For a potential of 1 on the upper plate: its charge, and probes all over and beside each face.
+  /// For a potential of 1 on the upper plate: its charge, the stored field, and probes all over and
+  /// beside each face.
   void check_against(const Solved& solved) {
     const double flux = 1 / resistance_to(plates.hi);
     CHECK_THAT(upper_charge(solved), WithinRel(flux, 1e-7));
+    const std::vector<double> field = solved.volume(Quantity::field);
+    for_each_node(solved.grid().box(), [&](Int3 at) {
+      const double place = solved.grid().position(at).at(axis);
+      const bool is_free = place >= plates.lo && place <= plates.hi;
+      CAPTURE(place);
+      CHECK_THAT(field[3 * solved.grid().box().linear_index(at) + axis],
+                 WithinRel(is_free ? -flux / permittivity(place) : 0, 1e-5));
+    });
     std::vector<double> places{plates.lo, plates.hi};
     for (int i = 0; i < 6; ++i) places.push_back(between(plates.lo, plates.hi));
     for (const Slab& slab : media)

@@ -6,7 +6,8 @@
 namespace poisson3d::test {
 namespace {
 
-/// Nodes joined by conductances. Elimination only ever adds them, so no contrast loses digits.
+/// Nodes joined by conductances. Elimination only ever adds them, so no contrast loses digits. A
+/// few are negative, beside surfaces.
 class Circuit {
  public:
   explicit Circuit(std::size_t count)
@@ -35,34 +36,84 @@ class Circuit {
     }
   }
 
-  std::vector<long double> solve() {
+  /// Throws unless the matrix is positive, but for the last pivot of a singular one.
+  void eliminate() {
     const std::size_t count = link_.size();
-    std::vector<long double> pivot = ground_;
+    diagonal_ = pivot_ = ground_;
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t j = i + 1; j < count; ++j)
+        diagonal_[i] += link_[i][j], diagonal_[j] += link_[i][j];
+    }
     for (std::size_t k = 0; k < count; ++k) {
-      pivot[k] = ground_[k];
-      for (std::size_t j = k + 1; j < count; ++j) pivot[k] += link_[k][j];
+      pivot_[k] = ground_[k];
+      for (std::size_t j = k + 1; j < count; ++j) pivot_[k] += link_[k][j];
+      if (pivot_[k] < 0 && !given_[k]) throw std::logic_error("the matrix is not positive");
       for (std::size_t i = k + 1; i < count; ++i) {
         if (link_[k][i] == 0) continue;
-        const long double part = link_[k][i] / pivot[k];
+        const long double part = link_[k][i] / pivot_[k];
         ground_[i] += part * ground_[k];
-        charge_[i] += part * charge_[k];
         for (std::size_t j = i + 1; j < count; ++j) link_[i][j] += part * link_[k][j];
       }
     }
-    for (std::size_t k = count; k-- > 0;) {
-      if (given_[k] || pivot[k] == 0) continue;
-      long double sum = charge_[k];
-      for (std::size_t j = k + 1; j < count; ++j) sum += link_[k][j] * potential_[j];
-      potential_[k] = sum / pivot[k];
+  }
+
+  std::vector<long double> solve() const { return solve_for(charge_, potential_); }
+
+  /// The maximum norm of the inverse times the diagonal, over the largest entry of their product
+  /// with ones. It is 1 if the inverse has no negative entry.
+  double excess_of_magnitudes() const {
+    const std::vector<long double> zeros(link_.size());
+    std::vector<long double> sums = zeros;
+    std::vector<long double> magnitudes = zeros;
+    for (std::size_t j = 0; j < zeros.size(); ++j) {
+      std::vector<long double> column = zeros;
+      column[j] = diagonal_[j];
+      column = solve_for(column, zeros);
+      for (std::size_t i = 0; i < zeros.size(); ++i)
+        sums[i] += column[i], magnitudes[i] += std::fabs(column[i]);
     }
-    return potential_;
+    const long double largest = std::ranges::max(magnitudes);
+    return largest == 0 ? 1 : static_cast<double>(largest / std::ranges::max(sums));
   }
 
  private:
+  std::vector<long double> solve_for(std::vector<long double> charge,
+                                     std::vector<long double> potential) const {
+    const std::size_t count = link_.size();
+    for (std::size_t k = 0; k < count; ++k) {
+      for (std::size_t i = k + 1; i < count && charge[k] != 0; ++i) {
+        if (link_[k][i] != 0) charge[i] += link_[k][i] / pivot_[k] * charge[k];
+      }
+    }
+    for (std::size_t k = count; k-- > 0;) {
+      if (given_[k] || pivot_[k] == 0) continue;
+      for (std::size_t j = k + 1; j < count; ++j) charge[k] += link_[k][j] * potential[j];
+      potential[k] = charge[k] / pivot_[k];
+    }
+    return potential;
+  }
+
   std::vector<std::vector<long double>> link_;
-  std::vector<long double> ground_, charge_, potential_;
+  std::vector<long double> ground_, charge_, potential_, diagonal_, pivot_;
   std::vector<bool> given_;
 };
+
+/// The cut cells' terms as links, from the flows of one node at a time.
+void add_cut_cells(const Equations<double>& equations, Circuit& circuit) {
+  const System<double>& system = equations.system();
+  if (!system.cut_cells) return;
+  const Box box = system.lattice.box();
+  const std::vector<CutRow> rows = system.cut_cells->read_rows();
+  Field<double> flows;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Vector<double> unit = equations.zeros();
+    unit.nodes.write(Box::at(rows[i].at), std::vector{1.0});
+    system.cut_cells->find_flows(unit.nodes, flows);
+    const std::vector<double> column = flows.read();
+    for (std::size_t j = 0; j < rows.size(); ++j)
+      circuit.join(box.linear_index(rows[i].at), box.linear_index(rows[j].at), -column[j] / 2);
+  }
+}
 
 Circuit circuit_of(const Discretization& discretization, const Equations<double>& equations) {
   const Box box = discretization.scene.lattice.box();
@@ -98,19 +149,33 @@ Circuit circuit_of(const Discretization& discretization, const Equations<double>
   }
   for (const Bridge& bridge : discretization.bridges)
     circuit.join(first + bridge.ends[0], first + bridge.ends[1], bridge.conductance);
+  add_cut_cells(equations, circuit);
+  circuit.eliminate();
   return circuit;
 }
 
-}  // namespace
-
-std::vector<double> dense_solution(Problem problem) {
-  // A material that changes nothing makes assembly write the links out, even in a uniform box.
+/// A material that changes nothing makes assembly write the links out, even in a uniform box.
+Problem with_stored_links(Problem problem) {
+  if (!problem.structure.has_one_medium()) return problem;
   const Grid& grid = problem.structure.grid;
   const Bounds whole = Bounds::of(grid).grown(grid.each(&Axis::largest_step));
   const ShapePtr all = box_of(whole);
   problem.structure.materials.insert(problem.structure.materials.begin(), Material{all});
+  return problem;
+}
+
+}  // namespace
+
+double excess_of_inverse(const Problem& problem) {
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
-  const Assembled<double> assembled(*cpu, problem, Remainder::kept);
+  const Assembled<double> assembled(*cpu, with_stored_links(problem), Remainder::kept);
+  if (assembled.equations.has_only_resistors()) return 1;
+  return circuit_of(assembled.discretization, assembled.equations).excess_of_magnitudes();
+}
+
+std::vector<double> dense_solution(const Problem& problem) {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend();
+  const Assembled<double> assembled(*cpu, with_stored_links(problem), Remainder::kept);
   const Discretization& discretization = assembled.discretization;
   const Equations<double>& equations = assembled.equations;
   const std::vector<long double> potential = circuit_of(discretization, equations).solve();

@@ -37,6 +37,24 @@ class Generator {
     return yaml;
   }
 
+  std::string surfaces() {
+    Int3 nodes = below(3) == 0 ? Int3{9, 9, 9} : Int3{20 + below(8), 20 + below(8), 20 + below(8)};
+    if (nodes[0] > 9) nodes[1 + below(2)] = 1;
+    const double stretch = below(3) == 0 ? 0.4 : 0;
+    for (int axis = 0; axis < 3; ++axis) size_[axis] = nodes[axis] * decades(-stretch, stretch);
+    std::string yaml = grid(nodes) + "neutralize: true\n" + boundary() + "materials:\n";
+    const double direction = below(2) == 0 ? 1 : -1;
+    for (int n = below(4); n > 0; --n)
+      yaml += fmt::format("  - {{permittivity: {}, {}}}\n", decades(0, 6 * direction), body(nodes));
+    yaml += "electrodes:\n";
+    for (int n = below(4); n > 0; --n) {
+      const char* kind = below(2) == 0 ? "potential" : "charge";
+      const double value = signed_unit();
+      yaml += fmt::format("  - {{{}: {}, {}}}\n", kind, value, thin_shape(nodes));
+    }
+    return yaml + fmt::format("sources: [{{at: {}, charge: 1}}]\n", point());
+  }
+
  private:
   int below(unsigned count) { return static_cast<int>(engine_() % count); }
   double unit() { return static_cast<double>(engine_()) / 0x1p32; }
@@ -93,6 +111,46 @@ class Generator {
     return fmt::format("box: {{min: {}, max: {}}}", text(box.lo), text(box.hi));
   }
 
+  /// On the plane of a flat axis.
+  Vec3 position_in(Int3 nodes) {
+    Vec3 at = position();
+    for (int axis = 0; axis < 3; ++axis) at[axis] *= nodes[axis] > 1 ? 1 : 0;
+    return at;
+  }
+
+  /// A ball, a shell or a tilted slab.
+  std::string body(Int3 nodes) {
+    const std::string centre = text(position_in(nodes));
+    const double radius = 2 + 5 * unit();
+    const int kind = below(4);
+    const auto ball = [&](double size) {
+      return fmt::format("sphere: {{center: {}, radius: {}}}", centre, size);
+    };
+    if (kind == 0)
+      return fmt::format("cylinder: {{from: {}, to: {}, radius: 50}}", centre,
+                         text(position_in(nodes)));
+    if (kind > 1) return ball(radius);
+    return fmt::format("difference: [{{{}}}, {{{}}}]", ball(radius + decades(-2, 0.3)),
+                       ball(radius));
+  }
+
+  /// A wire, a disc, or a box that may be a sheet.
+  std::string thin_shape(Int3 nodes) {
+    const Vec3 from = position_in(nodes);
+    Vec3 to = position();
+    const int kind = below(4);
+    const auto flat = static_cast<int>(std::ranges::find(nodes, 1) - nodes.begin());
+    if (kind < 2 && flat < 3) to = moved_by(from, unit_vector(flat), 1);
+    if (kind < 2)
+      return fmt::format("cylinder: {{from: {}, to: {}, radius: {}}}", text(from), text(to),
+                         decades(-3, 0.3));
+    if (kind == 2)
+      return fmt::format("cylinder: {{from: {0}, to: {0}, radius: {1}, normal: {2}}}", text(from),
+                         2 + 3 * unit(), text(position_in(nodes)));
+    for (int axis = 0; axis < 3; ++axis) to[axis] = from[axis] + (below(4) == 0 ? 0 : 6 * unit());
+    return fmt::format("box: {{min: {}, max: {}}}", text(from), text(to));
+  }
+
   std::string wall(bool loose) {
     const int kind = below(loose ? 3 : 7);
     const double value = signed_unit();
@@ -145,15 +203,18 @@ class Generator {
   Vec3 size_{};
 };
 
-}  // namespace
-
-std::string random_problem(unsigned seed) {
+std::string first_that_suits(unsigned seed, std::string (Generator::*make)()) {
   for (Generator generator(seed);;) {
-    std::string yaml = generator.problem();
+    std::string yaml = (generator.*make)();
     if (refusal(yaml) != "accepted") continue;
     if (with_solved_grid(config_of(yaml).problem.structure).distinct_nodes().box().size() <= 900)
       return yaml;
   }
 }
+
+}  // namespace
+
+std::string random_problem(unsigned seed) { return first_that_suits(seed, &Generator::problem); }
+std::string random_surfaces(unsigned seed) { return first_that_suits(seed, &Generator::surfaces); }
 
 }  // namespace poisson3d::test

@@ -1,0 +1,32 @@
+#pragma once
+
+// A seeded family of problems with closed forms. Their sizes and offsets have nothing to do with
+// any grid.
+
+#include <string>
+#include <vector>
+
+#include "solver/core/box.hpp"
+
+namespace poisson3d::test {
+
+struct KnownProblem {
+  /// By the name that `converge` gives it.
+  struct Figure {
+    std::string name;
+    double value = 0;
+  };
+
+  std::string box;       ///< The grid's keys, but for its count.
+  Vec3 proportions{};    ///< Of its counts of cells; 0 for a flat axis.
+  std::string contents;  ///< The rest of the config.
+  std::vector<Figure> figures;
+
+  /// With so many cells for a proportion of 1.
+  std::string yaml(int cells) const;
+};
+
+std::vector<std::string> known_kinds();
+KnownProblem known_problem(const std::string& kind, unsigned seed);
+
+}  // namespace poisson3d::test
