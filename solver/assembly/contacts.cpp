@@ -25,6 +25,13 @@ double conductance_in(const Scene& scene, const Scales& scales, const Medium& me
          (gap.part.hi - gap.part.lo);
 }
 
+Contact contact_of(const Scene& scene, Int3 at, int side, int electrode, double length,
+                   double conductance) {
+  const double extra = scene.width_beyond_face(at, side, length) /
+                       scene.whole_width(axis_of(side), at[axis_of(side)]);
+  return {at, side, electrode, static_cast<float>(extra), length, conductance};
+}
+
 }  // namespace
 
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
@@ -64,10 +71,11 @@ void connect_electrodes(const Scene& scene, const Scales& scales, const std::vec
     const int up = upper_side(axis);
     const double length = part.hi - part.lo;
     if (ends[0] == no_electrode) {
-      planes[at[2]].push_back({at, up, ends[1], length, conductances[i]});
+      planes[at[2]].push_back(contact_of(scene, at, up, ends[1], length, conductances[i]));
     } else if (ends[1] == no_electrode) {
       const Int3 above = lattice.neighbour(at, up);
-      planes[above[2]].push_back({above, opposite(up), ends[0], length, conductances[i]});
+      planes[above[2]].push_back(
+          contact_of(scene, above, opposite(up), ends[0], length, conductances[i]));
     } else {
       between[{std::min(ends[0], ends[1]), std::max(ends[0], ends[1])}] += conductances[i];
     }

@@ -33,14 +33,8 @@ CutCellCharge cut_cell_charge(const Discretization& discretization, const Box& c
     const int node = contact->at[axis];
     if (scene.volume(contact->at) == 0) continue;  // It lies in the padding, which holds no charge.
     const double whole_link = charge_at(contact->at) / scene.width(axis, node);
-    const int own_end = node == 0 && scene.lattice.periodic[axis] && !is_upper(contact->side)
-                            ? scene.grid[axis].cells()
-                            : node;
-    const auto beyond_face = [&](double fraction) {
-      const auto width_to = [&](double way) {
-        return scene.grid[axis].width_towards(own_end, is_upper(contact->side), way);
-      };
-      return (width_to(fraction) - width_to(0.5)) * whole_link;
+    const auto beyond_face = [&](double way) {
+      return scene.width_beyond_face(contact->at, contact->side, way) * whole_link;
     };
     const double added = beyond_face(contact->length);
     const double to_node =

@@ -205,7 +205,7 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<Draft> dr
     if (!values[i] || kinds[draft.station] != Singularity::Kind::followed) continue;
     if (shunts.empty() || shunts.back().at != draft.at ||
         shunts.back().electrode != draft.electrode) {
-      shunts.push_back({draft.at, draft.side, draft.electrode, 0, 0});
+      shunts.push_back({draft.at, draft.side, draft.electrode, 0, 0, 0});
       taken.clear();
     }
     if (std::ranges::any_of(taken, [&](const Draft* other) { return draft.repeats(*other); }))

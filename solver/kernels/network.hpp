@@ -50,8 +50,8 @@ struct CoverSpans {
   }
 };
 
-/// Over the list of contacts: marks their nodes, and cuts the links that they replace. A node's
-/// first contact acts for all of them.
+/// Over the list of contacts: marks their nodes, cuts the links that they replace, and lets the
+/// screening end on the surface. A node's first contact acts for all of them.
 template <class Real>
 struct CutLinks {
   static constexpr bool is_scalar = true;
@@ -64,10 +64,13 @@ struct CutLinks {
     const Int3 at = contacts.entries[n].at;
     if (!contacts.is_first_at_its_node(n)) return;
     unsigned marks = network.flags.at(n, at);
+    Real volume = 1;
     contacts.for_each_at(n, at, [&](const Contact& contact) {
       marks |= contact.is_shunt() ? flag::shunt : side_bit(contact.side);
       if (floats.item(n, contact.electrode) != 0) marks |= flag::floating_contact;
+      volume += contact.extra_volume;
     });
+    if (network.screening) network.screening.at(n, at) *= larger(volume, Real{0.125});
     network.flags.at(n, at) = static_cast<Flags>(marks);
     POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {

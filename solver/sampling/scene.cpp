@@ -121,6 +121,15 @@ double Scene::whole_volume() const {
   return total;
 }
 
+double Scene::width_beyond_face(Int3 at, int side, double way) const {
+  const int axis = axis_of(side);
+  const Axis& along = grid[axis];
+  const int node =
+      at[axis] == 0 && lattice.periodic[axis] && !is_upper(side) ? along.cells() : at[axis];
+  return along.width_towards(node, is_upper(side), way) -
+         along.width_towards(node, is_upper(side), 0.5);
+}
+
 Density Scene::on_grid(Density density) const {
   const Continuation across = continuation(stated.grid, grid);
   density.value = continued(density.value, across,

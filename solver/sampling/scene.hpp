@@ -30,6 +30,8 @@ struct Scene : Structure {
   double whole_width(int axis, int node) const {
     return lattice.periodic[axis] ? width(axis, node) : grid[axis].width(node);
   }
+  /// The stated width from the face of a node's cell to a part of the way along its link on a side.
+  double width_beyond_face(Int3 at, int side, double way) const;
   double volume(Int3 at) const { return width(0, at[0]) * width(1, at[1]) * width(2, at[2]); }
   /// The sum of all nodes' volumes.
   double whole_volume() const;

@@ -66,7 +66,6 @@ class CreaseSearch {
     return faces;
   }
 
-  // On an axial grid, a rod on the axis has a plane for its face.
   void add_wires(const Shape& part) {
     const Grid& grid = scene_->grid;
     for (const Face& face : faces_of(part)) {

@@ -21,6 +21,8 @@ struct Crease {
   double ring_radius = 0;
 
   bool is_wire() const { return !second; }
+  /// On an axial grid, a rod on the axis has a plane for its face.
+  bool is_axial_rod() const { return is_wire() && first.is_plane(); }
 };
 
 /// A short stretch of a crease. It serves the nodes whose nearest point on the crease lies in it.

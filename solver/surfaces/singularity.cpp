@@ -11,6 +11,9 @@ namespace {
 
 /// In steps. A longer reach gains little. An edge's correction fades out between the last two.
 constexpr double longest_reach = 4, shortest_whole_reach = 2, shortest_reach = 1;
+/// Round an axial grid's own axis, the stencil's error does not average out over the directions.
+/// The charge of a rod there keeps an error of 1 / (7 reach^2).
+constexpr double longest_rod_reach = 32, shortest_rod_reach = 6;
 /// The electrodes and the media are looked at this many steps from a crease.
 constexpr double sampling_depth = 1e-3;
 /// Of the cells across a crease. The count of nodes within its reach grows with this.
@@ -36,13 +39,19 @@ Singularity::Singularity(const Scene& scene, const Station& station)
   if (kind_ != Kind::followed) return;
 
   // A node's links stick out by a step, and must not meet another medium.
-  reach_ = std::min({longest_reach * step_, room_between_walls(),
+  reach_ = std::min({reach_limit() * step_, room_between_walls(),
                      room_among(scene.electrode_shapes, false),
                      room_among(scene.material_shapes, true) - step_,
                      turning_radius(station.foot).value_or(infinity) - step_});
   // A wire that the grid lines miss has no charge but its correction's, which so must be whole.
-  const double needed = crease_->is_wire() ? shortest_whole_reach : shortest_reach;
+  const double needed = crease_->is_axial_rod() ? shortest_rod_reach
+                        : crease_->is_wire()    ? shortest_whole_reach
+                                                : shortest_reach;
   if (reach_ < needed * step_ || steps.hi > highest_aspect * steps.lo) kind_ = Kind::crowded;
+}
+
+double Singularity::reach_limit() const {
+  return crease_->is_axial_rod() ? longest_rod_reach : longest_reach;
 }
 
 int Singularity::electrode_at(const Vec3& point) const {
@@ -55,7 +64,7 @@ Singularity::Kind Singularity::find_wire() {
   if (on_axis != crease_->electrode) return on_axis == no_electrode ? Kind::past_end : Kind::absent;
   const Vec3 outward = crease_->first.normal(foot);
   const double radius = crease_->wire_radius + sampling_depth * step_;
-  const int lines = crease_->first.is_plane() ? 1 : 2;
+  const int lines = crease_->is_axial_rod() ? 1 : 2;
   int buried = 0;
   for (int line = 0; line < lines; ++line) {
     const Vec3 way = line == 0 ? at_right_angles_to(station_.tangent)
@@ -164,7 +173,7 @@ bool Singularity::lies_within_grid(const Face& face, const Shape& primitive) con
 
 /// The distance to the nearest face that is in the way, in this period or in a neighbouring one.
 double Singularity::room_among(const ShapeList& shapes, bool are_media) {
-  const double radius = crease_->wire_radius + (longest_reach + 1) * step_;
+  const double radius = crease_->wire_radius + (reach_limit() + 1) * step_;
   Box periods = Box::at({});
   for (int axis = 0; axis < 3; ++axis) {
     const Axis& along = scene_->grid[axis];

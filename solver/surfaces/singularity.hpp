@@ -34,6 +34,7 @@ class Singularity {
   bool is_on_its_surface(const Vec3& point) const;
 
  private:
+  double reach_limit() const;
   Kind find_wire();
   Kind find_wedge();
   /// The electrode that lies at a point, which may be beyond a wall.

@@ -53,6 +53,7 @@ void iteration_counts(bool gpu);
 void hard_iteration_counts(bool gpu);
 void uneven_grids(bool gpu);
 void assembly();
+void surfaces();
 void ranks();
 void sizes(bool gpu);
 

@@ -129,6 +129,7 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"cpu-jacobi", jacobi_on_cpu},
       {"cpu-solvers", solvers_on_cpu},
       {"assembly", assembly},
+      {"surfaces", surfaces},
       {"ranks", ranks},
       {"iterations", [&] { iteration_counts(!gpu.empty()); }},
       {"hard", [&] { hard_iteration_counts(!gpu.empty()); }},

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "io/result/study.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/known_problems.hpp"
@@ -11,42 +10,24 @@
 namespace poisson3d::test {
 namespace {
 
-/// Of the first figure, as a part of it.
-double error_of(const KnownProblem& problem, const std::string& yaml, const Overrides& overrides) {
-  const io::Config config = config_of(yaml, overrides);
-  JobObserver silent;
-  const Report report = Job(backend(), config.problem, config.settings, config.output).run(silent);
-  CAPTURE(yaml);
-  CHECK(report.status == Status::converged);
-  CHECK(report.analysis.charge_imbalance < 100 * config.settings.tolerance);
-  io::Study study;
-  study.add_level(config.problem.structure, report, 0);
-  const auto& [name, value] = problem.figures.front();
-  const auto series = std::ranges::find(study.quantities, name, &io::Study::Series::name);
-  REQUIRE(series != study.quantities.end());
-  return series->values.front() / value - 1;
-}
-
 double error_over_seeds(const std::string& kind, int cells, const Overrides& overrides = {}) {
   const unsigned seeds = kind == "spheres in space" ? 3 : 8;
   double sum = 0;
-  for (unsigned seed = 0; seed < seeds; ++seed) {
-    const KnownProblem problem = known_problem(kind, seed);
-    sum += std::pow(error_of(problem, problem.yaml(cells), overrides), 2);
-  }
+  for (unsigned seed = 0; seed < seeds; ++seed)
+    sum += std::pow(known_problem(kind, seed).error_on(backend(), cells, overrides), 2);
   return std::sqrt(sum / seeds);
 }
 
 TEST_CASE("smooth surfaces and square edges leave the second order", "[backend][heavy]") {
   const auto [kind, cells, limit] = GENERATE(table<std::string, int, double>({
-      {"eccentric line", 128, 3e-4},
-      {"coated line", 128, 3e-4},
-      {"axial spheres", 128, 1e-3},
+      {"eccentric line", 256, 1e-4},
+      {"coated line", 256, 1e-4},
+      {"axial spheres", 256, 1e-4},
       {"spheres in space", 64, 3e-3},
-      {"ball in a field", 128, 1e-3},
-      {"square line", 128, 3e-4},
-      {"screened ball", 128, 1e-3},
-      {"spread charge", 128, 1e-3},
+      {"ball in a field", 256, 2e-4},
+      {"square line", 256, 1e-4},
+      {"screened ball", 256, 3e-4},
+      {"spread charge", 256, 2e-4},
   }));
   const double error = error_over_seeds(kind, cells);
   const double order = std::log2(error_over_seeds(kind, cells / 4) / error) / 2;

@@ -8,6 +8,9 @@
 #include <numbers>
 #include <random>
 
+#include "io/config/config.hpp"
+#include "io/result/study.hpp"
+
 namespace poisson3d::test {
 namespace {
 
@@ -260,6 +263,23 @@ std::string KnownProblem::yaml(int cells) const {
   for (int axis = 0; axis < 3; ++axis)
     nodes[axis] = static_cast<int>(proportions[axis] * cells) + 1;
   return fmt::format("grid: {{nodes: [{}], {}}}\n{}", fmt::join(nodes, ", "), box, contents);
+}
+
+double KnownProblem::error_on(Backend& backend, int cells,
+                              const std::vector<std::string>& overrides) const {
+  const io::Config config = io::parse_config(yaml(cells), "known.yaml", overrides);
+  JobObserver silent;
+  const Report report = Job(backend, config.problem, config.settings, config.output).run(silent);
+  if (report.status != Status::converged ||
+      report.analysis.charge_imbalance > 100 * config.settings.tolerance)
+    throw std::runtime_error("this was not solved well:\n" + yaml(cells));
+  io::Study study;
+  study.add_level(config.problem.structure, report, 0);
+  const auto series =
+      std::ranges::find(study.quantities, figures.front().name, &io::Study::Series::name);
+  return study.quantities.at(series - study.quantities.begin()).values.front() /
+             figures.front().value -
+         1;
 }
 
 std::vector<std::string> known_kinds() {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "solver/core/box.hpp"
+#include "solver/backend/backend.hpp"
 
 namespace poisson3d::test {
 
@@ -24,6 +24,9 @@ struct KnownProblem {
 
   /// With so many cells for a proportion of 1.
   std::string yaml(int cells) const;
+  /// Of the first figure, as a part of it. Throws if the solve fails, or misses Gauss's law.
+  double error_on(Backend& backend, int cells,
+                  const std::vector<std::string>& overrides = {}) const;
 };
 
 std::vector<std::string> known_kinds();

@@ -144,8 +144,8 @@ class CellByCell {
     }
     circuit_.charge[here] += p_->density_slope * p_->place(2, at[2]) * volume / 8;
     if (p_->screening_length > 0 && here < first_slab_)
-      circuit_.ground[here] +=
-          weight * permittivity * volume / 8 / std::pow(p_->screening_length, 2);
+      circuit_.ground[here] += weight * screened_part(at[2]) * permittivity * volume / 8 /
+                               std::pow(p_->screening_length, 2);
   }
 
   /// The length along z that no slab covers.
@@ -172,6 +172,18 @@ class CellByCell {
     };
     return free_part(cell, cell + 1) /
            free_part(std::max(node - 1, 0), std::min(node + 1, p_->cells[2]));
+  }
+
+  /// A node's screening reaches all the way to a slab that ends its link, and else half of it.
+  double screened_part(int node) const {
+    double reach = 0;
+    double whole = 0;
+    for (int cell = std::max(node - 1, 0); cell <= std::min(node, p_->cells[2] - 1); ++cell) {
+      const double free = free_length({0, 0, cell}, 2);
+      reach += free < step(2, cell) ? free : free / 2;
+      whole += step(2, cell) / 2;
+    }
+    return std::max(reach / whole, 0.125);
   }
 
   void add_charge(const PlainProblem::Triple& point, double charge) {
