@@ -6,6 +6,7 @@
 
 #include "solver/assembly/electrodes.hpp"
 #include "solver/sampling/medium.hpp"
+#include "solver/sampling/near_faces.hpp"
 
 namespace poisson3d {
 namespace {
@@ -25,11 +26,31 @@ double conductance_in(const Scene& scene, const Scales& scales, const Medium& me
          (gap.part.hi - gap.part.lo);
 }
 
-Contact contact_of(const Scene& scene, Int3 at, int side, int electrode, double length,
-                   double conductance) {
-  const double extra = scene.width_beyond_face(at, side, length) /
-                       scene.whole_width(axis_of(side), at[axis_of(side)]);
-  return {at, side, electrode, static_cast<float>(extra), length, conductance};
+/// The squared cosine between an axis and the normal of the face that a point lies in.
+double squareness(const Scene& scene, int electrode, const Vec3& point, int axis) {
+  thread_local NearFaces near;
+  near.clear();
+  near.add(scene.electrode_shapes[electrode], Bounds::at(point).grown(scene.frame.tolerance, 10));
+  const double tolerance = 10 * std::ranges::max(scene.frame.tolerance);
+  double most = -1;
+  for (const auto& [face, primitive] : near.entries()) {
+    if (std::fabs(face.height(point)) <= tolerance)
+      most = larger(most, std::pow(face.normal(point)[axis], 2));
+  }
+  return most < 0 ? 1 : most;
+}
+
+// The links along each axis would by themselves give the whole volume up to a slanting face, so
+// they share it by how squarely they meet that.
+void find_extra_volume(const Scene& scene, Contact& contact) {
+  const int axis = axis_of(contact.side);
+  const Axis& along = scene.grid[axis];
+  Vec3 end = scene.grid.position(contact.at);
+  end[axis] = along.wrapped(
+      along.coordinate(contact.at[axis] + (is_upper(contact.side) ? 1 : -1) * contact.length));
+  const double width = scene.width_beyond_face(contact.at, contact.side, contact.length);
+  contact.extra_volume = static_cast<float>(squareness(scene, contact.electrode, end, axis) *
+                                            width / scene.whole_width(axis, contact.at[axis]));
 }
 
 }  // namespace
@@ -71,16 +92,19 @@ void connect_electrodes(const Scene& scene, const Scales& scales, const std::vec
     const int up = upper_side(axis);
     const double length = part.hi - part.lo;
     if (ends[0] == no_electrode) {
-      planes[at[2]].push_back(contact_of(scene, at, up, ends[1], length, conductances[i]));
+      planes[at[2]].push_back({at, up, ends[1], 0, length, conductances[i]});
     } else if (ends[1] == no_electrode) {
       const Int3 above = lattice.neighbour(at, up);
-      planes[above[2]].push_back(
-          contact_of(scene, above, opposite(up), ends[0], length, conductances[i]));
+      planes[above[2]].push_back({above, opposite(up), ends[0], 0, length, conductances[i]});
     } else {
       between[{std::min(ends[0], ends[1]), std::max(ends[0], ends[1])}] += conductances[i];
     }
   }
+  const bool is_screened = scene.is_screened();
   parallel_for(std::ssize(planes), [&](Index k) {
+    for (Contact& contact : planes[k]) {
+      if (is_screened) find_extra_volume(scene, contact);
+    }
     std::ranges::sort(planes[k], {}, [](const Contact& c) {
       return std::tuple{c.at[1], c.at[0], c.side};
     });

@@ -10,6 +10,7 @@ namespace {
 
 /// The host holds the taps of so many cells at once.
 constexpr Index cells_in_a_batch = 8192;
+constexpr int threads_in_a_warp = 32;
 /// No network of links is like a curved film, so multigrid's iterations grow with the root of its
 /// strength. This takes some 500. The cells of a stronger one keep the links' own means.
 constexpr double strongest_film = 1000;
@@ -56,22 +57,35 @@ std::vector<PlacedCell> place_cells(const Discretization& discretization, const 
                                     const Box& candidates, bool& loses_film) {
   const Scene& scene = discretization.scene;
   std::vector<PlacedCell> placed;
-  Index taps = 0;
   const int period = slabs.is_split() && slabs.is_periodic() ? scene.lattice.count[2] : 0;
   for (const int shift : std::set{-period, 0, period}) {
     const Box near = candidates.with(2, slabs.first() - 2 - shift, slabs.end() + 1 - shift);
     for (const Int3 at :
          find_cut_cells(discretization, near.intersection(candidates), loses_film)) {
-      placed.push_back({at, Laminate::patch_of(scene, at).moved({0, 0, shift}), taps});
-      taps += placed.back().patch.size();
+      placed.push_back({at, Laminate::patch_of(scene, at).moved({0, 0, shift})});
     }
+  }
+  return placed;
+}
+
+/// Gives the taps their places, with those of so many cells alternating. Returns their count.
+Index lay_out_taps(const Scene& scene, int stride, std::span<PlacedCell> cells) {
+  Index taps = 0;
+  for (std::size_t first = 0; first < cells.size(); first += stride) {
+    Index longest = 0;
+    for (std::size_t i = first; i < smaller(first + stride, cells.size()); ++i) {
+      cells[i].first_tap = taps + static_cast<Index>(i - first);
+      cells[i].stride = stride;
+      longest = larger(longest, cells[i].patch.size());
+    }
+    taps += stride * longest;
   }
   if (taps > std::numeric_limits<int>::max()) {
     throw InputError(scene.grid_place,
                      "curved interfaces cut more than the 33 million cells that one rank can hold",
                      "use fewer nodes, or more ranks");
   }
-  return placed;
+  return taps;
 }
 
 }  // namespace
@@ -82,14 +96,14 @@ AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backe
   AssembledCutCells made;
   const Box candidates = cells_with_oblique_faces(scene);
   if (candidates.empty()) return made;
-  const std::vector<PlacedCell> placed =
-      place_cells(discretization, slabs, candidates, made.loses_film);
+  std::vector<PlacedCell> placed = place_cells(discretization, slabs, candidates, made.loses_film);
   made.loses_film = backend.team().any(made.loses_film);
   if (!backend.team().any(!placed.empty())) return made;
   std::vector<LinksOfCell>& links = made.links;
   const auto count = std::ssize(placed);
+  const Index tap_count = lay_out_taps(scene, backend.is_gpu() ? threads_in_a_warp : 1, placed);
   const auto taps_before = [&](Index cell) {
-    return cell == 0 ? 0 : placed[cell - 1].first_tap + placed[cell - 1].patch.size();
+    return cell < count ? placed[cell].first_tap : tap_count;
   };
 
   CutCells::Lists lists;
@@ -103,15 +117,18 @@ AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backe
     taps.resize(static_cast<std::size_t>(taps_before(end) - taps_before(first)));
     parallel_for(end - first, [&](Index i) {
       const PlacedCell& cell = placed[first + i];
-      const std::span own(&taps[cell.first_tap - taps_before(first)], cell.patch.size());
-      for_each_node(cell.patch, [&](Int3 at) {
-        own[cell.patch.linear_index(at)].offset = layout.offset(stored_node(scene, slabs, at));
-      });
-      cells[first + i] = {static_cast<int>(cell.first_tap), static_cast<int>(own.size())};
+      CutCell& terms = cells[first + i] = {static_cast<int>(cell.first_tap),
+                                           static_cast<int>(cell.patch.size()), cell.stride};
+      std::array<Tap, Laminate::most_nodes> own;
       links[first + i] = {
-          cell.at,
-          weigh_cut_cell(scene, discretization.scales, discretization.coverage,
-                         Laminate::around(scene, cell.at).value(), cell.at, cells[first + i], own)};
+          cell.at, weigh_cut_cell(scene, discretization.scales, discretization.coverage,
+                                  Laminate::around(scene, cell.at).value(), cell.at, terms, own)};
+      int tap = 0;
+      for_each_node(cell.patch, [&](Int3 at) {
+        own[tap].offset = layout.offset(stored_node(scene, slabs, at));
+        taps[terms.place_of(tap) - taps_before(first)] = own[tap];
+        ++tap;
+      });
     });
     const auto start = static_cast<int>(taps_before(first));
     lists.taps.write(Layout::list(std::ssize(taps)).box.moved({start, 0, 0}), taps);

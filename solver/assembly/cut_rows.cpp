@@ -15,7 +15,7 @@ void for_each_tap(const Scene& scene, const Slabs& slabs, std::span<const Placed
                                             std::ranges::upper_bound(cells, k, {}, start))) {
       for_each_node(cell.patch.intersection(cell.patch.with(2, k, k + 1)), [&](Int3 at) {
         visit(stored_node(scene, slabs, at),
-              static_cast<int>(cell.first_tap + cell.patch.linear_index(at)));
+              static_cast<int>(cell.first_tap + cell.stride * cell.patch.linear_index(at)));
       });
     }
   };

@@ -10,6 +10,7 @@ struct PlacedCell {
   Int3 at{};
   Box patch;  ///< On one of several ranks, a periodic z runs on into the ghosts.
   Index first_tap = 0;
+  int stride = 1;  ///< As `CutCell::stride`.
 };
 
 /// Where the value of a node of such a patch is stored.

@@ -34,10 +34,15 @@ struct CutCell {
 
   int first_tap = 0;
   int taps = 0;
+  /// From one tap to the next in their list. On a GPU those of neighbouring cells alternate, so
+  /// that the threads of a warp read and write whole lines of memory.
+  int stride = 1;
   /// The tap from which all potentials count. Its own weights are 0, and it takes up all that flows
   /// from the others, so charge is conserved however the weights were rounded.
   int reference = 0;
   std::array<Corner, 8> corners{};
+
+  POISSON_HD int place_of(int tap) const { return first_tap + tap * stride; }
 };
 
 /// A node, and the run of a list that names all of its taps.
@@ -57,7 +62,7 @@ struct FindTapFlows {
 
   POISSON_HD void operator()(const Node& n) const {
     const CutCell cell = cells[n];
-    const auto tap_at = [&](int tap) { return taps.item(n, cell.first_tap + tap); };
+    const auto tap_at = [&](int tap) { return taps.item(n, cell.place_of(tap)); };
     const double level = u.item(n, tap_at(cell.reference).offset);
     std::array<double, Tap::terms> y{};
     for (int i = 0; i < cell.taps; ++i) {
@@ -70,13 +75,13 @@ struct FindTapFlows {
 
     double total = 0;
     for (int i = 0; i < cell.taps; ++i)
-      total += flows.item(n, cell.first_tap + i) = weighted_sum(tap_at(i).weight, y);
+      total += flows.item(n, cell.place_of(i)) = weighted_sum(tap_at(i).weight, y);
     for (const CutCell::Corner& corner : cell.corners) {
       const double flow = weighted_sum(corner.weight, q);
-      flows.item(n, cell.first_tap + corner.tap) -= flow;
+      flows.item(n, cell.place_of(corner.tap)) -= flow;
       total -= flow;
     }
-    flows.item(n, cell.first_tap + cell.reference) = -total;
+    flows.item(n, cell.place_of(cell.reference)) = -total;
   }
 
   template <std::size_t Terms>
@@ -107,10 +112,10 @@ struct FindTapDamping {
 
   POISSON_HD void operator()(const Node& n) const {
     const CutCell cell = cells[n];
-    for (int i = 0; i < cell.taps; ++i) damping.item(n, cell.first_tap + i) = 0;
+    for (int i = 0; i < cell.taps; ++i) damping.item(n, cell.place_of(i)) = 0;
     for (int k = 0; k < Tap::terms; ++k) {
       const auto weight = [&](int tap) -> double {
-        return taps.item(n, cell.first_tap + tap).weight[k];
+        return taps.item(n, cell.place_of(tap)).weight[k];
       };
       double sum = 0;
       double absolute = 0;
@@ -119,7 +124,7 @@ struct FindTapDamping {
         absolute += std::fabs(weight(i));
       }
       for (int i = 0; i < cell.taps; ++i) {
-        damping.item(n, cell.first_tap + i) +=
+        damping.item(n, cell.place_of(i)) +=
             std::fabs(i == cell.reference ? sum : weight(i)) * (absolute + std::fabs(sum)) / 2;
       }
     }

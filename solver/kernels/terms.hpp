@@ -103,7 +103,7 @@ struct Contact {
   int side = 0;
   int electrode = 0;
   /// The space from the face of the node's cell out to the surface, as a part of that cell. It is
-  /// negative where the surface cuts the cell.
+  /// negative where the surface cuts the cell, and is known only where there is screening.
   float extra_volume = 0;
   double length = 1;  ///< In spacings, up to 1.
   double conductance = 0;

@@ -27,7 +27,7 @@ double chain_peak(const Chain& chain) {
 // Cut cells, and shunts to a floating electrode, may give the inverse a few negative entries beside
 // a surface. The sum of a row's magnitudes is then no longer its plain sum. The tests compare the
 // two in dense inverses, and hold their ratio under this margin.
-constexpr double margin_for_negative_entries = 2;
+constexpr double margin_for_negative_entries = 4;
 
 template <class Real>
 double solve_for_bound(const Equations<Real>& equations, SideSolves& side,

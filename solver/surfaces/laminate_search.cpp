@@ -44,6 +44,9 @@ class LaminateSearch {
         centre_(cell_.centre()) {
     for (int axis = 0; axis < 3; ++axis) {
       if (!scene.stated.grid[axis].is_flat()) step_ = smaller(step_, cell_.width(axis));
+      if (scene.is_periodic(axis)) continue;
+      region_.lo[axis] = larger(region_.lo[axis], scene.frame.bounds.lo[axis]);
+      region_.hi[axis] = smaller(region_.hi[axis], scene.frame.bounds.hi[axis]);
     }
     found_.tolerance_ = 10 * snap_distance * step_;
   }
@@ -144,8 +147,10 @@ class LaminateSearch {
     if (region_.meets(Bounds::at(foot)) && std::ranges::none_of(screens_, hides_foot)) return foot;
     std::optional<Vec3> point;
     for_each_node(patch_, [&](Int3 at) {
-      if (point || !found_.holds(patch_.linear_index(at))) return;
-      const Vec3 way = way_between(centre_, scene_->position_beyond(at));
+      const Vec3 node = scene_->position_beyond(at);
+      if (point || !found_.holds(patch_.linear_index(at)) || !region_.meets(Bounds::at(node)))
+        return;
+      const Vec3 way = way_between(centre_, node);
       face.for_each_crossing(centre_, way, level, [&](double part) {
         if (part > 0 && part <= 1) point = moved_by(centre_, way, part);
       });
@@ -168,7 +173,7 @@ class LaminateSearch {
     const Box nodes = scene_->grid.box();
     if (nodes.intersection(patch_) == patch_) return;
     for_each_node(patch_, [&](Int3 at) {
-      if (!nodes.contains(at) && !goes_on_to(at)) found_.hidden_.set(patch_.linear_index(at));
+      if (!nodes.contains(at)) found_.hidden_[patch_.linear_index(at)] = !goes_on_to(at);
     });
   }
 
@@ -240,7 +245,8 @@ class LaminateSearch {
 
   const Scene* scene_;
   Box patch_;
-  Bounds cell_, region_;
+  Bounds cell_;
+  Bounds region_;  ///< Of the patch, without the mirror images.
   Vec3 centre_;
   double step_ = infinity;
   Layers layers_;

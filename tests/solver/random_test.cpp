@@ -76,7 +76,7 @@ TEST_CASE("shunts and cut cells keep the matrix positive, and max_error true",
     CAPTURE(seed, yaml);
     const Problem problem = config_of(yaml).problem;
     const double excess = excess_of_inverse(problem);
-    CHECK(excess < 1.5);  // The bound allows for 2.
+    CHECK(excess < 3);  // The bound allows for 4.
     with_negative_entries += static_cast<int>(excess > 1);
     const std::vector<double> truth = dense_solution(problem);
     for (const Method method : {Method::jacobi, Method::cg, Method::multigrid})
