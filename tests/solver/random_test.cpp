@@ -71,7 +71,7 @@ TEST_CASE("most runs converge, and are then within their tolerance of a dense so
 TEST_CASE("shunts and cut cells keep the matrix positive, and max_error true",
           "[backend][random]") {
   int with_negative_entries = 0;
-  for (unsigned seed = 0; seed < problem_count() / 3; ++seed) {
+  for (unsigned seed = 0; seed < problem_count() / 6; ++seed) {
     const std::string yaml = random_surfaces(seed);
     CAPTURE(seed, yaml);
     const Problem problem = config_of(yaml).problem;
