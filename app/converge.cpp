@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <regex>
+#include <set>
 
 #include "app/job.hpp"
 #include "io/report/console.hpp"
@@ -13,44 +15,7 @@
 namespace poisson3d::app {
 namespace {
 
-constexpr double study_tolerance = 1e-11;
-/// A solve that rounding stalls at this error is still far below any grid's.
-constexpr double good_enough = 1e-8;
 constexpr double order_margin = 0.1;
-
-Settings tightened(Settings settings) {
-  if (settings.method == Method::jacobi) {
-    io::console::note(
-        "the study uses 'method: auto', since jacobi would take too long to reach its tolerance");
-    settings.method = Method::automatic;
-    settings.max_iterations = Settings{}.max_iterations;
-  }
-  settings.tolerance = settings.stop == Stop::max_error
-                           ? std::min(settings.tolerance, study_tolerance)
-                           : study_tolerance;
-  settings.precision = Precision::float64;
-  settings.stop = Stop::max_error;
-  return settings;
-}
-
-std::vector<Problem> levels_of(const Problem& problem, int count) {
-  std::vector<Problem> levels{problem};
-  while (std::ssize(levels) < count) {
-    const Structure& last = levels.back().structure;
-    const Int3 nodes = last.grid.nodes();
-    const bool has_tables =
-        !last.grid.has_like_cells() || last.sides_of(Wall::Kind::free_space) != 0;
-    if (std::ranges::max(nodes) >
-            (has_tables ? most_nodes_on_an_uneven_axis : most_nodes_on_an_axis) / 2 ||
-        1.0 * nodes[0] * nodes[1] * nodes[2] > 0x1p45) {
-      throw InputError("--levels",
-                       fmt::format("level {} is too large for any memory", levels.size() + 1),
-                       "use fewer levels, or a coarser grid to start from");
-    }
-    levels.push_back(levels.back().refined());
-  }
-  return levels;
-}
 
 /// Shows each solve of one level.
 class LevelObserver final : public JobObserver {
@@ -72,26 +37,42 @@ class LevelObserver final : public JobObserver {
   std::optional<ConsoleWatcher> watcher_;
 };
 
-void solve_level(const io::Config& config, const Problem& problem, const Settings& settings,
-                 Backend& backend, io::Study& study) {
-  const std::string label = fmt::format("level {}, {} nodes", study.levels.size() + 1,
-                                        fmt::join(problem.structure.grid.nodes(), " x "));
+/// A warning that a coarser grid drew comes again with other figures in it, so those are ignored.
+void add_new_warnings(std::vector<std::string>& known, std::vector<std::string> drawn) {
+  const auto wording = [](const std::string& warning) {
+    static const std::regex number(R"(([ (])-?[0-9][0-9.e+-]*)");
+    return std::regex_replace(warning, number, "$1");
+  };
+  std::set<std::string> earlier;
+  for (const std::string& warning : known) earlier.insert(wording(warning));
+  std::erase_if(drawn,
+                [&](const std::string& warning) { return earlier.contains(wording(warning)); });
+  add_warnings(known, drawn);
+}
+
+void solve_rung(const io::Rung& rung, const Settings& settings, const Requests& requests,
+                Backend& backend, io::Study& study) {
+  const std::size_t next = study.levels.size() + 1;
+  const std::string label =
+      fmt::format("{}, {} nodes",
+                  rung.is_level ? fmt::format("level {}", next)
+                                : fmt::format("between levels {} and {}", next - 1, next),
+                  fmt::join(rung.problem.structure.grid.nodes(), " x "));
   io::console::progress(label);
   io::show_set_up_progress();
   LevelObserver observer(backend.team(), settings, label);
-  const Report report = Job(backend, problem, settings, config.output).run(observer);
-  add_warnings(study.warnings, report.warnings);
+  const Report report = Job(backend, rung.problem, settings, requests).run(observer);
+  add_new_warnings(study.warnings, report.warnings);
   const Status status = report.status;
   const double error = report.largest_error;
-  if (status == Status::max_iterations || (status == Status::stalled && error > good_enough)) {
+  if (status == Status::max_iterations ||
+      (status == Status::stalled && error > io::largest_stalled_error)) {
     study.status = status;
     add_warnings(study.warnings,
                  {fmt::format("{} ended as {} with max_error {:.1e}, which may pass for grid error",
                               label, name_of(status), error)});
   }
-  // An error that was not reached must not make all changes count as noise.
-  study.add_level(problem.structure, report,
-                  std::max(std::min(error, good_enough), study_tolerance));
+  study.add(rung, report);
 }
 
 int judge(const io::Study& study, std::optional<double> expected, bool speaks) {
@@ -112,28 +93,37 @@ int judge(const io::Study& study, std::optional<double> expected, bool speaks) {
 
 int converge(const JobOptions& options, const StudyOptions& study_options) {
   io::Config config = start_job(options, fmt::format("converge --levels {}", study_options.levels));
-  config.output.unit_potentials.clear();
+  Requests& requests = config.output;
+  requests = io::for_study(requests);
   if (options.output && config.output.is_kept)
     io::require_writable(config.output.file, config.inputs, "-o");
-  const Settings settings = tightened(config.settings);
-  const std::vector<Problem> levels = levels_of(config.problem, study_options.levels);
+  if (config.settings.method == Method::jacobi)
+    io::console::note(
+        "the study uses 'method: auto', since jacobi would take too long to reach its tolerance");
+  const Settings settings = io::for_study(config.settings);
+  const std::vector<io::Rung> ladder = io::ladder_of(config.problem, study_options.levels);
+  const Problem& finest = ladder.back().problem;
   Machine machine;
   try {
-    machine = choose_machine(options, levels.back(), settings, {config.workload().unit_solves});
+    machine = choose_machine(options, finest, settings, {config.workload().unit_solves});
   } catch (const InputError& error) {
     if (error.place() != config.problem.structure.grid_place) throw;
-    throw InputError(
-        error.place(),
-        fmt::format("at the finest level, of {} nodes, {}",
-                    fmt::join(levels.back().structure.grid.nodes(), " x "), error.what()),
-        "use fewer --levels or a coarser grid; at that level " + error.hint());
+    throw InputError(error.place(),
+                     fmt::format("at the finest level, of {} nodes, {}",
+                                 fmt::join(finest.structure.grid.nodes(), " x "), error.what()),
+                     "use fewer --levels or a coarser grid; at that level " + error.hint());
   }
 
   io::Study study;
   study.units = {config.length_unit};
   add_warnings(study.warnings, config.warnings);
-  for (const Problem& level : levels)
-    solve_level(config, level, machine.plan.settings, *machine.backend, study);
+  if (config.problem.structure.sides_of(Wall::Kind::open) != 0) {
+    add_warnings(study.warnings,
+                 {"an open wall's own error is the same on every grid, so it is not in the "
+                  "uncertainties; use 'free_space' in place of 'open'"});
+  }
+  for (const io::Rung& rung : ladder)
+    solve_rung(rung, machine.plan.settings, requests, *machine.backend, study);
   if (options.output && config.output.is_kept)
     io::write_study(config.output.file, study, config.resolved);
   if (options.json || !options.quiet)

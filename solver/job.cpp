@@ -25,6 +25,7 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   report.bound_iterations = outcome.bound_iterations;
   report.largest_error = outcome.progress.last.max_error;
   report.warnings = solution_->warnings();
+  report.limits = limits_for(sources);
   analyse(*solution_, report);
   if (report.status != Status::interrupted && !observer.solved(*solution_, report))
     report.status = Status::interrupted;
@@ -51,11 +52,13 @@ void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserv
   const Structure& structure = problem_->structure;
   const std::string& name = structure.electrodes[electrode].name;
   Watcher& watcher = observer.watch_unit_solve(name);
-  const std::unique_ptr<Solution> unit =
-      solver_->solve(Sources::unit(structure, electrode, is_column), {}, watcher);
+  const Sources sources = Sources::unit(structure, electrode, is_column);
+  const std::unique_ptr<Solution> unit = solver_->solve(sources, {}, watcher);
   const Outcome& outcome = unit->outcome();
+  if (is_potential)
+    report.unit_potentials.push_back({name, read_probes(*unit), limits_for(sources)});
   if (watcher.wants_stop() ||
-      (is_potential && !observer.solved_unit(name, *unit, read_probes(*unit)))) {
+      (is_potential && !observer.solved_unit(name, *unit, report.unit_potentials.back().probes))) {
     report.status = Status::interrupted;
     return;
   }
@@ -70,6 +73,7 @@ void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserv
   const std::size_t count = structure.electrodes.size();
   const Analysis analysis = unit->analyse({});
   report.capacitance.names.push_back(name);
+  report.column_limits.push_back(limits_for(sources));
   report.capacitance.matrix.resize(count * count);
   for (std::size_t row = 0; row < count; ++row)
     report.capacitance.matrix[row * count + electrode] = analysis.conductors[row].charge;
@@ -80,6 +84,13 @@ void Job::analyse(Solution& solution, Report& report) const {
   report.analysis = solution.analyse(problem_->exact);
   report.probes = read_probes(solution);
   report.analysis_seconds = clock.seconds();
+}
+
+Limits Job::limits_for(const Sources& sources) const {
+  if (!requests_.limits) return {};
+  std::vector<Vec3> points(requests_.probes.size());
+  std::ranges::transform(requests_.probes, points.begin(), &NamedProbe::at);
+  return solver_->limits(sources, points);
 }
 
 std::vector<NamedProbe> Job::read_probes(Solution& solution) const {

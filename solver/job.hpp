@@ -13,6 +13,14 @@ struct Requests {
   std::vector<NamedProbe> probes{};  ///< Their values are not read.
   bool capacitance = false;
   std::vector<int> unit_potentials{};  ///< By their electrodes' numbers.
+  bool limits = false;                 ///< Whether to find out which figures have a limit.
+};
+
+/// What a solve with one electrode at 1 yields besides its fields.
+struct UnitFigures {
+  std::string electrode;
+  std::vector<NamedProbe> probes;
+  Limits limits;
 };
 
 /// The figures of a job.
@@ -26,6 +34,10 @@ struct Report {
   Analysis analysis;
   std::vector<NamedProbe> probes;
   Capacitance capacitance;
+  std::vector<UnitFigures> unit_potentials;
+  /// These are found on request: of the main solve, and of each column of the capacitance matrix.
+  Limits limits;
+  std::vector<Limits> column_limits;
   std::vector<std::string> warnings;
 };
 
@@ -75,6 +87,7 @@ class Job {
  private:
   void solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
                   Report& report);
+  Limits limits_for(const Sources& sources) const;
   std::vector<NamedProbe> read_probes(Solution& solution) const;
 
   const Problem* problem_;

@@ -71,6 +71,10 @@ class TypedSolver final : public Solver {
       sample_exact(discretization_, exact, chunk, potentials);
   }
 
+  Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const override {
+    return find_limits(discretization_, sources, probes);
+  }
+
  private:
   struct Kept {
     std::shared_ptr<const SpaceCharge> space_charge;

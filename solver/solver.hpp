@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "solver/analysis/limits.hpp"
 #include "solver/analysis/results.hpp"
 #include "solver/model/sources.hpp"
 
@@ -48,6 +49,7 @@ class Solver {
   virtual std::vector<std::string> check(const Sources& sources) = 0;
   /// Throws an `InputError` where a known solution is not finite outside the electrodes.
   virtual void check(const Scalar& exact) const = 0;
+  virtual Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const = 0;
 };
 
 }  // namespace engine

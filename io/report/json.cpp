@@ -94,7 +94,8 @@ std::string study_json(const Study& study) {
             {"extrapolated", or_null(trend.extrapolated)},
             {"uncertainty", or_null(trend.uncertainty)},
             {"converging", trend.kind == Trend::Kind::unknown ? Json() : Json(trend.converges())},
-            {"trend", trend_name(trend.kind)}});
+            {"trend", trend_name(trend.kind)},
+            {"has_limit", series.has_limit}});
   }
   return dump({{"status", name_of(study.status)},
                {"levels", levels},

@@ -81,10 +81,11 @@ std::string table_text(Table table, const Units& units,
   return "\n" + table.aligned();
 }
 
-std::string verdict_text(const Trend& trend) {
-  constexpr std::array texts{"needs 3 levels", "settled", "converging",
-                             "oscillates: not extrapolated", "diverges: not extrapolated"};
-  return texts.at(static_cast<std::size_t>(trend.kind));
+std::string verdict_text(const Study::Series& series) {
+  const Trend trend = series.trend();
+  if (!series.has_limit) return "has no limit";
+  if (trend.kind == Trend::Kind::unknown) return "needs 3 levels";
+  return trend_name(trend.kind) + (trend.extrapolated ? "" : ": not extrapolated");
 }
 
 std::string short_text(const char* format, std::optional<double> value) {
@@ -163,7 +164,7 @@ std::string study_text(const Study& study) {
     for (const double value : series.values) row.emplace_back(short_text("{:.7g}", value + 0.0));
     row.insert(row.end(),
                {short_text("{:.2f}", trend.order), short_text("{:.7g}", trend.extrapolated),
-                short_text("{:.2g}", trend.uncertainty), verdict_text(trend)});
+                short_text("{:.2g}", trend.uncertainty), verdict_text(series)});
   }
   std::string order = "no order can be observed\n";
   if (study.is_settled()) order = "the grid makes no difference beyond the solver's own error\n";

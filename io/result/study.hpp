@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/result/ladder.hpp"
 #include "io/result/summary.hpp"
 #include "solver/analysis/refinement.hpp"
 #include "solver/model/problem.hpp"
@@ -18,9 +19,14 @@ struct Study {
   struct Series {
     std::string name;
     std::vector<double> values;
-    double noise = 0;  ///< What the solver's own error, and that of free space, may change it by.
+    double noise =
+        0;  ///< What the solver's own error, and the scheme's remainder, may change it by.
+    /// On the grid between the last two levels. The first release did not solve on that.
+    std::optional<double> between{};
+    bool has_limit = true;
 
-    Trend trend() const { return Trend::of(values, noise); }
+    /// With `between`, its limit and its bar are those of an `Estimate`.
+    Trend trend() const;
   };
 
   Status status = Status::converged;
@@ -30,8 +36,8 @@ struct Study {
   std::vector<Series> quantities;
   std::vector<std::string> warnings;
 
-  /// `error` is the solver's, relative to the largest potential. The noise follows from it.
-  void add_level(const Structure& structure, const Report& report, double error);
+  /// The report must be of a job with `for_study`'s requests.
+  void add(const Rung& rung, const Report& report);
 
   /// Each level's difference from `exact`.
   std::vector<double> errors(double Deviation::*norm) const;

@@ -39,6 +39,8 @@ void write_contents(const hdf5::Group& root, const Study& study) {
     const Trend trend = series.trend();
     array.attach_scale(0, scale);
     array.set("noise", series.noise);
+    if (series.between) array.set("between", *series.between);
+    if (!series.has_limit) array.set("has_limit", Index{0});
     array.set("trend", trend_name(trend.kind));
     if (trend.order) array.set("order", *trend.order);
     if (trend.extrapolated) array.set("extrapolated", *trend.extrapolated);
@@ -92,8 +94,11 @@ Study read_study(const hdf5::Group& root) {
   }
   const hdf5::Group quantities = root.group("quantities");
   for (const std::string& name : quantities.children()) {
-    study.quantities.push_back(
-        {name, read_column(quantities, name, count), quantities.array(name).number("noise")});
+    const hdf5::Array array = quantities.array(name);
+    Study::Series series{name, read_column(quantities, name, count), array.number("noise")};
+    if (array.has_attribute("between")) series.between = array.number("between");
+    series.has_limit = !array.has_attribute("has_limit") || array.number("has_limit") != 0;
+    study.quantities.push_back(std::move(series));
   }
   return study;
 }

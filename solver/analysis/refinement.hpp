@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -17,6 +18,16 @@ struct Trend {
   /// Changes up to `noise` are the solver's own error.
   static Trend of(std::span<const double> values, double noise);
   bool converges() const { return kind == Kind::settled || kind == Kind::converging; }
+};
+
+/// The limit of a quantity, with a bar that is meant to cover its error.
+struct Estimate {
+  double value = 0;
+  double uncertainty = 0;
+
+  /// From its values on grids with 1, 2, 3 and 4 times some count of cells. Three grids cannot tell
+  /// chance agreement from convergence, so a `Trend`'s own bar often falls short.
+  static Estimate of(const std::array<double, 4>& values);
 };
 
 /// The order at which an error falls over the last halving; nothing if it is down to `noise`.

@@ -1,6 +1,5 @@
 #include "solver/assembly/discretization.hpp"
 
-#include "solver/assembly/shunts.hpp"
 #include "solver/sampling/charges.hpp"
 #include "solver/sampling/medium.hpp"
 
@@ -38,7 +37,7 @@ Discretization::Discretization(const Structure& structure)
   ElectrodeGeometry geometry = trace_electrodes(scene);
   coverage = std::move(geometry.coverage);
   connect_electrodes(scene, scales, geometry.gaps, contacts, bridges);
-  followed_parts = add_shunts(scene, scales, coverage, contacts);
+  shunts = add_shunts(scene, scales, coverage, contacts);
   require_met(scene, std::move(geometry.is_met), contacts);
   walls = WallTerms(scene, scales, coverage);
   grounded = find_ground();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <set>
 #include <vector>
 
+#include "solver/assembly/shunts.hpp"
 #include "solver/assembly/walls.hpp"
 #include "solver/system/footprint.hpp"
 #include "solver/system/system.hpp"
@@ -21,8 +21,7 @@ struct Discretization {
   Coverage coverage;
   std::vector<Contact> contacts;  ///< In (z, y, x) order, and with the shunts.
   std::vector<Bridge> bridges;
-  /// The electrodes' primitives whose edges, or whose run as a wire, have shunts all along.
-  std::set<const Shape*> followed_parts;
+  ShuntReport shunts;
   WallTerms walls;
   bool grounded = false;  ///< Whether a wall fixes the potential.
 

@@ -235,23 +235,26 @@ void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
   std::ranges::inplace_merge(contacts, added, {}, place_of);
 }
 
-std::set<const Shape*> parts_followed(const std::vector<Station>& stations,
-                                      const std::vector<Singularity::Kind>& kinds) {
-  std::set<const Shape*> followed;
+ShuntReport report_on(const std::vector<Station>& stations,
+                      const std::vector<Singularity::Kind>& kinds) {
+  ShuntReport report;
+  std::set<const Shape*>& followed = report.followed_parts;
   std::set<const Shape*> lost;
   for (std::size_t i = 0; i < stations.size(); ++i) {
     if (kinds[i] == Singularity::Kind::absent) continue;
+    if (kinds[i] == Singularity::Kind::followed && stations[i].crease->is_wire())
+      report.follow_a_wire = true;
     const auto& parts = stations[i].crease->parts;
     (kinds[i] == Singularity::Kind::followed ? followed : lost).insert(parts.begin(), parts.end());
   }
   std::erase_if(followed, [&](const Shape* part) { return lost.contains(part); });
-  return followed;
+  return report;
 }
 
 }  // namespace
 
-std::set<const Shape*> add_shunts(const Scene& scene, const Scales& scales,
-                                  const Coverage& coverage, std::vector<Contact>& contacts) {
+ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage& coverage,
+                       std::vector<Contact>& contacts) {
   const std::vector<Crease> creases = find_creases(scene);
   if (creases.empty()) return {};
   const Stage stage("edges and wires");
@@ -274,7 +277,7 @@ std::set<const Shape*> add_shunts(const Scene& scene, const Scales& scales,
 
   const LinkMedia media(scene, scales, drafts);
   merge_shunts(finish_drafts(media, std::move(drafts), kinds), contacts);
-  return parts_followed(stations, kinds);
+  return report_on(stations, kinds);
 }
 
 // Some forty nodes for each step along the edges of a part's bounds.

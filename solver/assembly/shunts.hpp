@@ -15,10 +15,16 @@
 
 namespace poisson3d {
 
-/// Adds the shunts to `contacts`, which are and stay in (z, y, x) order. Returns the primitives
-/// whose edges or wires they serve all along.
-std::set<const Shape*> add_shunts(const Scene& scene, const Scales& scales,
-                                  const Coverage& coverage, std::vector<Contact>& contacts);
+/// What the shunts serve.
+struct ShuntReport {
+  std::set<const Shape*>
+      followed_parts;  ///< The primitives whose edges or wires have them all along.
+  bool follow_a_wire = false;
+};
+
+/// Adds the shunts to `contacts`, which are and stay in (z, y, x) order.
+ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage& coverage,
+                       std::vector<Contact>& contacts);
 
 /// About how many there will be, for a structure on the grid that is solved on.
 double count_shunts(const Structure& structure);

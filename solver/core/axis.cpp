@@ -63,19 +63,27 @@ Axis Axis::padded(int below, int above) const {
   return wide;
 }
 
-// Where steps grow by a ratio, the two halves of each differ by its square root.
-Axis Axis::refined() const {
+// Where steps grow by a ratio, the parts of each grow by a root of it.
+Axis Axis::refined(int parts) const {
   if (is_flat()) return *this;
   std::vector<double> nodes{start_};
   for (int link = 0; link < cells() && !is_even_; ++link) {
     const int before = larger(link - 1, 0);
     const int after = smaller(link + 1, cells() - 1);
-    const double ratio = std::pow(step(after) / step(before), 0.5 / (after - before));
-    nodes.push_back(coordinate(link) + step(link) / (1 + std::clamp(ratio, 0.25, 4.0)));
+    const double growth = std::pow(step(after) / step(before), 1.0 / (after - before));
+    const double ratio = std::pow(std::clamp(growth, 1.0 / 16, 16.0), 1.0 / parts);
+    const auto length_of_first = [&](int count) {
+      double sum = 0;
+      for (int part = 0; part < count; ++part) sum += std::pow(ratio, part);
+      return sum;
+    };
+    for (int part = 1; part < parts; ++part)
+      nodes.push_back(coordinate(link) +
+                      step(link) * length_of_first(part) / length_of_first(parts));
     nodes.push_back(coordinate(link + 1));
   }
   const Axis fine =
-      is_even_ ? even(2 * nodes_ - 1, spacing_ / 2, start_) : through(std::move(nodes));
+      is_even_ ? even(parts * cells() + 1, spacing_ / parts, start_) : through(std::move(nodes));
   return is_radius_ ? fine.as_radius() : fine;
 }
 

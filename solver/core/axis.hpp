@@ -33,8 +33,8 @@ class Axis {
   Axis as_radius() const;
   /// With so many ever longer steps beyond each wall, which stand for the space behind it.
   Axis padded(int below, int above) const;
-  /// With a new node in each step, placed so that the steps vary as smoothly as before.
-  Axis refined() const;
+  /// With each step split into parts, so that the steps vary as smoothly as before.
+  Axis refined(int parts = 2) const;
 
   bool is_flat() const { return nodes_ == 1; }
   bool is_even() const { return is_even_; }

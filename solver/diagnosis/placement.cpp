@@ -229,8 +229,8 @@ void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_char
     warnings.back() += "; " + std::to_string(swallowed - 1) + " more lie on conductors too";
 }
 
-void warn_of_fixed_walls_touched(const Discretization& discretization, const Sources& sources,
-                                 Warnings& warnings) {
+std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& discretization,
+                                                       const Sources& sources) {
   const Scene& scene = discretization.scene;
   std::set<std::array<int, 2>> touching;
   for (const Contact& contact : discretization.contacts) {
@@ -241,7 +241,13 @@ void warn_of_fixed_walls_touched(const Discretization& discretization, const Sou
     if (!drive.is_charge && std::fabs(wall - drive.value) <= 1e-9 * std::fabs(wall)) continue;
     touching.insert({contact.electrode, std::countr_zero(walls)});
   }
-  for (const auto& [electrode, side] : touching) {
+  return touching;
+}
+
+void warn_of_fixed_walls_touched(const Discretization& discretization, const Sources& sources,
+                                 Warnings& warnings) {
+  const Scene& scene = discretization.scene;
+  for (const auto& [electrode, side] : electrodes_touching_walls(discretization, sources)) {
     warnings.push_back(
         label_of(scene.electrodes[electrode]) + " touches the fixed wall " + wall_names[side] +
         " at another potential, so the charges of both grow without limit on finer grids");

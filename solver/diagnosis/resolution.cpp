@@ -92,7 +92,7 @@ void warn_of_thin_electrodes(const Discretization& discretization, Warnings& war
     std::vector<Vec3> missed;
     electrode.shape->for_each_primitive(
         scene.frame.bounds, Shape::Holes::skipped, [&](const Shape& part) {
-          if (discretization.followed_parts.contains(&part)) return;
+          if (discretization.shunts.followed_parts.contains(&part)) return;
           sheet = sheet || (part.is_sheet(scene.frame) && lies_between_planes(scene.grid, part));
           wire = wire || is_thin_wire(scene.grid, part);
           if (is_missed(discretization, part)) missed.push_back(part.bounds().centre());

@@ -3,6 +3,7 @@
 // What can be solved, but is likely not what the user meant or not what the grid can resolve. Each
 // warning names its cause and its remedy.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,9 @@ void warn_of_drawn_out_bodies(const Structure& stated, Warnings& warnings);
 void warn_of_undone_properties(const Scene& scene, Warnings& warnings);
 void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_charge,
                                Warnings& warnings);
+/// Each is an electrode and the side of a fixed wall that it touches at another potential.
+std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& discretization,
+                                                       const Sources& sources);
 void warn_of_fixed_walls_touched(const Discretization& discretization, const Sources& sources,
                                  Warnings& warnings);
 

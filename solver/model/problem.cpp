@@ -16,9 +16,10 @@ double Sources::fixed_value(const Structure& structure, Int3 at) const {
   return first + offsets / std::popcount(sides);
 }
 
-Problem Problem::refined() const {
+Problem Problem::refined(int parts) const {
   Problem fine = *this;
-  fine.structure.grid = {structure.grid.each(&Axis::refined)};
+  fine.structure.grid = {
+      structure.grid.each([&](const Axis& axis) { return axis.refined(parts); })};
   return fine;
 }
 

@@ -10,8 +10,8 @@ struct Problem {
   Sources sources;
   std::optional<Scalar> exact;  ///< A known solution, to compare with.
 
-  /// The same problem with half the spacing.
-  Problem refined() const;
+  /// The same problem with each step split into parts.
+  Problem refined(int parts = 2) const;
 };
 
 }  // namespace poisson3d

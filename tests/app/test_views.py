@@ -43,7 +43,11 @@ def test_the_cube_extrapolates_to_its_published_capacitance():
     found = study["quantities"]["capacitance.cube.cube"]
     miss = abs(found["extrapolated"] - 4 * math.pi * 0.660678)
     assert miss < 5e-4 * found["extrapolated"] and miss < found["uncertainty"]
-    assert "energy, order 1.32" in labels(picture("study.h5"))
+    call(
+        "converge", CONFIGS / "concentric_spheres.yaml", "--set", "grid.nodes=17", "-o", "study.h5"
+    )
+    order = report("inspect", "study.h5")["quantities"]["energy"]["order"]
+    assert f"energy, order {order:.2f}" in labels(picture("study.h5"))
 
 
 def test_what_diverges_is_not_extrapolated_and_what_is_exact_is_settled():
@@ -55,6 +59,48 @@ def test_what_diverges_is_not_extrapolated_and_what_is_exact_is_settled():
         assert (study[name]["converging"], study[name]["trend"]) == (True, "settled")
     too_many = call("converge", CONFIGS / "sines.yaml", "--levels", 10, code=2)
     assert "finest level" in too_many.stderr and "level 1" not in too_many.stderr
+
+
+TOUCHING = """
+grid: {nodes: [9, 9, 1], size: 1}
+boundary: {x_max: 1, y_max: open}
+screening_length: 0.01
+electrodes:
+  - {name: bar, potential: 1, box: {min: [0.25, 0.375, -1], max: [0.5, 0.625, 1]}}
+  - {name: post, potential: 0, box: {min: [0.625, 0, -1], max: [0.75, 0.25, 1]}}
+output:
+  probes: {corner: [0.5, 0.625, 0], face: [0.5, 0.5, 0]}
+  capacitance: true
+  unit_potentials: [bar]
+"""
+
+
+def test_the_geometry_decides_which_figures_have_a_limit():
+    study = report("converge", config(TOUCHING), "-o", "study.h5")
+    found = study["quantities"]
+    corner = {f"probes.corner.field.{axis}" for axis in "xyz"}
+    assert {name for name in found if found[name]["uncertainty"] is None} == {
+        "energy",
+        "conductors.x_max.charge",
+        "conductors.y_min.charge",
+        "capacitance.post.post",
+        *corner,
+        *(f"unit_potentials.bar.{name}" for name in corner),
+    }
+    assert all(it["has_limit"] == (it["extrapolated"] is not None) for it in found.values())
+    assert found["unit_potentials.bar.probes.face.potential"]["extrapolated"] == pytest.approx(1)
+    assert len(study["levels"]) == len(found["energy"]["values"]) == 3
+    assert report("inspect", "study.h5") == study
+    for words in ("the screening length", "not in the uncertainties"):
+        assert sum(words in warning for warning in study["warnings"]) == 1
+
+
+@pytest.mark.parametrize(
+    "wall, has_limit", [("x < 0.3 ? 0 : sin(pi * x)", False), ("sin(pi * x)", True)]
+)
+def test_a_jump_along_a_wall_has_no_limit_of_energy(wall, has_limit):
+    text = f"grid: {{nodes: [9, 9, 1], size: 1}}\nboundary: {{y_max: {{potential: '{wall}'}}}}"
+    assert report("converge", config(text))["quantities"]["energy"]["has_limit"] == has_limit
 
 
 def test_inspect_gives_slices_points_and_lines():

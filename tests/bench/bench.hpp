@@ -54,6 +54,7 @@ void hard_iteration_counts(bool gpu);
 void uneven_grids(bool gpu);
 void assembly();
 void surfaces();
+void error_bars();
 void ranks();
 void sizes(bool gpu);
 

@@ -130,6 +130,7 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"cpu-solvers", solvers_on_cpu},
       {"assembly", assembly},
       {"surfaces", surfaces},
+      {"bars", error_bars},
       {"ranks", ranks},
       {"iterations", [&] { iteration_counts(!gpu.empty()); }},
       {"hard", [&] { hard_iteration_counts(!gpu.empty()); }},

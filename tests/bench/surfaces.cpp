@@ -51,6 +51,28 @@ void polarisation(Backend& backend) {
 
 }  // namespace
 
+void error_bars() {
+  const std::unique_ptr<Backend> backend = make_cpu_backend();
+  heading(
+      "The bars of `converge` on the closed forms: 60 seeds, from 8 to 30 cells on the first level",
+      {"Problem", "Figures", "Covered, %", "Largest miss, in bars",
+       "Median bar, in errors of the finest grid"});
+  test::BarTally all;
+  for (const std::string& kind : test::known_kinds()) {
+    test::BarTally own;
+    for (unsigned seed = 1000; seed < 1060; ++seed)
+      own.add(*backend, test::known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 12));
+    row({kind, fmt::format("{}", own.misses.size()),
+         fmt::format("{:.1f}", 100 * own.part_covered()),
+         fmt::format("{:.2f}", std::ranges::max(own.misses)),
+         fmt::format("{:.1f}", own.median_width())});
+    all.misses.insert(all.misses.end(), own.misses.begin(), own.misses.end());
+    all.widths.insert(all.widths.end(), own.widths.begin(), own.widths.end());
+  }
+  row({"all", fmt::format("{}", all.misses.size()), at_least(100 * all.part_covered(), 99),
+       at_most(std::ranges::max(all.misses), 3), at_most(all.median_width(), 10)});
+}
+
 void surfaces() {
   const std::unique_ptr<Backend> backend = make_cpu_backend();
   known_orders(*backend);

@@ -79,6 +79,17 @@ TEST_CASE("the corrections hold on graded grids", "[backend][heavy]") {
   CHECK(error < limit);
 }
 
+TEST_CASE("the bars of a study cover the closed forms, and are not far wider", "[backend][heavy]") {
+  BarTally tally;
+  for (const std::string& kind : known_kinds()) {
+    for (unsigned seed = 100; seed < 108; ++seed)
+      tally.add(backend(), known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 3));
+  }
+  CHECK(tally.part_covered() >= 0.99);
+  CHECK(std::ranges::max(tally.misses) < 3);
+  CHECK(tally.median_width() <= 10);
+}
+
 TEST_CASE("flat layers are exact at any tilt, however thin", "[backend]") {
   const KnownProblem problem = known_problem("tilted layer", GENERATE(range(0U, 12U)));
   CAPTURE(problem.yaml(16));

@@ -29,6 +29,17 @@ struct KnownProblem {
                   const std::vector<std::string>& overrides = {}) const;
 };
 
+/// How the bars of `converge` fare against the closed forms.
+struct BarTally {
+  std::vector<double> misses;  ///< For each figure, its extrapolated value's error over its bar.
+  std::vector<double> widths;  ///< Its bar over the finest grid's error.
+
+  /// A study of three levels, of which the first has so many cells.
+  void add(Backend& backend, const KnownProblem& problem, int cells);
+  double part_covered() const;
+  double median_width() const;
+};
+
 std::vector<std::string> known_kinds();
 KnownProblem known_problem(const std::string& kind, unsigned seed);
 
