@@ -11,7 +11,7 @@ constexpr double least_order = 0.3;
 constexpr double scheme_order = 2;
 constexpr double safety_factor = 1.25;
 /// With these, the bars cover the closed forms of the tests: see docs/method.md.
-constexpr double scatters_in_a_bar = 16, errors_in_a_bar = 3;
+constexpr double scatters_in_a_bar = 21, errors_in_a_bar = 4.5;
 
 }  // namespace
 
@@ -53,7 +53,7 @@ Estimate Estimate::of(const std::array<double, 4>& values) {
   for (int i = 0; i < 4; ++i) misfit = std::hypot(misfit, y(i) - slope * x.at(i) - finest_error);
   const double scatter = misfit / std::sqrt(2.0);
   return {values[3] + slope,
-          scatters_in_a_bar * scatter + errors_in_a_bar * std::fabs(finest_error)};
+          std::hypot(scatters_in_a_bar * scatter, errors_in_a_bar * finest_error)};
 }
 
 std::optional<double> order_of_errors(std::span<const double> errors, double noise) {

@@ -1,131 +1,24 @@
 #include "solver/assembly/shunts.hpp"
 
-#include <map>
 #include <tuple>
 
+#include "solver/assembly/shunt_drafts.hpp"
 #include "solver/sampling/medium.hpp"
-#include "solver/surfaces/singularity.hpp"
 
 namespace poisson3d {
 namespace {
-
-/// A node's shunt, as far as it is known without the links' permittivities.
-struct Draft {
-  Int3 at{};
-  int electrode = 0;
-  int side = 0;  ///< The one on which S falls most.
-  Index station = 0;
-  bool knows_the_media = false;
-  bool is_vital = false;  ///< Whether its station's other shunts are wrong without it.
-  double weight = 0;
-  std::array<double, side_count> rise{};  ///< For each whole link, (S_j - S_i) / S_i.
-  double bend = 0;                        ///< The Laplacian of S over S, times the cell's volume.
-  double replaced = 0;                    ///< The conductance of its contacts with that surface.
-
-  /// Two primitives may have the same edge, and two stations the same node.
-  bool repeats(const Draft& other) const {
-    return std::ranges::equal(rise, other.rise, [](double one, double another) {
-      return std::fabs(one - another) <= 1e-4 * (1 + std::fabs(one));
-    });
-  }
-};
 
 auto place_of(const Contact& contact) {
   return std::tuple{contact.at[2], contact.at[1], contact.at[0]};
 }
 
-bool has_link(const Scene& scene, Int3 at, int side) {
-  return scene.lattice.count[axis_of(side)] > 1 && !scene.lattice.on_wall(at, side);
-}
-
-class Drafter {
- public:
-  Drafter(const Scene& scene, const Scales& scales, const Coverage& coverage,
-          const std::vector<Contact>& contacts)
-      : scene_(&scene), scales_(&scales), coverage_(&coverage), contacts_(&contacts) {}
-
-  std::vector<Draft> drafts(const Station& station, const Singularity& form) const {
-    std::vector<Draft> found;
-    for_each_node(nodes_within(station, form.reach()), [&](Int3 node) {
-      const Vec3 point = scene_->grid.position(node);
-      if (!station.serves(point)) return;
-      Draft draft{scene_->folded(node), station.crease->electrode};
-      draft.weight = form.weight(point);
-      if (draft.weight == 0 || coverage_->covers(draft.at) || form.at(point) == 0) return;
-      draft.knows_the_media = form.knows_the_media();
-      draft.is_vital = form.distance(point) < 2;
-      add_links(form, node, draft);
-      found.push_back(draft);
-    });
-    return found;
-  }
-
- private:
-  /// Their indices run on across a periodic seam.
-  Box nodes_within(const Station& station, double reach) const {
-    Box box;
-    for (int axis = 0; axis < 3; ++axis) {
-      const Axis& along = scene_->grid[axis];
-      const double cosine = std::fabs(station.tangent[axis]);
-      const double way =
-          reach * std::sqrt(larger(1 - cosine * cosine, 0.0)) + 2 * station.half_length;
-      const auto lo = static_cast<int>(std::ceil(along.index(station.foot[axis] - way)));
-      const auto hi = static_cast<int>(std::floor(along.index(station.foot[axis] + way))) + 1;
-      const int count = scene_->lattice.count[axis];
-      box = scene_->is_periodic(axis) && count > 1
-                ? box.with(axis, lo, hi)
-                : box.with(axis, larger(lo, 0), smaller(hi, count));
-    }
-    return box;
-  }
-
-  // A contact with anything else counts as a whole link, so that its error is not taken for the
-  // crease's. Through a wall, S has the flux that a centred difference gives.
-  void add_links(const Singularity& form, Int3 node, Draft& draft) const {
-    const Grid& grid = scene_->grid;
-    const Vec3 point = grid.position(node);
-    const double own = form.at(point);
-    const auto towards = [&](int side, double way) {
-      const int axis = axis_of(side);
-      Vec3 there = point;
-      there[axis] = std::lerp(point[axis],
-                              grid[axis].coordinate(node[axis] + (is_upper(side) ? 1 : -1)), way);
-      return there;
-    };
-    for (int side = 0; side < side_count; ++side) {
-      if (has_link(*scene_, draft.at, side)) draft.rise[side] = form.at(towards(side, 1)) / own - 1;
-    }
-    draft.side = static_cast<int>(std::ranges::min_element(draft.rise) - draft.rise.begin());
-    const auto inner = draft.rise;
-    for (const Contact& contact : std::ranges::equal_range(
-             *contacts_, draft.at, NodeList<Contact>::precedes, &Contact::at)) {
-      if (contact.electrode != draft.electrode ||
-          !form.is_on_its_surface(towards(contact.side, contact.length)))
-        continue;
-      draft.rise[contact.side] = 0;
-      draft.replaced += contact.conductance;
-    }
-    for (int side = 0; side < side_count; ++side) {
-      if (scene_->lattice.on_wall(draft.at, opposite(side)))
-        draft.rise[side] += (form.at(towards(side, -1)) / own - 1 - inner[side]) / 2;
-    }
-    draft.bend = form.bend(point) * scales_->leak * scene_->area(draft.at, 0) *
-                 scene_->whole_width(0, draft.at[0]);
-  }
-
-  const Scene* scene_;
-  const Scales* scales_;
-  const Coverage* coverage_;
-  const std::vector<Contact>* contacts_;
-};
-
 /// The permittivities of all links of the drafts' nodes.
 class LinkMedia {
  public:
-  LinkMedia(const Scene& scene, const Scales& scales, const std::vector<Draft>& drafts)
+  LinkMedia(const Scene& scene, const Scales& scales, const std::vector<ShuntDraft>& drafts)
       : scene_(&scene), scales_(&scales) {
     if (scene.materials.empty() && constant_of(scene.permittivity)) return;
-    for (const Draft& draft : drafts) {
+    for (const ShuntDraft& draft : drafts) {
       for (int side = 0; side < side_count; ++side) {
         if (has_link(scene, draft.at, side)) links_.push_back(link_of(draft.at, side));
       }
@@ -139,7 +32,7 @@ class LinkMedia {
   }
 
   /// Nothing, if the node lies at an interface that S knows nothing of.
-  std::optional<double> shunt(const Draft& draft) const {
+  std::optional<double> shunt(const ShuntDraft& draft) const {
     double least = infinity;
     double most = 0;
     double in_own_media = 0;
@@ -188,9 +81,9 @@ class LinkMedia {
 };
 
 /// One for each node and electrode, in (z, y, x) order. It marks the stations that it drops.
-std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<Draft> drafts,
+std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<ShuntDraft> drafts,
                                    std::vector<Singularity::Kind>& kinds) {
-  std::ranges::stable_sort(drafts, {}, [](const Draft& draft) {
+  std::ranges::stable_sort(drafts, {}, [](const ShuntDraft& draft) {
     return std::tuple{draft.at[2], draft.at[1], draft.at[0], draft.electrode, -draft.weight};
   });
   std::vector<std::optional<double>> values(drafts.size());
@@ -199,16 +92,16 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<Draft> dr
     if (!values[i] && drafts[i].is_vital) kinds[drafts[i].station] = Singularity::Kind::crowded;
   }
   std::vector<Contact> shunts;
-  std::vector<const Draft*> taken;
+  std::vector<const ShuntDraft*> taken;
   for (std::size_t i = 0; i < drafts.size(); ++i) {
-    const Draft& draft = drafts[i];
+    const ShuntDraft& draft = drafts[i];
     if (!values[i] || kinds[draft.station] != Singularity::Kind::followed) continue;
     if (shunts.empty() || shunts.back().at != draft.at ||
         shunts.back().electrode != draft.electrode) {
       shunts.push_back({draft.at, draft.side, draft.electrode, 0, 0, 0});
       taken.clear();
     }
-    if (std::ranges::any_of(taken, [&](const Draft* other) { return draft.repeats(*other); }))
+    if (std::ranges::any_of(taken, [&](const ShuntDraft* other) { return draft.repeats(*other); }))
       continue;
     taken.push_back(&draft);
     shunts.back().conductance += values[i].value_or(0);
@@ -262,17 +155,17 @@ ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage&
   for (const Crease& crease : creases)
     std::ranges::copy(stations_of(scene, crease), std::back_inserter(stations));
 
-  const Drafter drafter(scene, scales, coverage, contacts);
   std::vector<Singularity::Kind> kinds(stations.size());
-  std::vector<std::vector<Draft>> found(stations.size());
+  std::vector<std::vector<ShuntDraft>> found(stations.size());
   parallel_for(std::ssize(stations), [&](Index i) {
     const Singularity form(scene, stations[i]);
     kinds[i] = form.kind();
-    if (kinds[i] == Singularity::Kind::followed) found[i] = drafter.drafts(stations[i], form);
-    for (Draft& draft : found[i]) draft.station = i;
+    if (kinds[i] == Singularity::Kind::followed)
+      found[i] = draft_shunts(scene, scales, coverage, contacts, stations[i], form);
+    for (ShuntDraft& draft : found[i]) draft.station = i;
   });
-  std::vector<Draft> drafts;
-  for (std::vector<Draft>& some : found)
+  std::vector<ShuntDraft> drafts;
+  for (std::vector<ShuntDraft>& some : found)
     std::ranges::copy(std::exchange(some, {}), std::back_inserter(drafts));
 
   const LinkMedia media(scene, scales, drafts);

@@ -38,6 +38,7 @@ def peak_bytes(*words):
         ["grid.nodes=[400000, 3, 3]"],
         ["grid.nodes=[3, 3, 400000]", "sources.0={density: z}"],
         ["grid.nodes=150", "solver.method=cg"],
+        ["grid.nodes=110", "materials={permittivity: 9, sphere: {center: 55, radius: 50}}"],
     ],
     ids=lambda settings: " ".join(settings)[11:50],
 )

@@ -47,7 +47,7 @@ def test_the_cube_extrapolates_to_its_published_capacitance():
         "converge", CONFIGS / "concentric_spheres.yaml", "--set", "grid.nodes=17", "-o", "study.h5"
     )
     order = report("inspect", "study.h5")["quantities"]["energy"]["order"]
-    assert f"energy, order {order:.2f}" in labels(picture("study.h5"))
+    assert f"energy, order {order:.2f}" in labels(picture("study.h5", "--quantity", "energy"))
 
 
 def test_what_diverges_is_not_extrapolated_and_what_is_exact_is_settled():

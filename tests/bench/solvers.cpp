@@ -95,7 +95,7 @@ void solvers_on_gpu() {
   std::map<std::string, double> each_node;
   for (const auto& [name, nodes, method, target] : {std::tuple{"charge", 513, "multigrid", 55},
                                                     {"plate", 513, "multigrid", 110},
-                                                    {"ball", 513, "multigrid", 110},
+                                                    {"ball", 513, "multigrid", 142},
                                                     {"charge", 513, "direct", 15},
                                                     {"plate", 129, "multigrid", 8}}) {
     const Timing timing = solve(true, name, nodes, method);

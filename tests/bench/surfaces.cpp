@@ -60,7 +60,7 @@ void error_bars() {
   test::BarTally all;
   for (const std::string& kind : test::known_kinds()) {
     test::BarTally own;
-    for (unsigned seed = 1000; seed < 1060; ++seed)
+    for (unsigned seed = 2000; seed < 2060; ++seed)
       own.add(*backend, test::known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 12));
     row({kind, fmt::format("{}", own.misses.size()),
          fmt::format("{:.1f}", 100 * own.part_covered()),

@@ -1,0 +1,63 @@
+// Solving the problems that have closed forms.
+
+#include "io/config/config.hpp"
+#include "io/result/study.hpp"
+#include "tests/support/known_problems.hpp"
+
+namespace poisson3d::test {
+namespace {
+
+/// Throws if a solve fails, or misses Gauss's law.
+io::Study study_of(Backend& backend, const io::Config& config, const Settings& settings,
+                   int levels) {
+  io::Study study;
+  for (const io::Rung& rung : io::ladder_of(config.problem, levels)) {
+    JobObserver silent;
+    const Report report =
+        Job(backend, rung.problem, settings, io::for_study(config.output)).run(silent);
+    const double tolerance = config.settings.tolerance;
+    if (!(report.largest_error <= tolerance && report.analysis.charge_imbalance <= 100 * tolerance))
+      throw std::runtime_error("this was not solved well:\n" + config.resolved);
+    study.add(rung, report);
+  }
+  return study;
+}
+
+const io::Study::Series& series_of(const io::Study& study, const KnownProblem::Figure& figure) {
+  const auto found = std::ranges::find(study.quantities, figure.name, &io::Study::Series::name);
+  return study.quantities.at(found - study.quantities.begin());
+}
+
+}  // namespace
+
+double KnownProblem::error_on(Backend& backend, int cells,
+                              const std::vector<std::string>& overrides) const {
+  const io::Config config = io::parse_config(yaml(cells), "known.yaml", overrides);
+  const io::Study study = study_of(backend, config, config.settings, 1);
+  return series_of(study, figures.front()).values.front() / figures.front().value - 1;
+}
+
+void BarTally::add(Backend& backend, const KnownProblem& problem, int cells) {
+  const io::Config config = io::parse_config(problem.yaml(cells), "known.yaml");
+  const io::Study study = study_of(backend, config, io::for_study(config.settings), 3);
+  for (const KnownProblem::Figure& figure : problem.figures) {
+    const io::Study::Series& series = series_of(study, figure);
+    const double bar = series.trend().uncertainty.value_or(not_a_number);
+    misses.push_back(magnitude(series.trend().extrapolated.value_or(not_a_number) - figure.value) /
+                     bar);
+    widths.push_back(magnitude(bar / (series.values.back() - figure.value)));
+  }
+}
+
+double BarTally::part_covered() const {
+  const auto covered = std::ranges::count_if(misses, [](double miss) { return miss <= 1; });
+  return static_cast<double>(covered) / static_cast<double>(misses.size());
+}
+
+double BarTally::median_width() const {
+  std::vector<double> sorted = widths;
+  std::ranges::sort(sorted);
+  return sorted.at(sorted.size() / 2);
+}
+
+}  // namespace poisson3d::test
