@@ -57,9 +57,7 @@ class ArmSearch {
   }
 
   void add_contact(Int3 at, int side, std::vector<LayeredArm>& arms) const {
-    for (const Contact& contact :
-         std::ranges::equal_range(discretization_->contacts, scene_->folded(at),
-                                  NodeList<Contact>::precedes, &Contact::at)) {
+    for (const Contact& contact : contacts_at(discretization_->contacts, scene_->folded(at))) {
       if (contact.side != side || contact.is_shunt()) continue;
       const Interval part =
           is_upper(side) ? Interval{0, contact.length} : Interval{1 - contact.length, 1};

@@ -59,8 +59,7 @@ SurfacePatch::SurfacePatch(const Discretization& discretization, const Box& box,
 
 void SurfacePatch::find_arms(Int3 at, Site& site) const {
   const Int3 node = scene_->folded(at);
-  const auto contacts = std::ranges::equal_range(discretization_->contacts, node,
-                                                 NodeList<Contact>::precedes, &Contact::at);
+  const auto contacts = contacts_at(discretization_->contacts, node);
   for (int side = 0; side < side_count; ++side) {
     const int axis = axis_of(side);
     Int3 next = at;

@@ -23,8 +23,7 @@ bool meets_electrode(const Discretization& discretization, Int3 cell) {
   for_each_node(corners, [&](Int3 corner) {
     const Int3 at = scene.lattice.wrapped(corner);
     meets = meets || discretization.coverage.covers(at);
-    for (const Contact& contact : std::ranges::equal_range(
-             discretization.contacts, at, NodeList<Contact>::precedes, &Contact::at))
+    for (const Contact& contact : contacts_at(discretization.contacts, at))
       meets = meets || (!contact.is_shunt() && !corners.face(contact.side).contains(corner));
   });
   return meets;

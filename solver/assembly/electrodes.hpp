@@ -31,6 +31,15 @@ void require_met(const Scene& scene, std::vector<bool> is_met,
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
                                     const std::vector<Gap>& gaps);
 
+/// Those of one node, from a list in (z, y, x) order.
+template <class Contacts>
+auto contacts_at(Contacts& contacts, Int3 at) {
+  const auto [first, end] = std::equal_range(
+      contacts.begin(), contacts.end(), Contact{at},
+      [](const Contact& a, const Contact& b) { return NodeList<Contact>::precedes(a.at, b.at); });
+  return std::span(first, end);
+}
+
 /// Gives each gap its conductance, as a contact or as part of a bridge.
 void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
                         std::vector<Contact>& contacts, std::vector<Bridge>& bridges);

@@ -1,5 +1,7 @@
 #include "solver/assembly/shunt_drafts.hpp"
 
+#include "solver/assembly/electrodes.hpp"
+
 namespace poisson3d {
 namespace {
 
@@ -62,8 +64,7 @@ class Drafter {
     }
     draft.side = static_cast<int>(std::ranges::min_element(draft.rise) - draft.rise.begin());
     const auto inner = draft.rise;
-    for (const Contact& contact : std::ranges::equal_range(
-             *contacts_, draft.at, NodeList<Contact>::precedes, &Contact::at)) {
+    for (const Contact& contact : contacts_at(*contacts_, draft.at)) {
       if (contact.electrode != draft.electrode ||
           !form.is_on_its_surface(towards(contact.side, contact.length)))
         continue;

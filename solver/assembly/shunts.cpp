@@ -112,8 +112,7 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<ShuntDraf
 // A negative shunt first weakens its node's contacts. Multigrid leaves out only what remains of it.
 void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
   for (Contact& shunt : shunts) {
-    const auto at_node =
-        std::ranges::equal_range(contacts, shunt.at, NodeList<Contact>::precedes, &Contact::at);
+    const auto at_node = contacts_at(contacts, shunt.at);
     double held = 0;
     for (const Contact& contact : at_node)
       held += contact.electrode == shunt.electrode ? contact.conductance : 0;

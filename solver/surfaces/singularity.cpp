@@ -123,11 +123,12 @@ double Singularity::room_between_walls() const {
   for (int side = 0; side < side_count; ++side) {
     const int axis = axis_of(side);
     const Axis& along = scene_->grid[axis];
-    if (scene_->lattice.count[axis] == 1 || std::fabs(station_.tangent[axis]) > 0.1) continue;
-    if (scene_->is_periodic(axis)) {
-      room = smaller(room, along.length() - 2 * crease_->wire_radius);
+    if (scene_->stated.grid[axis].is_flat() || are_parallel(station_.tangent, unit_vector(axis)))
       continue;
-    }
+    // The crease's own images lie a period away, and one node cannot tell them apart.
+    if (scene_->lattice.count[axis] == 1) return 0;
+    if (scene_->is_periodic(axis)) room = smaller(room, along.length() - 2 * crease_->wire_radius);
+    if (scene_->is_periodic(axis) || std::fabs(station_.tangent[axis]) > 0.1) continue;
     const double gap =
         std::fabs(station_.foot[axis] - (is_upper(side) ? along.end() : along.start()));
     if (gap >= crease_->wire_radius + along.step_at(station_.foot[axis]) - along.tolerance())

@@ -88,6 +88,13 @@ TEST_CASE("a thin wire on a mirror, a seam or the axis has its charge, and draws
              WithinRel(centred, 1e-6));
 }
 
+TEST_CASE("a slanting wire in a period of one cell keeps its plain links, and says so") {
+  CHECK_THAT(warnings_of("grid: {cells: [1, 8, 8], size: [1, 8, 8]}\nboundary: {x: periodic}\n"
+                         "electrodes: [{potential: 1, cylinder: {from: [0.2, -1, 3], to: [0.7, 9, "
+                         "5], radius: 0.2}}]"),
+             holds("has a wire"));
+}
+
 TEST_CASE("an edge counts once, however its electrode is put together", "[backend]") {
   const std::string frame = "grid: {nodes: 21, size: 1}";
   const auto box = [](double from, double to) {

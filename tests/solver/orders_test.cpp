@@ -82,8 +82,9 @@ TEST_CASE("the corrections hold on graded grids", "[backend][heavy]") {
 TEST_CASE("the bars of a study cover the closed forms, and are not far wider", "[backend][heavy]") {
   BarTally tally;
   for (const std::string& kind : known_kinds()) {
-    for (unsigned seed = 100; seed < 108; ++seed)
-      tally.add(backend(), known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 3));
+    // As in the benchmark, but for the largest grids in space.
+    for (unsigned seed = 2004; seed < (kind == "spheres in space" ? 2008 : 2016); ++seed)
+      tally.add(backend(), known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 12));
   }
   CHECK(tally.part_covered() >= 0.99);
   CHECK(std::ranges::max(tally.misses) < 3);
