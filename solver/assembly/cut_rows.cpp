@@ -19,9 +19,9 @@ void for_each_tap(const Scene& scene, const Slabs& slabs, std::span<const Placed
       });
     }
   };
-  visit_plane(plane);
+  // Several ranks meet the cells across a seam in this order too, and so get the same sums.
   const int count = scene.lattice.count[2];
-  for (const int image : {-1, count, count + 1}) {
+  for (const int image : {count, count + 1, plane, -1}) {
     if (stored_node(scene, slabs, {0, 0, image})[2] == plane) visit_plane(image);
   }
 }

@@ -50,7 +50,7 @@ PROBLEMS = {
         "materials=[{permittivity: 30, sphere: {center: [9, 20, 2], radius: 6.3}},"
         " {permittivity: 30, sphere: {center: [9, 20, 42], radius: 6.3}},"
         " {permittivity: 0.1, cylinder: {from: [3, 9, 20.2], to: [3.1, 9, 20.5], radius: 7}}]",
-        "electrodes=[{charge: 1, cylinder: {from: [25, 5, 9], to: [30, 9, 33], radius: 0.01}},"
+        "electrodes=[{potential: 3, cylinder: {from: [25, 5, 9], to: [30, 9, 33], radius: 0.01}},"
         " {potential: 2, box: {min: [22.3, 15.2, 0.4], max: [30.5, 24.1, 20.7]}}]",
     ],
     "graded ring": [RING, DENSITY, "grid.refine=[{spacing: 0.3, around: z_max}]"],
