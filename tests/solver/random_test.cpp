@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "tests/support/catch.hpp"
@@ -71,7 +72,9 @@ TEST_CASE("most runs converge, and are then within their tolerance of a dense so
 TEST_CASE("shunts and cut cells keep the matrix positive, and max_error true",
           "[backend][random]") {
   int with_negative_entries = 0;
-  for (unsigned seed = 0; seed < problem_count() / 6; ++seed) {
+  // Few of these problems have an inverse with negative entries, and the first 20 hold one.
+  const unsigned count = std::max(20U, problem_count() / 6);
+  for (unsigned seed = 0; seed < count; ++seed) {
     const std::string yaml = random_surfaces(seed);
     CAPTURE(seed, yaml);
     const Problem problem = config_of(yaml).problem;
