@@ -27,6 +27,7 @@ struct JobOptions {
   std::optional<int> device;
   std::optional<int> threads;
   std::optional<std::string> resume;
+  std::optional<std::string> accuracy;
   bool json = false;
   bool quiet = false;
 };

@@ -117,11 +117,7 @@ int converge(const JobOptions& options, const StudyOptions& study_options) {
   io::Study study;
   study.units = {config.length_unit};
   add_warnings(study.warnings, config.warnings);
-  if (config.problem.structure.sides_of(Wall::Kind::open) != 0) {
-    add_warnings(study.warnings,
-                 {"an open wall's own error is the same on every grid, so it is not in the "
-                  "uncertainties; use 'free_space' in place of 'open'"});
-  }
+  add_warnings(study.warnings, io::warnings_about_bars(config.problem.structure));
   for (const io::Rung& rung : ladder)
     solve_rung(rung, machine.plan.settings, requests, *machine.backend, study);
   if (options.output && config.output.is_kept)

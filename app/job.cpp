@@ -22,6 +22,7 @@ io::Config start_job(const JobOptions& options, const std::string& command) {
   if (options.output && options.output->empty())
     throw InputError("-o", "the file name is empty", "name a file");
   if (options.output) settings.push_back("output.file=" + io::yaml_text(*options.output));
+  if (options.accuracy) settings.push_back("accuracy=" + io::yaml_text(*options.accuracy));
   io::Config config = io::load_config(options.config, settings);
   if (options.output) {
     config.output.file = *options.output;
@@ -32,32 +33,40 @@ io::Config start_job(const JobOptions& options, const std::string& command) {
   return config;
 }
 
-Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
-                       const Workload& workload) {
+MachineRequest request_of(const JobOptions& options) {
   if (options.backend == "cpu" && options.device)
     throw InputError("--device", "this picks a GPU, but --backend is cpu", "drop one of the two");
-  Machine machine =
-      Machine::choose({options.backend, options.device, options.team}, problem, settings, workload);
+  return {options.backend, options.device, options.team};
+}
+
+Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
+                       const Workload& workload) {
+  Machine machine = Machine::choose(request_of(options), problem, settings, workload);
   if (!machine.why_cpu.empty()) io::console::note("using the CPU, since " + machine.why_cpu);
   return machine;
 }
 
-Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial) {
+void require_writable_output(const io::Config& config, io::Trial trial) {
   const io::Output& output = config.output;
   for (const std::filesystem::path& path : {output.file, io::checkpoint_path(output.file)}) {
     if (output.is_kept) io::require_writable(path, config.inputs, output.file_place, trial);
   }
   if (output.is_kept && io::needs_xdmf(config))
     io::require_writable(io::xdmf_path(output.file), config.inputs, output.file_place, trial);
+}
+
+Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial) {
+  require_writable_output(config, trial);
   Machine machine = choose_machine(options, config.problem, config.settings, config.workload());
-  if (output.is_kept) io::require_disk_space(config, machine.plan.settings.method);
+  if (config.output.is_kept) io::require_disk_space(config, machine.plan.settings.method);
   return machine;
 }
 
-void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more) {
+void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more,
+                  bool prints) {
   for (const std::string& warning : more) {
     if (std::ranges::find(all, warning) != all.end()) continue;
-    io::console::warn(warning);
+    if (prints) io::console::warn(warning);
     all.push_back(warning);
   }
 }

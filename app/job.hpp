@@ -17,10 +17,12 @@ namespace poisson3d::app {
 /// Applies the options, reads the config, and makes sure that all ranks have the same job.
 io::Config start_job(const JobOptions& options, const std::string& command);
 
+MachineRequest request_of(const JobOptions& options);
 /// The back end that the options ask for, if the job fits its memory.
 Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
                        const Workload& workload);
 
+void require_writable_output(const io::Config& config, io::Trial trial);
 /// The machine for a run, once its output files are known to be writable and to fit the disk.
 Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial);
 
@@ -43,7 +45,8 @@ class ConsoleWatcher : public Watcher {
   io::ProgressLine line_;
 };
 
-/// Prints each warning that `all` does not hold yet, and adds it.
-void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more);
+/// Adds each warning that `all` does not hold yet.
+void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more,
+                  bool prints = true);
 
 }  // namespace poisson3d::app

@@ -50,6 +50,13 @@ CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& pur
   return command;
 }
 
+void add_accuracy(CLI::App& command, JobOptions& options) {
+  command
+      .add_option("--accuracy", options.accuracy,
+                  "Choose grids until the figures are this good, as in 1e-3")
+      ->type_name("A");
+}
+
 CLI::App* add_view(CLI::App& app, const std::string& name, const std::string& purpose,
                    ViewOptions& options) {
   CLI::App* command = app.add_subcommand(name, purpose);
@@ -77,11 +84,13 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
   command->add_option("-o,--output", job.output, "The result file")->type_name("FILE");
   command->add_option("--resume", job.resume, "Go on from a checkpoint or a result")
       ->type_name("FILE");
+  add_accuracy(*command, job);
   command->footer("Example:\n  poisson3d run trap.yaml --set electrodes.ring.potential=2 --json");
 
   command = add_job(app, "check", "Validate a config; print its grid, method and memory", job);
   command->add_option("-o,--output", job.output, "The result file that run would write")
       ->type_name("FILE");
+  add_accuracy(*command, job);
   command->footer("Example:\n  poisson3d check trap.yaml --set grid.nodes=513");
 
   command =

@@ -49,15 +49,6 @@ void change_conductors(const Structure& structure, const Changes& changes, Sourc
   }
 }
 
-/// Copies a box out of an array over `whole`.
-void copy_box(const std::vector<double>& values, const Box& whole, const Box& box,
-              std::span<double> out) {
-  for_each_node(box.with(0, box.lo[0], box.lo[0] + 1), [&](Int3 first) {
-    std::copy_n(values.begin() + whole.linear_index(first), box.extent(0),
-                out.begin() + box.linear_index(first));
-  });
-}
-
 Dataset dataset_of(const std::vector<double>& density, const Grid& grid) {
   const Box cells = Box::of(grid.cell_counts());
   const bool on_cells = std::ssize(density) == cells.size();
@@ -66,11 +57,10 @@ Dataset dataset_of(const std::vector<double>& density, const Grid& grid) {
                      "the grid has " + std::to_string(grid.box().size()) + " nodes and " +
                          std::to_string(cells.size()) + " cells");
   }
-  return {grid, on_cells ? Dataset::Centering::cells : Dataset::Centering::nodes,
-          [&density, whole = on_cells ? cells : grid.box()](const Box& box, std::span<double> out) {
-            copy_box(density, whole, box, out);
-          },
-          "density"};
+  Dataset dataset = Dataset::held_in(
+      density, grid, on_cells ? Dataset::Centering::cells : Dataset::Centering::nodes);
+  dataset.place = "density";
+  return dataset;
 }
 
 }  // namespace
@@ -105,11 +95,12 @@ Guess guess_from(const Structure& structure, const Answer* earlier) {
     potentials.push_back(found == earlier->potentials.end() ? 0 : found->second);
   }
   require_finite(potentials, "guess");
-  return [earlier, whole, potentials](Iterate& iterate) {
+  return [earlier = Dataset::held_in(earlier->potential, structure.grid), whole,
+          potentials](Iterate& iterate) {
     std::vector<double> values;
     for (const Box& chunk : chunks_of(iterate.own_nodes().intersection(whole))) {
       values.resize(static_cast<std::size_t>(chunk.size()));
-      copy_box(earlier->potential, whole, chunk, values);
+      earlier.read(chunk, values);
       iterate.set_potential(chunk, values);
     }
     iterate.set_state(potentials, {});

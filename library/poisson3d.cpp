@@ -4,6 +4,7 @@
 
 #include "io/config/config.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/study/searched.hpp"
 #include "library/changes.hpp"
 #include "solver/backend/host.hpp"
 #include "solver/core/errors.hpp"
@@ -46,8 +47,8 @@ std::vector<double> read_potential(const Grid& grid, Solution& solution) {
   return potential;
 }
 
-Answer answer_of(const io::Config& config, const Report& report, Solution& solution) {
-  const Grid& grid = config.problem.structure.grid;
+Answer answer_of(const io::Config& config, const Grid& grid, const Report& report,
+                 Solution& solution) {
   Answer answer;
   answer.status = name_of(report.status);
   answer.iterations = report.progress.last.iteration;
@@ -71,68 +72,109 @@ Answer answer_of(const io::Config& config, const Report& report, Solution& solut
   return answer;
 }
 
-/// A config, assembled on the machine that it is to be solved on.
-class Assembled {
+/// A config that is ready to be solved.
+class Prepared {
  public:
-  Assembled(const std::string& text, const SolveOptions& options, bool solves_again)
-      : config_(read(text, options)),
-        machine_(Machine::choose({options.backend}, config_.problem, config_.settings,
-                                 workload(solves_again))),
+  Prepared() = default;
+  Prepared(const Prepared&) = delete;
+  Prepared& operator=(const Prepared&) = delete;
+  virtual ~Prepared() = default;
+
+  virtual Answer solve(const Changes& changes) = 0;
+};
+
+/// On the config's own grid.
+class Assembled final : public Prepared {
+ public:
+  Assembled(io::Config config, const MachineRequest& request, const Workload& work)
+      : config_(std::move(config)),
+        machine_(Machine::choose(request, config_.problem, config_.settings, work)),
         job_(*machine_.backend, config_.problem, machine_.plan.settings, config_.output) {
-    if (solves_again) job_.solver().keep(config_.problem.sources.space_charges.front());
+    if (work.keeps_space_charge) job_.solver().keep(config_.problem.sources.space_charges.front());
   }
 
-  Answer solve(const Changes& changes) {
+  Answer solve(const Changes& changes) override {
     const Problem& problem = config_.problem;
     JobObserver silent;
     const Report report = job_.run(changed_sources(problem, changes), silent,
                                    guess_from(problem.structure, changes.guess.answer));
-    return answer_of(config_, report, job_.solution());
+    return answer_of(config_, problem.structure.grid, report, job_.solution());
   }
 
  private:
-  /// An answer has no place for slices and unit potentials, nor for the distance from `exact`.
-  static io::Config read(const std::string& text, const SolveOptions& options) {
-    io::Config config = io::parse_config(text, options.config_name, options.settings);
-    config.output.slices.clear();
-    config.output.unit_potentials.clear();
-    config.problem.exact.reset();
-    return config;
-  }
-
-  Workload workload(bool solves_again) const {
-    Workload work = config_.workload();
-    work.keeps_space_charge = solves_again;
-    work.returns_potential = std::ranges::count(config_.output.volume, Quantity::potential) > 0;
-    return work;
-  }
-
   io::Config config_;
   Machine machine_;
   Job job_;
 };
 
+/// On the grids that a search for the config's accuracy has found.
+class Found final : public Prepared {
+ public:
+  Found(io::Config config, const MachineRequest& request, bool solves_again)
+      : config_(std::move(config)), searched_(config_, request, solves_again) {}
+
+  Answer solve(const Changes& changes) override {
+    const Problem& problem = searched_.problem();
+    const Sources sources = changed_sources(problem, changes);
+    const Guess guess = guess_from(problem.structure, changes.guess.answer);
+    const bool differs = !changes.potentials.empty() || !changes.charges.empty() ||
+                         !changes.points.empty() || !changes.density.empty();
+    if (differs || holds_other_sources_) {
+      holds_other_sources_ = true;  // Even if it throws.
+      searched_.solve(sources, guess);
+      holds_other_sources_ = differs;
+    }
+    Answer answer =
+        answer_of(config_, problem.structure.grid, searched_.report(), searched_.solution());
+    const io::Verdict& verdict = searched_.verdict();
+    answer.accuracy = {verdict.target, verdict.reached, verdict.is_met()};
+    for (const io::Study::Series& series : verdict.study.quantities) {
+      if (const std::optional<double> bar = series.trend().uncertainty)
+        answer.uncertainties[series.name] = *bar;
+    }
+    return answer;
+  }
+
+ private:
+  io::Config config_;
+  io::Searched searched_;
+  bool holds_other_sources_ = false;
+};
+
+std::unique_ptr<Prepared> prepare(const std::string& text, const SolveOptions& options,
+                                  bool solves_again) {
+  io::Config config = io::parse_config(text, options.config_name, options.settings);
+  // An answer has no place for slices and unit potentials, nor for the distance from `exact`.
+  config.output.slices.clear();
+  config.output.unit_potentials.clear();
+  config.problem.exact.reset();
+  const MachineRequest request{options.backend};
+  if (config.accuracy) return std::make_unique<Found>(std::move(config), request, solves_again);
+  Workload work = config.workload();
+  work.keeps_space_charge = solves_again;
+  work.returns_potential = std::ranges::count(config.output.volume, Quantity::potential) > 0;
+  return std::make_unique<Assembled>(std::move(config), request, work);
+}
+
 }  // namespace
 
 struct Solver::State {
-  Assembled assembled;
+  std::unique_ptr<Prepared> prepared;
 };
 
 Solver::Solver(const std::string& config, const SolveOptions& options)
-    : state_(as_guest([&] {
-        return new State{{config, options, true}};
-      })) {}
+    : state_(as_guest([&] { return new State{prepare(config, options, true)}; })) {}
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 Answer Solver::solve(const Changes& changes) {
   if (!state_) throw std::logic_error("this solver was moved from");
-  return as_guest([&] { return state_->assembled.solve(changes); });
+  return as_guest([&] { return state_->prepared->solve(changes); });
 }
 
 Answer solve(const std::string& config, const SolveOptions& options) {
-  return as_guest([&] { return Assembled(config, options, false).solve({}); });
+  return as_guest([&] { return prepare(config, options, false)->solve({}); });
 }
 
 }  // namespace poisson3d

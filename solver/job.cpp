@@ -9,6 +9,7 @@ namespace poisson3d {
 
 Job::Job(Backend& backend, const Problem& problem, const Settings& settings, Requests requests)
     : problem_(&problem),
+      team_(&backend.team()),
       requests_(std::move(requests)),
       solver_(engine::Solver::create(backend, problem.structure, settings)) {
   if (problem.exact) solver_->check(*problem.exact);
@@ -16,7 +17,8 @@ Job::Job(Backend& backend, const Problem& problem, const Settings& settings, Req
 
 Report Job::run(const Sources& sources, JobObserver& observer, const Guess& guess) {
   solution_.reset();
-  solution_ = solver_->solve(sources, guess, observer.watch_main_solve());
+  solves_ = 0;
+  solution_ = solve(sources, guess, observer.watch_main_solve());
   const Outcome& outcome = solution_->outcome();
   Report report;
   report.status = outcome.status;
@@ -40,10 +42,20 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   for (const int e : shares_solves ? std::vector<int>() : potentials)
     solve_unit(e, false, true, observer, report);
 
-  if (needs_columns && report.status == Status::converged) known_capacitance_ = report.capacitance;
-  if (known_capacitance_) report.capacitance = *known_capacitance_;
+  if (needs_columns && report.status == Status::converged)
+    known_capacitance_.emplace(report.capacitance, report.column_limits);
+  if (known_capacitance_) std::tie(report.capacitance, report.column_limits) = *known_capacitance_;
   if (report.status == Status::interrupted) report.capacitance = {};
   return report;
+}
+
+std::unique_ptr<Solution> Job::solve(const Sources& sources, const Guess& guess, Watcher& watcher) {
+  if (starts_ == nullptr) return solver_->solve(sources, guess, watcher);
+  const Structure& structure = problem_->structure;
+  std::unique_ptr<Solution> solution =
+      solver_->solve(sources, guess ? guess : starts_->guess(solves_, structure), watcher);
+  starts_->keep(solves_++, structure, *solution, *team_);
+  return solution;
 }
 
 void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
@@ -53,12 +65,11 @@ void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserv
   const std::string& name = structure.electrodes[electrode].name;
   Watcher& watcher = observer.watch_unit_solve(name);
   const Sources sources = Sources::unit(structure, electrode, is_column);
-  const std::unique_ptr<Solution> unit = solver_->solve(sources, {}, watcher);
+  const std::unique_ptr<Solution> unit = solve(sources, {}, watcher);
   const Outcome& outcome = unit->outcome();
   if (is_potential)
     report.unit_potentials.push_back({name, read_probes(*unit), limits_for(sources)});
-  if (watcher.wants_stop() ||
-      (is_potential && !observer.solved_unit(name, *unit, report.unit_potentials.back().probes))) {
+  if (watcher.wants_stop() || (is_potential && !observer.solved_unit(name, *unit))) {
     report.status = Status::interrupted;
     return;
   }

@@ -4,7 +4,7 @@
 // and the figures that follow from them.
 
 #include "solver/model/problem.hpp"
-#include "solver/solver.hpp"
+#include "solver/starts.hpp"
 
 namespace poisson3d {
 
@@ -57,8 +57,7 @@ class JobObserver {
   /// `interrupted`.
   virtual bool solved(Solution& /*solution*/, const Report& /*report*/) { return true; }
   /// Likewise for a unit potential.
-  virtual bool solved_unit(const std::string& /*electrode*/, Solution& /*solution*/,
-                           const std::vector<NamedProbe>& /*probes*/) {
+  virtual bool solved_unit(const std::string& /*electrode*/, Solution& /*solution*/) {
     return true;
   }
 
@@ -78,6 +77,11 @@ class Job {
   }
   Report run(const Sources& sources, JobObserver& observer, const Guess& guess = {});
 
+  /// From now on a solve that is given no guess starts from the answer that is kept there, and
+  /// leaves its own. Null ends that.
+  void use(Starts* starts) { starts_ = starts; }
+
+  Team& team() { return *team_; }
   engine::Solver& solver() { return *solver_; }
   /// The main solution of the last run.
   Solution& solution() { return *solution_; }
@@ -85,16 +89,21 @@ class Job {
   void analyse(Solution& solution, Report& report) const;
 
  private:
+  std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess, Watcher& watcher);
   void solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
                   Report& report);
   Limits limits_for(const Sources& sources) const;
   std::vector<NamedProbe> read_probes(Solution& solution) const;
 
   const Problem* problem_;
+  Team* team_;
   Requests requests_;
+  Starts* starts_ = nullptr;
+  std::size_t solves_ = 0;  ///< Of the present run.
   std::unique_ptr<engine::Solver> solver_;
   std::unique_ptr<Solution> solution_;
-  std::optional<Capacitance> known_capacitance_;  ///< It does not depend on the sources.
+  /// The matrix and its columns' limits, which do not depend on the sources.
+  std::optional<std::pair<Capacitance, std::vector<Limits>>> known_capacitance_;
 };
 
 /// Checks a problem of any size as a job does, without memory for its fields, and returns its

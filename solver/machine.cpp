@@ -19,6 +19,15 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
     machine.backend.reset();
     machine.why_cpu = reason;
   };
+  std::optional<InputError> shortage;
+  const auto plan = [&] {
+    try {
+      machine.plan = Plan::on(*machine.backend, problem, settings, workload);
+    } catch (const InputError& error) {
+      if (!request.fails_together || (machine.backend->is_gpu() && !insists_on_gpu)) throw;
+      shortage = error;
+    }
+  };
   const auto try_on_gpu = [&](const auto& step) {
     try {
       step();
@@ -40,15 +49,17 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
   const auto sharers = std::ranges::count(team.all_gather(std::vector{own}), own);
   if (machine.backend) {
     machine.backend->join(team, static_cast<int>(sharers));
-    try_on_gpu([&] { machine.plan = Plan::on(*machine.backend, problem, settings, workload); });
+    try_on_gpu(plan);
   }
   if (team.any(!machine.backend) && machine.backend && !insists_on_gpu)
     give_up_gpu("another rank cannot use its GPU");
   if (!machine.backend) {
     machine.backend = make_cpu_backend();
     machine.backend->join(team, team.local_size());
-    machine.plan = Plan::on(*machine.backend, problem, settings, workload);
+    plan();
   }
+  if (team.any(shortage.has_value()))
+    throw shortage.value_or(InputError({}, "another rank lacks the memory for this job"));
   // Where one rank lacks the memory for multigrid's aggregates, all do without.
   machine.plan.settings.may_aggregate = !team.any(!machine.plan.settings.may_aggregate);
   return machine;

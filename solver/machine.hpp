@@ -12,6 +12,9 @@ struct MachineRequest {
   std::string backend = "auto";  ///< Or "cpu", or "cuda".
   std::optional<int> device{};   ///< Asks for this GPU, whatever `backend` says.
   Team* team = &Team::alone();
+  /// Whether all ranks are to throw if one lacks the memory, so that all can go on without this
+  /// job.
+  bool fails_together = false;
 };
 
 /// A back end, and the plan of a job on it.

@@ -9,6 +9,7 @@
 #include "solver/core/errors.hpp"
 #include "solver/methods/methods.hpp"
 #include "solver/model/padding.hpp"
+#include "solver/starts.hpp"
 
 namespace poisson3d {
 namespace {
@@ -40,6 +41,10 @@ Memory memory_needed(const Problem& problem, const Structure& solved, const Sett
   const double potential = workload.returns_potential ? static_cast<double>(grid.box().size()) : 0;
   total.host += std::min(workload.cache_bytes, 3 * size.field()) +
                 sizeof(double) * (longest_axis + potential);
+  if (workload.keeps_starts) {
+    const double all = static_cast<double>(solved.grid.box().size()) * (1 + workload.unit_solves);
+    total.host += sizeof(double) * (std::min(all, Starts::most_values) + 2 * size.chunk);
+  }
   return total;
 }
 

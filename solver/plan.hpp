@@ -32,6 +32,7 @@ struct Workload {
   double cache_bytes = 0;     ///< What the host keeps of files that it compresses.
   bool returns_potential = false;  ///< Whether the host is to hold all of it.
   bool keeps_space_charge = false;
+  bool keeps_starts = false;  ///< Whether the host keeps each answer, for the next grid.
 };
 
 struct Plan {

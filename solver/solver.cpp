@@ -72,7 +72,9 @@ class TypedSolver final : public Solver {
   }
 
   Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const override {
-    return find_limits(discretization_, sources, probes);
+    Limits limits = find_limits(discretization_, sources, probes);
+    limits.misses_a_part = system_.loses_film || misses_a_part(discretization_);
+    return limits;
   }
 
  private:

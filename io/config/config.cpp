@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "io/config/accuracy.hpp"
 #include "io/config/grid.hpp"
 #include "io/config/readers.hpp"
 #include "io/config/text.hpp"
@@ -17,10 +18,11 @@ void read_units(const Value& value, Config& config) {
   if (unit > 0) config.problem.structure.unit = metres.at(unit);
 }
 
-Settings read_solver(const Value& value) {
-  const Keys section =
-      value.section({"method", "precision", "stop", "tolerance", "max_iterations", "check_every"});
-  Settings settings;
+void read_solver(const Value& value, Config& config) {
+  const Keys section = value.section(
+      {"method", "precision", "stop", "tolerance", "max_iterations", "check_every", "max_seconds"});
+  Settings& settings = config.settings;
+  if (config.accuracy) settings.tolerance = tolerance_for(config.accuracy->target);
   const Value method = section.get("method", name_of(settings.method));
   settings.method = method.keyword<Method>();
   settings.method_place = method.place();
@@ -34,12 +36,18 @@ Settings read_solver(const Value& value) {
           .whole(0, 1'000'000'000'000'000'000);
   settings.check_every =
       static_cast<int>(section.get("check_every", settings.check_every).whole(1, 1'000'000'000));
-  return settings;
+  if (const auto limit = section.find("max_seconds")) {
+    const double seconds = limit->positive();
+    if (config.accuracy) config.accuracy->max_seconds = seconds;
+    if (!config.accuracy)
+      value.reading().warnings.emplace_back(
+          "solver.max_seconds has no effect, since it limits the search for an 'accuracy'");
+  }
+  if (config.accuracy) fit_settings_to_search(config, value.reading().warnings);
 }
 
-void read_problem(const Keys& root, Problem& problem) {
+void read_problem(const Keys& root, const GridReader& grid, Problem& problem) {
   Structure& structure = problem.structure;
-  const GridReader grid(root.require("grid"), structure);
   read_boundary(root.get("boundary", "{all: {potential: 0}}"), problem);
   const Value permittivity = root.get("permittivity", "1");
   structure.permittivity = permittivity.is_map()
@@ -50,9 +58,48 @@ void read_problem(const Keys& root, Problem& problem) {
   read_materials(root.get("materials", "[]"), structure);
   read_electrodes(root.get("electrodes", "[]"), problem);
   read_sources(root.get("sources", "[]"), problem);
-  grid.finish(structure);
+  if (!grid.lacks_box()) grid.finish(structure);
   problem.sources.neutralize = root.get("neutralize", "false").boolean();
   if (const auto exact = root.find("exact")) problem.exact = exact->scalar();
+}
+
+/// A config that leaves out the grid's box is read twice: once to find the box, and then with it.
+Config read_tree(const Tree::Pointer& tree, const std::filesystem::path& file) {
+  Reading reading{file.parent_path(), {}, {file}, {}, {}};
+  Tree echo;
+  const Keys root = Value(reading, tree, echo, {})
+                        .section({"units", "parameters", "accuracy", "grid", "boundary",
+                                  "permittivity", "screening_length", "materials", "electrodes",
+                                  "sources", "neutralize", "exact", "solver", "output"});
+  Config config;
+  read_units(root.get("units", "none"), config);
+  read_parameters(root.get("parameters", "{}"));
+  if (const auto accuracy = root.find("accuracy")) config.accuracy = {read_accuracy(*accuracy)};
+  reading.has_accuracy = config.accuracy.has_value();
+  const Value grid_value = config.accuracy ? root.get("grid", "{}") : root.require("grid");
+  const GridReader grid(grid_value, config.problem.structure);
+  read_problem(root, grid, config.problem);
+  read_solver(root.get("solver", "{}"), config);
+  config.output = read_output(root.get("output", "{}"), config, file);
+  if (grid.lacks_box()) {
+    Tree::Pointer boxed = tree;
+    for (const std::string& setting : box_settings(config, grid.open_axes(), grid_value))
+      boxed = apply_setting(boxed, setting);
+    return read_tree(boxed, file);
+  }
+  if (config.accuracy) choose_first_grid(config, grid.open_axes());
+  warn_of_unused_settings(*tree, reading);
+  config.resolved = emit_yaml(echo);
+  config.inputs = std::move(reading.inputs);
+  config.warnings = std::move(reading.warnings);
+  // Copies of the config share the text, so the datasets are read for it once.
+  config.digest_datasets = [digests = std::move(reading.digests),
+                            text = std::make_shared<std::string>()] {
+    if (!text->empty()) return *text;
+    for (const auto& digest : digests) *text += fmt::format("{:016x}", digest());
+    return *text;
+  };
+  return config;
 }
 
 }  // namespace
@@ -63,6 +110,7 @@ Workload Config::workload() const {
   work.unit_solves =
       static_cast<int>(output.unit_potentials.size() +
                        (output.capacitance ? problem.structure.electrodes.size() : 0));
+  work.keeps_starts = accuracy.has_value();
   const auto add = [&](const Box& box, const std::vector<Quantity>& quantities) {
     const double nodes = static_cast<double>(std::min(box.size(), chunk_nodes));
     for (const Quantity quantity : quantities) {
@@ -90,28 +138,7 @@ Config parse_config(std::string_view bytes, const std::filesystem::path& file,
                     const std::vector<std::string>& settings) {
   Tree::Pointer tree = parse_yaml(file_to_utf8(bytes), file);
   for (const std::string& setting : settings) tree = apply_setting(tree, setting);
-  Reading reading{file.parent_path(), {}, {file}, {}, {}};
-  Tree echo;
-  const Keys root = Value(reading, tree, echo, {})
-                        .section({"units", "parameters", "grid", "boundary", "permittivity",
-                                  "screening_length", "materials", "electrodes", "sources",
-                                  "neutralize", "exact", "solver", "output"});
-  Config config;
-  read_units(root.get("units", "none"), config);
-  read_parameters(root.get("parameters", "{}"));
-  read_problem(root, config.problem);
-  config.settings = read_solver(root.get("solver", "{}"));
-  config.output = read_output(root.get("output", "{}"), config, file);
-  warn_of_unused_settings(*tree, reading);
-  config.resolved = emit_yaml(echo);
-  config.inputs = std::move(reading.inputs);
-  config.warnings = std::move(reading.warnings);
-  config.digest_datasets = [digests = std::move(reading.digests), text = std::string()]() mutable {
-    if (!text.empty()) return text;
-    for (const auto& digest : digests) text += fmt::format("{:016x}", digest());
-    return text;
-  };
-  return config;
+  return read_tree(tree, file);
 }
 
 }  // namespace poisson3d::io

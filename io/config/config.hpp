@@ -39,8 +39,16 @@ struct Output : Requests {
   double checkpoint_seconds = 600;
 };
 
+/// What the key `accuracy` asks for.
+struct Accuracy {
+  double target = 0;
+  double max_seconds = infinity;
+  GridLadder ladder{};
+};
+
 struct Config {
-  Problem problem;
+  Problem problem;  ///< With an accuracy, on the first grid of its ladder.
+  std::optional<Accuracy> accuracy;
   Settings settings;
   Output output;
   std::string length_unit;  ///< "1" without units.
@@ -64,7 +72,10 @@ Config parse_config(std::string_view bytes, const std::filesystem::path& file,
 
 /// Names the first thing in which the problems of two resolved configs differ; empty if none.
 std::string problem_difference(const std::string& before, const std::string& now);
-/// Likewise, but `solver`, `output` and `exact` count too. Only the files' paths may differ.
+/// Whether two such configs ask for the same figures, to the same accuracy.
+bool ask_for_the_same_figures(const std::string& before, const std::string& now);
+/// As `problem_difference`, but `accuracy`, `solver`, `output` and `exact` count too. Only the
+/// files' paths may differ.
 std::string config_difference(const std::string& before, const std::string& now);
 
 }  // namespace poisson3d::io

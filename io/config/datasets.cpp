@@ -41,7 +41,7 @@ void check_shape(const Value& value, const InputArray& source, const Grid& grid,
              hint);
 }
 
-/// Under `refine`, an array of any size spans the grid's box evenly.
+/// Under `refine` or `accuracy`, an array of any size spans the grid's box evenly.
 Grid even_grid_for(const Value& value, const InputArray& source, Grid grid, bool on_cells) {
   const hdf5::Shape shape = source.shape();
   bool fits = shape.size() == 3 || shape.size() == without_flat_axes({0, 0, 0}, grid).size();

@@ -23,7 +23,8 @@ Children children_of(const Tree& tree, const std::string& path) {
     children[tree.kind == Tree::Kind::list ? std::to_string(children.size()) : entry.key] =
         entry.value.get();
   if (path.empty()) {
-    for (const char* key : {"parameters", "solver", "output", "exact"}) children.erase(key);
+    for (const char* key : {"parameters", "accuracy", "solver", "output", "exact"})
+      children.erase(key);
   }
   if (path.starts_with("output.") || path == "parameters") return children;  // The user's names.
   children.erase("file");
@@ -108,11 +109,22 @@ std::string problem_difference(const std::string& before, const std::string& now
   return {};
 }
 
+bool ask_for_the_same_figures(const std::string& before, const std::string& now) {
+  const Tree::Pointer old = parse_yaml(before, "the stored config");
+  const Tree::Pointer fresh = parse_yaml(now, "the config");
+  const auto is_same = [&](const char* key) {
+    return emit_yaml(section_of(section_of(*old, "output"), key)) ==
+           emit_yaml(section_of(section_of(*fresh, "output"), key));
+  };
+  return section_of(*old, "accuracy").text == section_of(*fresh, "accuracy").text &&
+         std::ranges::all_of(std::array{"probes", "capacitance", "unit_potentials"}, is_same);
+}
+
 std::string config_difference(const std::string& before, const std::string& now) {
   const Tree::Pointer old = parse_yaml(before, "the first config");
   const Tree::Pointer fresh = parse_yaml(now, "the config");
   std::string found = difference(*old, *fresh, {});
-  for (const char* key : {"parameters", "solver", "output", "exact"}) {
+  for (const char* key : {"parameters", "accuracy", "solver", "output", "exact"}) {
     if (found.empty()) found = difference(section_of(*old, key), section_of(*fresh, key), key);
   }
   // Ranks sample the slices and the probes together, so the order of those counts too.

@@ -39,6 +39,7 @@ GridReader::GridReader(const Value& value, Structure& structure)
   if (triples.counts && !triples.sizes && !triples.spacings)
     triples.spacings = section_.get("spacing", "1").triple();
   triples.origin = section_.get("origin", "0").triple();
+  value.reading().refines = value.reading().has_accuracy;
   if (const auto axial = section_.find("axial")) is_axial_ = axial->boolean();
 
   Grid& grid = structure.grid;
@@ -56,6 +57,10 @@ GridReader::GridReader(const Value& value, Structure& structure)
     throw InputError(structure.grid_place,
                      "the grid is flat along all three axes, so it has one node",
                      "give an axis 2 nodes or more");
+  if (lacks_box_) {
+    if (is_axial_) grid.axes[0] = grid[0].as_radius();
+    return;
+  }
   require_sound_steps(grid, places, origins);
   if (is_axial_ && grid[0].is_flat())
     value.fail("x is the radius of an axial grid, and cannot be flat", "give x 2 nodes or more");
@@ -117,11 +122,14 @@ Axis GridReader::read_axis(const Triples& triples, int axis) {
                                         : triples.spacings.value()[axis].positive();
     return Axis::even(nodes, largest_step_[axis], start);
   }
+  if (section_.owner().reading().has_accuracy && !(triples.sizes && triples.spacings))
+    return outline_of(triples, axis);
   if (!triples.sizes || !triples.spacings) {
     section_.owner().fail(fmt::format("grid needs one of nodes, cells, or else both size and "
                                       "spacing, to place the nodes along {}",
                                       axis_names.at(axis)),
-                          "add one; with 'refine', 'spacing' is the largest");
+                          "add one, or let the top-level key 'accuracy' choose the nodes; with "
+                          "'refine', 'spacing' is the largest");
   }
   const double size = (*triples.sizes)[axis].positive();
   largest_step_[axis] = (*triples.spacings)[axis].positive();
@@ -129,6 +137,25 @@ Axis GridReader::read_axis(const Triples& triples, int axis) {
   require_countable({cells + 1, 1, 1}, most_nodes_on_an_axis, (*triples.spacings)[axis].place(),
                     "raise the spacing");
   return Axis::even(static_cast<int>(cells) + 1, size / cells, start);
+}
+
+// Its one short step makes small the distance that counts as nothing, and its middle node is where
+// the default slice goes.
+Axis GridReader::outline_of(const Triples& triples, int axis) {
+  constexpr double endless = 1e30;
+  is_open_.at(axis) = true;
+  if (!triples.sizes) {
+    lacks_box_ = true;
+    if (section_.has("origin"))
+      section_.owner().fail("grid has an 'origin' but no 'size'",
+                            "give both, or in free space neither");
+    return Axis::through({is_axial_ && axis == 0 ? 0 : -endless, 1e-6, 2e-6, endless});
+  }
+  const double start = triples.origin.value()[axis].number();
+  const double size = (*triples.sizes)[axis].positive();
+  largest_step_[axis] = size / 8;
+  const double short_step = std::clamp(1e-8 * std::fabs(start), 1e-4 * size, size / 4);
+  return Axis::through({start, start + short_step, start + size / 2, start + size});
 }
 
 }  // namespace poisson3d::io

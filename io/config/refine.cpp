@@ -66,7 +66,7 @@ void GridReader::read_refine(Grid& grid) {
                           "raise the spacing, or make the grid smaller");
     }
   }
-  refine->reading().refines = !entries_.empty();
+  if (!entries_.empty()) refine->reading().refines = true;
   for (int axis = 0; axis < 3 && !entries_.empty(); ++axis) {
     const Axis& along = grid[axis];
     if (along.is_flat() || is_listed_.at(axis)) continue;

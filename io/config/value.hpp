@@ -26,6 +26,7 @@ struct Reading {
   std::multimap<std::string, ShapePtr> named_shapes{};
   /// Whether the grid's nodes are placed only once all of that is read.
   bool refines = false;
+  bool has_accuracy = false;
 };
 
 class Keys;

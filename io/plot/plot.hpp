@@ -4,7 +4,7 @@
 
 #include "io/result/history.hpp"
 #include "io/result/reader.hpp"
-#include "io/result/study.hpp"
+#include "io/study/study.hpp"
 #include "solver/model/problem.hpp"
 
 namespace poisson3d::io {

@@ -31,6 +31,38 @@ Json capacitance_json(const Capacitance& capacitance) {
   return {{"names", capacitance.names}, {"matrix", matrix}};
 }
 
+Json levels_json(const Study& study) {
+  Json levels = Json::array();
+  for (const Study::Level& level : study.levels) {
+    levels.push_back({{"nodes", level.nodes},
+                      {"spacing", level.spacing},
+                      {"spacing_min", level.least_spacing},
+                      {"linf", level.exact ? Json(level.exact->linf) : Json()},
+                      {"l2", level.exact ? Json(level.exact->l2) : Json()}});
+  }
+  return levels;
+}
+
+Json quantities_json(const Study& study) {
+  Json quantities = Json::object();
+  for (const Study::Series& series : study.quantities) {
+    const Trend trend = series.trend();
+    append(quantities, series.name,
+           {{"values", series.values},
+            {"order", or_null(trend.order)},
+            {"extrapolated", or_null(trend.extrapolated)},
+            {"uncertainty", or_null(trend.uncertainty)},
+            {"converging", trend.kind == Trend::Kind::unknown ? Json() : Json(trend.converges())},
+            {"trend", name_of(trend.kind)},
+            {"has_limit", series.has_limit}});
+  }
+  return quantities;
+}
+
+Json accuracy_json(const Verdict& verdict) {
+  return {{"target", verdict.target}, {"reached", verdict.reached}, {"met", verdict.is_met()}};
+}
+
 }  // namespace
 
 std::string summary_json(const Summary& s) {
@@ -69,6 +101,9 @@ std::string summary_json(const Summary& s) {
        {"capacitance", capacitance_json(s.capacitance)},
        {"exact",
         analysis.exact ? Json{{"linf", analysis.exact->linf}, {"l2", analysis.exact->l2}} : Json()},
+       {"accuracy", s.verdict ? accuracy_json(*s.verdict) : Json()},
+       {"levels", s.verdict ? levels_json(s.verdict->study) : Json()},
+       {"quantities", s.verdict ? quantities_json(s.verdict->study) : Json()},
        {"seconds",
         {{"setup", s.seconds.setup}, {"solve", s.seconds.solve}, {"write", s.seconds.write}}},
        {"peak_bytes", s.peak_bytes},
@@ -77,30 +112,10 @@ std::string summary_json(const Summary& s) {
 }
 
 std::string study_json(const Study& study) {
-  Json levels = Json::array();
-  for (const Study::Level& level : study.levels) {
-    levels.push_back({{"nodes", level.nodes},
-                      {"spacing", level.spacing},
-                      {"spacing_min", level.least_spacing},
-                      {"linf", level.exact ? Json(level.exact->linf) : Json()},
-                      {"l2", level.exact ? Json(level.exact->l2) : Json()}});
-  }
-  Json quantities = Json::object();
-  for (const Study::Series& series : study.quantities) {
-    const Trend trend = series.trend();
-    append(quantities, series.name,
-           {{"values", series.values},
-            {"order", or_null(trend.order)},
-            {"extrapolated", or_null(trend.extrapolated)},
-            {"uncertainty", or_null(trend.uncertainty)},
-            {"converging", trend.kind == Trend::Kind::unknown ? Json() : Json(trend.converges())},
-            {"trend", trend_name(trend.kind)},
-            {"has_limit", series.has_limit}});
-  }
   return dump({{"status", name_of(study.status)},
-               {"levels", levels},
+               {"levels", levels_json(study)},
                {"order", or_null(study.order())},
-               {"quantities", quantities},
+               {"quantities", quantities_json(study)},
                {"warnings", study.warnings}});
 }
 
@@ -119,6 +134,7 @@ std::string plan_json(const Config& config, const Plan& plan, bool is_gpu,
        {"precision", name_of(config.settings.precision)},
        {"stop", name_of(config.settings.stop)},
        {"tolerance", config.settings.tolerance},
+       {"accuracy", config.accuracy ? Json{{"target", config.accuracy->target}} : Json()},
        {"memory_bytes", static_cast<Index>(plan.memory.backend + (is_gpu ? 0 : plan.memory.host))},
        {"host_memory_bytes",
         static_cast<Index>(plan.memory.host + (is_gpu ? 0 : plan.memory.backend))},

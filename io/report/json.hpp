@@ -4,7 +4,7 @@
 
 #include "io/config/config.hpp"
 #include "io/report/table.hpp"
-#include "io/result/study.hpp"
+#include "io/study/study.hpp"
 #include "solver/plan.hpp"
 
 namespace poisson3d::io {

@@ -85,7 +85,7 @@ std::string verdict_text(const Study::Series& series) {
   const Trend trend = series.trend();
   if (!series.has_limit) return "has no limit";
   if (trend.kind == Trend::Kind::unknown) return "needs 3 levels";
-  return trend_name(trend.kind) + (trend.extrapolated ? "" : ": not extrapolated");
+  return name_of(trend.kind) + (trend.extrapolated ? "" : ": not extrapolated");
 }
 
 std::string short_text(const char* format, std::optional<double> value) {
@@ -110,7 +110,31 @@ std::string levels_text(const Study& study) {
   return table.aligned();
 }
 
+std::string accuracy_text(const Verdict& verdict) {
+  const std::size_t grids = verdict.study.levels.size();
+  return fmt::format("{:g} is {}: {}, from {} grid{}", verdict.target,
+                     verdict.is_met() ? "met" : "not met", bar_text(verdict), grids,
+                     grids == 1 ? "" : "s");
+}
+
+std::string estimates_text(const Study& study) {
+  Table table{{"quantity", "best estimate", "uncertainty", "finest grid"}};
+  for (const Study::Series& series : study.quantities) {
+    const Trend trend = series.trend();
+    table.rows.push_back(
+        {series.name, short_text("{:.7g}", trend.extrapolated),
+         series.has_limit ? short_text("{:.2g}", trend.uncertainty) : "has no limit",
+         short_text("{:.7g}", series.values.back() + 0.0)});
+  }
+  return table.rows.empty() ? "" : "\n" + table.aligned();
+}
+
 }  // namespace
+
+std::string bar_text(const Verdict& verdict) {
+  if (std::isnan(verdict.reached)) return "no error bars yet";
+  return fmt::format("all figures are within {:.1e} of their scales", verdict.reached);
+}
 
 std::string labelled(const std::string& label, const std::string& text) {
   return fmt::format("{:<11}{}\n", label, printable(text));
@@ -124,6 +148,7 @@ std::string summary_text(const Summary& s) {
   std::string text =
       labelled("status", fmt::format("{} after {} {} iteration{}", name_of(s.status), iterations,
                                      name_of(s.settings.method), iterations == 1 ? "" : "s"));
+  if (s.verdict) text += labelled("accuracy", accuracy_text(*s.verdict));
   text += labelled("error", figures_text(s));
   if (s.settings.stop != Stop::max_error) text += caveat_text(s);
   if (a.exact)
@@ -149,8 +174,9 @@ std::string summary_text(const Summary& s) {
   text += table_text(conductors_table(s), units, {"V", "C"});
   text += table_text(probes_table(s.probes), units,
                      {units.length, units.length, units.length, "V", "V/m", "V/m", "V/m"});
-  return text + table_text(capacitance_table(s.capacitance), units,
-                           std::vector<std::string>(s.capacitance.names.size(), "F"));
+  text += table_text(capacitance_table(s.capacitance), units,
+                     std::vector<std::string>(s.capacitance.names.size(), "F"));
+  return s.verdict ? text + estimates_text(s.verdict->study) : text;
 }
 
 std::string study_text(const Study& study) {
@@ -182,7 +208,12 @@ std::string plan_text(const Config& config, const Plan& plan, bool is_gpu) {
                            bytes_text(plan.memory.host))
              : bytes_text(plan.memory.backend + plan.memory.host);
   const Settings& settings = config.settings;
-  return labelled("config", "valid") +
+  const std::string accuracy =
+      config.accuracy
+          ? labelled("accuracy", fmt::format("{:g}; all below is for the first grid of the search",
+                                             config.accuracy->target))
+          : "";
+  return labelled("config", "valid") + accuracy +
          labelled("grid", grid_text(config.problem.structure.grid, config.length_unit)) +
          axes_text(config.problem.structure.grid) +
          labelled("method",

@@ -25,7 +25,7 @@ inline hdf5::Array write_column(const hdf5::Group& group, const hdf5::Array& sca
 }
 
 template <class Enum>
-Enum read_keyword(const hdf5::Group& root, const std::string& name) {
+Enum read_keyword(const hdf5::Object& root, const std::string& name) {
   const auto names = names_of(Enum{});
   const auto found = std::ranges::find(names, root.text(name));
   if (found == names.end())

@@ -94,6 +94,15 @@ void Draft::publish() {
   close(folder);
 }
 
+void Draft::publish_copy(const fs::path& target) const {
+  if (path_.empty()) return;
+  Draft copy(target);
+  std::error_code error;
+  fs::copy_file(path_, copy.path(), fs::copy_options::overwrite_existing, error);
+  if (error) copy.fail(error.message());
+  copy.publish();
+}
+
 void require_writable(const fs::path& target, const std::vector<fs::path>& inputs,
                       const std::string& place, Trial trial) {
   const auto refuse = [&](const std::string& cause) {

@@ -20,6 +20,8 @@ class Draft {
   /// Starts what has been written so far on its way to the disk, so that `publish` waits less.
   void start_flush() const;
   void publish();
+  /// Under another name, which may be on another disk.
+  void publish_copy(const std::filesystem::path& target) const;
   /// Throws the `MachineError` for a write that failed.
   [[noreturn]] void fail(const std::string& cause) const;
 

@@ -79,7 +79,9 @@ void restore_frames(const hdf5::Group& root, const Config& config, std::size_t i
 void require_resumable(const std::filesystem::path& file, const Config& config,
                        const std::string& datasets_digest) {
   with_stored_file(file, [&](const hdf5::Group& root, bool is_study) {
-    if (is_study || !root.has("potential")) {
+    // A search goes on from its figures, and chooses its own nodes.
+    const bool is_search = !is_study && config.accuracy && root.has("accuracy");
+    if (is_study || !(is_search || root.has("potential"))) {
       throw InputError(
           file, "this file holds no volume of the potential to go on from",
           "resume from a checkpoint, or from a result with 'potential' in output.volume");
@@ -91,13 +93,13 @@ void require_resumable(const std::filesystem::path& file, const Config& config,
             datasets_digest) {
       difference = "the contents of a dataset have changed";
     }
-    if (difference.empty() &&
+    if (difference.empty() && !is_search &&
         !has_same_nodes(read_summary(root).grid, config.problem.structure.grid))
       difference = "its nodes lie elsewhere";
     if (difference.empty()) return;
-    throw InputError(
-        file, "this file is from another problem: " + difference,
-        "only 'solver', 'output' and 'exact' may change; run without --resume to start anew");
+    throw InputError(file, "this file is from another problem: " + difference,
+                     "only 'accuracy', 'solver', 'output' and 'exact' may change; run without "
+                     "--resume to start anew");
   });
 }
 
@@ -113,6 +115,23 @@ std::optional<Index> resumable_iteration(const std::filesystem::path& file, cons
     return std::nullopt;
   }
   return iteration;
+}
+
+std::optional<Verdict> stored_search(const std::filesystem::path& file, const Config& config) {
+  std::optional<Verdict> verdict;
+  with_stored_file(file, [&](const hdf5::Group& root, bool) {
+    if (ask_for_the_same_figures(read_config(root), config.resolved))
+      verdict = read_summary(root).verdict;
+  });
+  return verdict;
+}
+
+bool holds_iterate_on(const std::filesystem::path& file, const Grid& grid) {
+  bool holds = false;
+  with_stored_file(file, [&](const hdf5::Group& root, bool) {
+    holds = root.has("potential") && has_same_nodes(read_summary(root).grid, grid);
+  });
+  return holds;
 }
 
 std::string resume_signature(const std::filesystem::path& file) {

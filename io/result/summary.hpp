@@ -4,17 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "solver/job.hpp"
+#include "io/study/verdict.hpp"
 
 namespace poisson3d::io {
-
-/// What each quantity is measured in. All are "1" for a problem without units.
-struct Units {
-  std::string length = "1";
-
-  std::string si(const std::string& unit) const { return length == "1" ? "1" : unit; }
-  std::string of(Quantity quantity) const { return si(traits_of(quantity).unit); }
-};
 
 struct Seconds {
   double setup = 0, solve = 0, write = 0;
@@ -31,6 +23,7 @@ struct Summary : Report {
   Seconds seconds;
   Index peak_bytes = 0;
   std::string output;
+  std::optional<Verdict> verdict;  ///< Of a search for an accuracy.
 };
 
 }  // namespace poisson3d::io

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/result/study_file.hpp"
 #include "solver/model/problem.hpp"
 
 namespace poisson3d::io {
@@ -86,13 +87,7 @@ void read_conductors(const Group& root, Summary& summary) {
 Axis read_axis(const Array& scale, int nodes, double spacing, double start, bool is_regular) {
   if (nodes == 1) return Axis::flat(spacing, start);
   if (is_regular) return Axis::even(nodes, spacing, start);
-  std::vector<double> coordinates = scale.read();
-  const auto is_no_step = [](double from, double to) {
-    return !(to - from > 1e-99 && to - from < 1e99);
-  };
-  if (std::ranges::adjacent_find(coordinates, is_no_step) != coordinates.end())
-    throw hdf5::Failure("its coordinates do not rise");
-  return Axis::through(std::move(coordinates));
+  return read_listed_axis(scale);
 }
 
 void read_grid(const Group& root, Summary& summary) {
@@ -123,6 +118,17 @@ void read_grid(const Group& root, Summary& summary) {
 }
 
 }  // namespace
+
+Axis read_listed_axis(const Array& scale) {
+  std::vector<double> coordinates = scale.read();
+  const auto is_no_step = [](double from, double to) {
+    return !(to - from > 1e-99 && to - from < 1e99);
+  };
+  if (coordinates.size() < 2 ||
+      std::ranges::adjacent_find(coordinates, is_no_step) != coordinates.end())
+    throw hdf5::Failure("its coordinates do not rise");
+  return Axis::through(std::move(coordinates));
+}
 
 std::string unit_of(Quantity quantity, const Units& units, bool is_unit_potential) {
   if (!is_unit_potential) return units.of(quantity);
@@ -166,6 +172,7 @@ void write_summary(const Group& root, const Summary& s) {
   if (!s.warnings.empty()) root.set("warnings", s.warnings);
   write_probes(root, s.probes, s.units, false);
   write_conductors(root, s);
+  if (s.verdict) write_verdict(root, *s.verdict);
 }
 
 Summary read_summary(const Group& root) {
@@ -195,6 +202,7 @@ Summary read_summary(const Group& root) {
   if (root.has_attribute("warnings")) s.warnings = root.texts("warnings");
   s.probes = read_probes(root);
   read_conductors(root, s);
+  if (root.has("accuracy")) s.verdict = read_verdict(root, s.grid);
   return s;
 }
 

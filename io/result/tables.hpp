@@ -18,6 +18,9 @@ inline Index format_version_for(const Grid& grid) { return grid.is_regular() ? 1
 void write_summary(const hdf5::Group& root, const Summary& summary);
 Summary read_summary(const hdf5::Group& root);
 
+/// From its two or more coordinates.
+Axis read_listed_axis(const hdf5::Array& scale);
+
 void write_probes(const hdf5::Group& parent, const std::vector<NamedProbe>& probes,
                   const Units& units, bool is_unit_potential);
 std::vector<NamedProbe> read_probes(const hdf5::Group& parent);

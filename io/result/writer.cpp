@@ -181,8 +181,7 @@ bool ResultWriter::write_solution(Solution& solution, const std::vector<Quantity
   return !was_stopped_;
 }
 
-bool ResultWriter::write_unit_potential(const std::string& name, Solution& solution,
-                                        const std::vector<NamedProbe>& probes) {
+bool ResultWriter::write_unit_potential(const std::string& name, Solution& solution) {
   guarded([&] {
     const Group group = (root_.has("unit_potentials") ? root_.group("unit_potentials")
                                                       : root_.create_group("unit_potentials"))
@@ -195,7 +194,6 @@ bool ResultWriter::write_unit_potential(const std::string& name, Solution& solut
     const Group slices = group.create_group("slices");
     for (const SliceRequest& slice : config_->output.slices)
       SliceWriter(slices, slice, *config_, true).write(solution);
-    write_probes(group, probes, {config_->length_unit}, true);
   });
   return !was_stopped_;
 }
@@ -258,16 +256,21 @@ void ResultWriter::write_vtk(const std::vector<Quantity>& volumes) {
 }
 
 void ResultWriter::finish(const Summary& summary, const History& history,
-                          const std::string& datasets_digest) {
+                          const std::string& datasets_digest,
+                          const std::filesystem::path& elsewhere) {
   guarded([&] {
     write_summary(root_, summary);
+    for (const UnitFigures& unit : summary.unit_potentials) {
+      const std::string name = "unit_potentials/" + unit.electrode;
+      if (root_.has(name)) write_probes(root_.group(name), unit.probes, summary.units, true);
+    }
     write_history(root_, history, summary.units);
     write_config(root_, config_->resolved);
     write_electrode_shapes(root_, config_->problem.structure.electrodes);
     if (!datasets_digest.empty()) root_.group("input").set("datasets_digest", datasets_digest);
     root_.close_file();
   });
-  draft_.publish();
+  elsewhere.empty() ? draft_.publish() : draft_.publish_copy(elsewhere);
 }
 
 std::filesystem::path without_hdf5_extension(std::filesystem::path path) {

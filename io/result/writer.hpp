@@ -21,11 +21,12 @@ class ResultWriter {
   /// and the next return false if they were stopped, and the file is then of no use.
   bool write_solution(Solution& solution, const std::vector<Quantity>& volumes, Frames& frames,
                       Index iteration);
-  bool write_unit_potential(const std::string& name, Solution& solution,
-                            const std::vector<NamedProbe>& probes);
+  bool write_unit_potential(const std::string& name, Solution& solution);
   /// The potential with the padding of free space, if there is any, for a run that may be resumed.
   void write_padding(Solution& solution);
-  void finish(const Summary& summary, const History& history, const std::string& datasets_digest);
+  /// The file takes the name `elsewhere`, if there is one, in place of its own.
+  void finish(const Summary& summary, const History& history, const std::string& datasets_digest,
+              const std::filesystem::path& elsewhere = {});
 
  private:
   template <class Work>

@@ -27,7 +27,7 @@ struct Answer {
     std::array<double, 3> field{};
   };
 
-  /// "converged", "max_iterations" or "stalled".
+  /// "converged", "max_iterations", "stalled", or "unresolved" where an accuracy was not reached.
   std::string status;
   std::int64_t iterations = 0;
   /// NaN where the method and its stop rule do not compute it.
@@ -47,6 +47,17 @@ struct Answer {
   /// Of each electrode, the floating ones too, and of each fixed wall whose potential is one
   /// number.
   std::map<std::string, double> potentials;
+
+  struct Accuracy {
+    double target = 0;   ///< 0, if the config asks for none.
+    double reached = 0;  ///< NaN, if there were too few grids to tell.
+    bool met = false;
+  };
+  /// With an accuracy, the figures above are best estimates, and `potential` is the finest grid's.
+  Accuracy accuracy;
+  /// Of those figures that have one, by the names that `converge` gives them, such as "energy" and
+  /// "conductors.tip.charge".
+  std::map<std::string, double> uncertainties;
 
   double at(int i, int j, int k) const {
     return potential.at((static_cast<std::size_t>(k) * nodes[1] + j) * nodes[0] + i);
@@ -78,6 +89,9 @@ struct Changes {
 
 /// The problem of a YAML config, assembled once, for any number of solves. It prints nothing,
 /// writes no file, and leaves its host's settings of OpenMP, OpenBLAS and HDF5 as it found them.
+///
+/// With `accuracy` it searches once. It keeps the finest grid, and the three before it on which the
+/// error bars rest, so every answer has bars of its own.
 ///
 /// Bad input throws `std::invalid_argument`, and a failure of the machine `std::runtime_error`.
 /// After bad input it can solve again. Use the library from one thread at a time.

@@ -157,6 +157,10 @@ class LimitSearch {
 
 }  // namespace
 
+double free_space_factor(const Structure& structure, const std::vector<Vec3>& probes) {
+  return probes.empty() && std::ranges::none_of(structure.electrodes, &Electrode::floats) ? 1 : 5;
+}
+
 Limits find_limits(const Discretization& discretization, const Sources& sources,
                    const std::vector<Vec3>& probes) {
   const Scene& scene = discretization.scene;
@@ -173,7 +177,10 @@ Limits find_limits(const Discretization& discretization, const Sources& sources,
   limits.energy = clashing == 0 && !has_point && !search.has_jump_on_a_wall();
   for (const Vec3& point : probes)
     limits.probes.push_back(search.of_probe(scene.stated.grid.flattened(point)));
-  if (scene.stated.sides_of(Wall::Kind::free_space) != 0) limits.remainder += remainder_of_padding;
+  if (scene.stated.sides_of(Wall::Kind::free_space) != 0) {
+    limits.remainder += larger(remainder_of_padding, scene.stated.free_space_error *
+                                                         free_space_factor(scene.stated, probes));
+  }
   if (discretization.shunts.follow_a_wire) limits.remainder += remainder_of_wires;
   return limits;
 }

@@ -21,7 +21,13 @@ struct Limits {
   std::vector<OfProbe> probes;
   /// The part of a figure by which the scheme may be off on every grid alike.
   double remainder = 0;
+  /// Whether the grid misses something, so that its figures say nothing yet of their limits.
+  bool misses_a_part = false;
 };
+
+/// Free space puts a far potential off by more than a charge. This is the most that it does to a
+/// job's figures, over `Structure::free_space_error`.
+double free_space_factor(const Structure& structure, const std::vector<Vec3>& probes);
 
 Limits find_limits(const Discretization& discretization, const Sources& sources,
                    const std::vector<Vec3>& probes);

@@ -32,6 +32,55 @@ Trend Trend::of(std::span<const double> values, double noise) {
           safety_factor * std::fabs(step) / (cautious - 1)};
 }
 
+Trend Trend::along(std::span<const int> parts, std::span<const double> values, double noise) {
+  const std::size_t last = values.size() - 1;
+  if (values.size() < 2) return {};
+  const double step = values[last] - values[last - 1];
+  if (std::fabs(step) <= noise) return {Kind::settled, {}, {}, {}};
+  if (values.size() < 3) return {};
+  const double shrinkage = (values[last - 1] - values[last - 2]) / step;
+  if (shrinkage < 0) return {Kind::oscillating, {}, {}, {}};
+  const auto shrinkage_at = [&](double order) {
+    const auto error = [&](std::size_t grid) { return std::pow(parts[grid], -order); };
+    return (error(last - 2) - error(last - 1)) / (error(last - 1) - error(last));
+  };
+  if (shrinkage < shrinkage_at(least_order)) return {Kind::diverging, {}, {}, {}};
+  double order = least_order;
+  for (double stride = 32; stride > 1e-9; stride /= 2)
+    order += shrinkage_at(order + stride) <= shrinkage ? stride : 0;
+  return {Kind::converging, order, {}, {}};
+}
+
+// Each two neighbouring grids give a limit, by Richardson's method at second order. The bar rests
+// on how far the last three of those limits differ. They may agree by chance, so a part of what
+// extrapolation has added is in it too. Where the values keep to a lower order, they go further
+// than those limits do. The factors are fitted to the closed forms: see docs/method.md.
+Estimate Estimate::along(std::span<const int> parts, std::span<const double> values, Fall fall) {
+  const auto added_at = [&](std::size_t grid, double order) {
+    const double ratio = 1.0 * parts[grid] / parts[grid - 1];
+    return (values[grid] - values[grid - 1]) / (std::pow(ratio, order) - 1);
+  };
+  const auto limit_from = [&](std::size_t grid) {
+    return values[grid] + added_at(grid, scheme_order);
+  };
+  const auto order_up_to = [&](std::size_t grid) {
+    const Trend trend = Trend::along(parts, values.first(grid + 1), 0);
+    return trend.kind == Trend::Kind::diverging ? least_order : trend.order.value_or(scheme_order);
+  };
+  const std::size_t last = values.size() - 1;
+  const double limit = limit_from(last);
+  const double added = std::fabs(limit - values[last]);
+  const double change = std::fabs(limit - limit_from(last - 1));
+  double order = std::max(order_up_to(last), 0.5);
+  double bar = 4 * change + 2 * added;
+  if (values.size() > 3) {
+    const double change_before = std::fabs(limit_from(last - 1) - limit_from(last - 2));
+    bar = 2 * change + 0.5 * change_before + (fall == Fall::smooth ? 0.05 : 0.5) * added;
+    order = std::max(order, order_up_to(last - 1));
+  }
+  return {limit, std::max(bar, 1.5 * (std::fabs(added_at(last, order)) - added))};
+}
+
 // At second order v = limit + b / x, where x is the square of the cells over the finest grid's. So
 // (v - finest) x is a straight line in x, with the slope limit - finest. b is then the finest
 // grid's error, and the scatter about the line shows how far the second order is from holding.

@@ -47,6 +47,7 @@ struct Analysis {
   std::vector<Conductor> conductors;
   /// The charge on all surfaces and in all sources, each part counted as positive.
   double absolute_charge = 0;
+  double source_charge = 0;  ///< Likewise, in the sources alone.
   double charge_imbalance = 0;
   double added_density = 0;  ///< The uniform background that made the net charge zero.
   std::optional<Deviation> exact;
@@ -93,6 +94,7 @@ class Solution {
   /// With a known solution, the analysis holds the difference from it.
   virtual Analysis analyse(const std::optional<Scalar>& exact) = 0;
 
+  virtual const std::vector<double>& electrode_potentials() const = 0;
   virtual const Outcome& outcome() const = 0;
   /// Those about the structure, and then those about the sources.
   virtual const std::vector<std::string>& warnings() const = 0;

@@ -210,6 +210,7 @@ Analysis StoredSolution<Real>::analyse(const std::optional<Scalar>& exact) {
   }
   analysis.energy = require_finite(balance.energy * scales.charge);
   analysis.absolute_charge = balance.absolute * scales.charge;
+  analysis.source_charge = rhs_.sources.absolute * scales.charge;
   analysis.charge_imbalance = balance.imbalance;
   analysis.added_density = rhs_.added_density / scales.density;
   for (int side = 0; side < side_count; ++side) {

@@ -17,6 +17,7 @@ class StoredSolution final : public Iterate {
   Box padded_nodes() const override;
   Probe probe(const Vec3& point) override;
   Analysis analyse(const std::optional<Scalar>& exact) override;
+  const std::vector<double>& electrode_potentials() const override { return u_.electrodes; }
   const Outcome& outcome() const override { return outcome_; }
   const std::vector<std::string>& warnings() const override { return warnings_; }
 

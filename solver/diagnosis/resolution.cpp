@@ -49,6 +49,27 @@ bool is_missed(const Discretization& discretization, const Shape& part) {
   return !is_surrounded;
 }
 
+/// What the grid and the shunts make badly of an electrode.
+struct Faults {
+  bool has_loose_sheet = false;
+  bool has_thin_wire = false;
+  std::vector<Vec3> missed_parts;
+};
+
+Faults faults_of(const Discretization& discretization, const Electrode& electrode) {
+  const Scene& scene = discretization.scene;
+  Faults faults;
+  electrode.shape->for_each_primitive(
+      scene.frame.bounds, Shape::Holes::skipped, [&](const Shape& part) {
+        if (discretization.shunts.followed_parts.contains(&part)) return;
+        if (part.is_sheet(scene.frame) && lies_between_planes(scene.grid, part))
+          faults.has_loose_sheet = true;
+        if (is_thin_wire(scene.grid, part)) faults.has_thin_wire = true;
+        if (is_missed(discretization, part)) faults.missed_parts.push_back(part.bounds().centre());
+      });
+  return faults;
+}
+
 /// The longest step of the axes along which the answer may vary. A few cells between mirror planes
 /// or periodic walls are taken to stand for a direction in which it does not.
 double longest_step_in_use(const Scene& scene) {
@@ -63,6 +84,18 @@ double longest_step_in_use(const Scene& scene) {
 }
 
 }  // namespace
+
+bool misses_a_part(const Discretization& discretization) {
+  const Scene& scene = discretization.scene;
+  Warnings warnings;
+  warn_of_short_screening(scene, warnings);
+  warn_of_fine_dataset(scene.stated, warnings);
+  return !warnings.empty() ||
+         std::ranges::any_of(scene.electrodes, [&](const Electrode& electrode) {
+           const Faults faults = faults_of(discretization, electrode);
+           return faults.has_thin_wire || !faults.missed_parts.empty();
+         });
+}
 
 void warn_of_no_free_node(const Discretization& discretization, Warnings& warnings) {
   if (discretization.first_unknown()) return;
@@ -87,16 +120,7 @@ void warn_of_thin_electrodes(const Discretization& discretization, Warnings& war
                        "' has no node in it, so the field there is not resolved; use more nodes");
   }
   for (const Electrode& electrode : scene.electrodes) {
-    bool sheet = false;
-    bool wire = false;
-    std::vector<Vec3> missed;
-    electrode.shape->for_each_primitive(
-        scene.frame.bounds, Shape::Holes::skipped, [&](const Shape& part) {
-          if (discretization.shunts.followed_parts.contains(&part)) return;
-          sheet = sheet || (part.is_sheet(scene.frame) && lies_between_planes(scene.grid, part));
-          wire = wire || is_thin_wire(scene.grid, part);
-          if (is_missed(discretization, part)) missed.push_back(part.bounds().centre());
-        });
+    const auto [sheet, wire, missed] = faults_of(discretization, electrode);
     const std::string subject = label_of(electrode);
     if (sheet) {
       warnings.push_back(subject +

@@ -52,6 +52,8 @@ class FirstOfMany {
 };
 
 // resolution.cpp
+/// Whether an electrode, a screening length or a dataset is too fine for the grid to see at all.
+bool misses_a_part(const Discretization& discretization);
 void warn_of_no_free_node(const Discretization& discretization, Warnings& warnings);
 void warn_of_thin_electrodes(const Discretization& discretization, Warnings& warnings);
 void warn_of_lost_film(Warnings& warnings);

@@ -20,8 +20,9 @@ int open_dimensions(const Structure& stated) {
   return count;
 }
 
-/// How far the padding has to reach. Its far wall's error is about 5e-4 times the grid's size over
-/// that, so the reach grows with the count of cells, and that error falls with the grid's own.
+/// How far the padding has to reach. Its far wall puts a charge off by about 5e-4 times the grid's
+/// size over that. Unless that error is given, the reach grows with the count of cells, so that it
+/// falls with the grid's own.
 double reach_of_padding(const Structure& stated) {
   const int dimensions = open_dimensions(stated);
   double size = 0;
@@ -35,7 +36,9 @@ double reach_of_padding(const Structure& stated) {
   // dipole's field falls more slowly than along three. Along one, all that varies across it dies
   // exponentially.
   const double contrast = contrast_in_free_space(stated);
-  const double sizes = larger(32.0, std::ranges::max(stated.grid.nodes()) / 2.0);
+  const double sizes = stated.free_space_error > 0
+                           ? larger(4.0, 1.2e-3 / stated.free_space_error)
+                           : larger(32.0, std::ranges::max(stated.grid.nodes()) / 2.0);
   double reach = size * (dimensions == 1 ? 4 * std::sqrt(contrast)
                                          : sizes * contrast * (dimensions == 2 ? 16 : 1));
 

@@ -11,7 +11,7 @@ namespace poisson3d {
 enum class Method { automatic, jacobi, cg, multigrid, direct };
 enum class Precision { float64, float32 };
 enum class Stop { max_error, max_change, residual };
-enum class Status { converged, max_iterations, stalled, interrupted };
+enum class Status { converged, max_iterations, stalled, interrupted, unresolved };
 
 /// The words that users know an enumeration's values by, in their order.
 constexpr auto names_of(Method /*kind*/) {
@@ -20,7 +20,7 @@ constexpr auto names_of(Method /*kind*/) {
 constexpr auto names_of(Precision /*kind*/) { return std::array{"float64", "float32"}; }
 constexpr auto names_of(Stop /*kind*/) { return std::array{"max_error", "max_change", "residual"}; }
 constexpr auto names_of(Status /*kind*/) {
-  return std::array{"converged", "max_iterations", "stalled", "interrupted"};
+  return std::array{"converged", "max_iterations", "stalled", "interrupted", "unresolved"};
 }
 
 template <class Enum>

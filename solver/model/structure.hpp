@@ -32,6 +32,9 @@ struct Structure {
   double screening_length = infinity;
   std::vector<Material> materials;
   std::vector<Electrode> electrodes;
+  /// The part of a figure by which free space may be off, so that less padding will do. With 0 the
+  /// padding grows with the grid.
+  double free_space_error = 0;
   std::string grid_place;
   bool has_listed_nodes =
       false;  ///< Whether `refine` or `coordinates` set the grid's size, and no count.

@@ -14,6 +14,18 @@ double Scalar::at(const Vec3& point) const {
                    "keep it finite on the whole grid, for example with 'condition ? a : b'");
 }
 
+Dataset Dataset::held_in(const std::vector<double>& values, const Grid& grid, Centering centering) {
+  Dataset dataset{grid, centering, {}};
+  dataset.read = [&values, whole = Box::of(dataset.counts())](const Box& box,
+                                                              std::span<double> out) {
+    for_each_node(box.with(0, box.lo[0], box.lo[0] + 1), [&](Int3 first) {
+      std::copy_n(values.begin() + whole.linear_index(first), box.extent(0),
+                  out.begin() + box.linear_index(first));
+    });
+  };
+  return dataset;
+}
+
 std::optional<double> constant_of(const Distribution& distribution) {
   const auto* scalar = std::get_if<Scalar>(&distribution);
   if (scalar == nullptr || scalar->varies()) return std::nullopt;

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "solver/core/box.hpp"
 #include "solver/core/grid.hpp"
@@ -36,6 +37,10 @@ struct Dataset {
   std::string place{};
   /// A missing value is read as NaN. This ends the message about one, and names its mark.
   std::string note_on_missing{};
+
+  /// The values must outlive it. They are in (z, y, x) order.
+  static Dataset held_in(const std::vector<double>& values, const Grid& grid,
+                         Centering centering = Centering::nodes);
 
   /// The count of values along each axis.
   Int3 counts() const { return centering == Centering::nodes ? grid.nodes() : grid.cell_counts(); }

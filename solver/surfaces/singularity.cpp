@@ -234,7 +234,9 @@ double Singularity::at(const Vec3& point) const {
     value = wedge_.at(x, y);
   }
   const std::optional<double> radius = turning_radius(point);
-  return radius ? value * std::sqrt(turning_radius(station_.foot).value_or(0) / *radius) : value;
+  if (!radius) return value;
+  // Where the steps grow, a link may reach as far as the axis.
+  return value * std::sqrt(turning_radius(station_.foot).value_or(0) / larger(*radius, step_ / 2));
 }
 
 double Singularity::bend(const Vec3& point) const {

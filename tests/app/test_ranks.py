@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import BACKEND, CONFIGS, PROGRAM, call, command, config, report, sets
+from test_accuracy import BALL
 from test_datasets import PLATES, VOXELS, dataset
 from test_faults import MOVIE, assert_same_run, wait_for
 
@@ -143,6 +144,15 @@ def test_a_failure_on_any_rank_ends_all_with_one_message(words, code, cause):
 def test_a_study_runs_on_ranks():
     study = report("converge", CONFIGS / "sines.yaml", "-o", "study.h5", launcher=mpirun(3))
     assert study["order"] == pytest.approx(2, abs=0.005) and report("inspect", "study.h5") == study
+
+
+def test_a_search_takes_the_same_grids_on_ranks():
+    alone = report("run", config(BALL))
+    shared = report("run", "problem.yaml", launcher=mpirun(3))
+    assert shared["levels"] == alone["levels"] and report("inspect", "problem.h5") == shared
+    assert shared["probes"]["p"]["field"] == pytest.approx(alone["probes"]["p"]["field"], abs=1e-6)
+    late = report("run", "problem.yaml", *sets("solver.max_seconds=1e-9"), launcher=mpirun(2), code=3)
+    assert late["status"] == "unresolved"
 
 
 def run_apart(first, second, code):

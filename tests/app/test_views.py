@@ -75,6 +75,13 @@ output:
 """
 
 
+def test_a_jump_in_an_expression_is_not_settled_on_a_wrong_value():
+    text = "grid: {nodes: [3, 3, 8], size: 1}\nboundary: {all: insulating, z_min: 0, z_max: 1}\n"
+    study = report("converge", config(text + "permittivity: 'z < 0.3 ? 1 : 10'"))
+    charge = study["quantities"]["conductors.z_max.charge"]
+    assert abs(charge["extrapolated"] - 1 / (0.3 + 0.7 / 10)) <= charge["uncertainty"] < 1e-6
+
+
 def test_the_geometry_decides_which_figures_have_a_limit():
     study = report("converge", config(TOUCHING), "-o", "study.h5")
     found = study["quantities"]

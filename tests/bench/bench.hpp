@@ -36,6 +36,9 @@ double copy_rate(bool gpu, int nodes, Precision precision);
 /// Runs a program that prints one or two figures; NaN if it cannot run.
 std::array<double, 2> peer(const std::string& command);
 
+/// The path of a file, given from the folder of this program.
+std::string program_beside(const std::string& name);
+
 /// The cases that multigrid is timed on, as configs.
 std::string case_yaml(const std::string& name, int nodes);
 
@@ -44,6 +47,8 @@ void row(const std::vector<std::string>& cells);
 /// "2.31 (target 2.2)", with "MISSED" where it is.
 std::string at_least(double value, double target);
 std::string at_most(double value, double target);
+/// From two times.
+std::string times_peer(double ours, double theirs, double target);
 
 void jacobi_on_gpu();
 void jacobi_on_cpu();
@@ -55,6 +60,8 @@ void uneven_grids(bool gpu);
 void assembly();
 void surfaces();
 void error_bars();
+void searches();
+void time_to_an_accuracy();
 void ranks();
 void sizes(bool gpu);
 

@@ -106,6 +106,10 @@ std::array<double, 2> peer(const std::string& command) {
   return figures;
 }
 
+std::string program_beside(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
 void heading(const std::string& title, const std::vector<std::string>& columns) {
   fmt::print("\n### {}\n\n", title);
   row(columns);
@@ -119,6 +123,9 @@ void row(const std::vector<std::string>& cells) {
 
 std::string at_least(double value, double target) { return judged(value, target, value >= target); }
 std::string at_most(double value, double target) { return judged(value, target, value <= target); }
+std::string times_peer(double ours, double theirs, double target) {
+  return std::isnan(theirs) ? "the peer did not run" : at_least(theirs / ours, target);
+}
 
 void run_groups(const std::vector<std::string>& chosen) {
   const std::string gpu = gpu_name();
@@ -131,6 +138,8 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"assembly", assembly},
       {"surfaces", surfaces},
       {"bars", error_bars},
+      {"searches", searches},
+      {"accuracy", time_to_an_accuracy},
       {"ranks", ranks},
       {"iterations", [&] { iteration_counts(!gpu.empty()); }},
       {"hard", [&] { hard_iteration_counts(!gpu.empty()); }},

@@ -22,13 +22,6 @@ Timing solve(bool gpu, const std::string& name, int nodes, const std::string& me
   return timing;
 }
 
-std::string program_beside(const std::string& name) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
-}
-
-std::string times_peer(double ours, double theirs, double target) {
-  return std::isnan(theirs) ? "the peer did not run" : at_least(theirs / ours, target);
-}
 std::string ms(double seconds) { return fmt::format("{:.1f}", 1e3 * seconds); }
 
 /// Overlapping atoms, as densely packed as a protein's, on a grid with a spacing of 1. `entry` is

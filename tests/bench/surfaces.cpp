@@ -63,13 +63,14 @@ void error_bars() {
     for (unsigned seed = 2000; seed < 2060; ++seed)
       own.add(*backend, test::known_problem(kind, seed), 8 + 2 * static_cast<int>(seed % 12));
     row({kind, fmt::format("{}", own.misses.size()),
-         fmt::format("{:.1f}", 100 * own.part_covered()),
+         fmt::format("{:.1f}", 100 * test::part_within_one(own.misses)),
          fmt::format("{:.2f}", std::ranges::max(own.misses)),
          fmt::format("{:.1f}", own.median_width())});
     all.misses.insert(all.misses.end(), own.misses.begin(), own.misses.end());
     all.widths.insert(all.widths.end(), own.widths.begin(), own.widths.end());
   }
-  row({"all", fmt::format("{}", all.misses.size()), at_least(100 * all.part_covered(), 99),
+  row({"all", fmt::format("{}", all.misses.size()),
+       at_least(100 * test::part_within_one(all.misses), 99),
        at_most(std::ranges::max(all.misses), 3), at_most(all.median_width(), 10)});
 }
 

@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include <cstdlib>
+#include <numbers>
 #include <poisson3d.hpp>
 
 #include "tests/support/catch.hpp"
@@ -113,6 +114,36 @@ TEST_CASE("bad changes are refused, and leave the solver usable") {
     CHECK_THROWS_WITH(solver.solve(changes), holds(cause));
   }
   check_same(solver.solve(), before, 0);
+}
+
+TEST_CASE("with an accuracy, each answer has bars of its own") {
+  const std::string ball = R"(
+accuracy: 1e-3
+grid: {axial: true}
+boundary: free_space
+electrodes: [{name: ball, potential: 1, sphere: {center: 0, radius: 1}}]
+output: {probes: {p: [0, 0, 2]}}
+)";
+  const auto check_charge = [](const Answer& answer, double charge) {
+    CHECK(std::fabs(answer.charges.at("ball") - charge) <=
+          answer.uncertainties.at("conductors.ball.charge"));
+  };
+  const double capacitance = 4 * std::numbers::pi;
+  Solver solver(ball, options_with());
+  const Answer first = solver.solve();
+  CHECK((first.accuracy.met && first.accuracy.reached <= 1e-3 && first.status == "converged"));
+  check_charge(first, capacitance);
+  CHECK(first.charges == solve(ball, options_with()).charges);
+
+  const Answer raised = solver.solve({.potentials = {{"ball", 5}}, .guess = first});
+  check_charge(raised, 5 * capacitance);
+  CHECK(raised.z == first.z);
+  check_charge(solver.solve({.potentials = {{"ball", 0}}, .points = {{0, 0, 2, 1}}}), -0.5);
+  CHECK_THROWS_AS(solver.solve({.potentials = {{"absent", 0}}}), std::invalid_argument);
+  check_same(solver.solve(), first, 1e-5);
+
+  const Answer late = solve(ball, options_with({"solver.max_seconds=1e-9"}));
+  CHECK((late.status == "unresolved" && !late.accuracy.met && late.uncertainties.empty()));
 }
 
 TEST_CASE("the host's settings of OpenBLAS, OpenMP and HDF5 stay as they were") {

@@ -1,75 +1,10 @@
-#include "tests/support/known_problems.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <complex>
-#include <numbers>
-#include <random>
+
+#include "tests/support/known_parts.hpp"
 
 namespace poisson3d::test {
+namespace known {
 namespace {
-
-using std::numbers::pi;
-using Point = std::complex<double>;
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
-
-  double between(double lo, double hi) {
-    return std::lerp(lo, hi, static_cast<double>(engine_()) / 0x1p32);
-  }
-  double decades(double lo, double hi) { return std::pow(10, between(lo, hi)); }
-  double offset() { return between(-0.04, 0.04); }
-  Point place() { return {offset(), offset()}; }
-  Point at_distance(double distance) { return std::polar(distance, between(0, 2 * pi)); }
-
- private:
-  std::mt19937 engine_;
-};
-
-KnownProblem in_plane(std::string contents, std::vector<KnownProblem::Figure> figures) {
-  return {
-      "size: [2, 2, 1], origin: [-1, -1, 0]", {1, 1, 0}, std::move(contents), std::move(figures)};
-}
-KnownProblem round_an_axis(std::string contents, std::vector<KnownProblem::Figure> figures) {
-  return {"axial: true, size: [1, 1, 2], origin: [0, 0, -1]",
-          {0.5, 0, 1},
-          std::move(contents),
-          std::move(figures)};
-}
-KnownProblem in_space(std::string contents, std::vector<KnownProblem::Figure> figures) {
-  return {"size: 2, origin: -1", {1, 1, 1}, std::move(contents), std::move(figures)};
-}
-
-std::string rod(Point at, double radius) {
-  return fmt::format("cylinder: {{from: [{0}, {1}, -1], to: [{0}, {1}, 2], radius: {2}}}",
-                     at.real(), at.imag(), radius);
-}
-std::string bar(Point from, Point to) {
-  return fmt::format("box: {{min: [{}, {}, -1], max: [{}, {}, 2]}}", from.real(), from.imag(),
-                     to.real(), to.imag());
-}
-std::string ball(const Vec3& centre, double radius) {
-  return fmt::format("sphere: {{center: [{}], radius: {}}}", fmt::join(centre, ", "), radius);
-}
-std::string core_in_shield(const std::string& core, const std::string& shield) {
-  return fmt::format(
-      "electrodes:\n- {{name: core, potential: 1, {}}}\n- {{name: shield, potential: 0, outside: "
-      "{{{}}}}}\n",
-      core, shield);
-}
-std::string filled(const std::string& shape, double permittivity) {
-  return fmt::format("materials: [{{permittivity: {}, {}}}]\n", permittivity, shape);
-}
-std::string probe_at(const Vec3& point) {
-  return fmt::format("output: {{probes: {{p: [{}]}}}}\n", fmt::join(point, ", "));
-}
-std::vector<KnownProblem::Figure> of_capacitor(double capacitance) {
-  return {{"conductors.core.charge", capacitance}, {"energy", capacitance / 2}};
-}
 
 /// K(k') / K(k), for the complete elliptic integral K and the modulus k.
 double elliptic_ratio(double modulus) {
@@ -243,7 +178,6 @@ KnownProblem spread_charge(Dice& dice) {
                    {"probes.p.potential", charge * there / (2 * pi)}});
 }
 
-using Maker = std::pair<const char*, KnownProblem (*)(Dice&)>;
 constexpr std::array makers{
     Maker{"eccentric line", eccentric_line}, Maker{"coated line", coated_line},
     Maker{"axial spheres", axial_spheres},   Maker{"spheres in space", spheres_in_space},
@@ -254,6 +188,7 @@ constexpr std::array makers{
     Maker{"spread charge", spread_charge}};
 
 }  // namespace
+}  // namespace known
 
 std::string KnownProblem::yaml(int cells) const {
   Int3 nodes{};
@@ -262,17 +197,31 @@ std::string KnownProblem::yaml(int cells) const {
   return fmt::format("grid: {{nodes: [{}], {}}}\n{}", fmt::join(nodes, ", "), box, contents);
 }
 
+std::string KnownProblem::yaml_for(double accuracy) const {
+  std::string flat;
+  if (proportions[2] == 0) flat = ", coordinates: {z: [0]}";
+  return fmt::format("accuracy: {}\ngrid: {{{}{}}}\n{}", accuracy, box, flat, contents);
+}
+
 std::vector<std::string> known_kinds() {
-  std::vector<std::string> kinds(makers.size());
-  std::ranges::transform(makers, kinds.begin(), &Maker::first);
+  std::vector<std::string> kinds(known::makers.size());
+  std::ranges::transform(known::makers, kinds.begin(), &known::Maker::first);
+  return kinds;
+}
+
+std::vector<std::string> kinds_for_a_search() {
+  std::vector<std::string> kinds = known_kinds();
+  for (const known::Maker& maker : known::device_makers()) kinds.emplace_back(maker.first);
   return kinds;
 }
 
 KnownProblem known_problem(const std::string& kind, unsigned seed) {
+  std::vector<known::Maker> all(known::makers.begin(), known::makers.end());
+  std::ranges::copy(known::device_makers(), std::back_inserter(all));
   const auto index =
-      static_cast<unsigned>(std::ranges::find(makers, kind, &Maker::first) - makers.begin());
-  Dice dice(seed * makers.size() + index);
-  return makers.at(index).second(dice);
+      static_cast<unsigned>(std::ranges::find(all, kind, &known::Maker::first) - all.begin());
+  known::Dice dice(seed * known::makers.size() + index);
+  return all.at(index).second(dice);
 }
 
 }  // namespace poisson3d::test

@@ -22,8 +22,11 @@ struct KnownProblem {
   std::string contents;  ///< The rest of the config.
   std::vector<Figure> figures;
 
+  bool is_in_space() const { return proportions[1] > 0 && proportions[2] > 0; }
   /// With so many cells for a proportion of 1.
   std::string yaml(int cells) const;
+  /// With no count.
+  std::string yaml_for(double accuracy) const;
   /// Of the first figure, as a part of it. Throws if the solve fails, or misses Gauss's law.
   double error_on(Backend& backend, int cells,
                   const std::vector<std::string>& overrides = {}) const;
@@ -36,11 +39,25 @@ struct BarTally {
 
   /// A study of three levels, of which the first has so many cells.
   void add(Backend& backend, const KnownProblem& problem, int cells);
-  double part_covered() const;
   double median_width() const;
 };
 
+/// How searches for an accuracy fare against the closed forms.
+struct SearchTally {
+  int problems = 0;
+  /// For each problem that met the accuracy, its worst figure's error over what that allows.
+  std::vector<double> errors;
+  std::vector<double> misses;  ///< For each figure of any problem, its error over its bar.
+
+  void add(const std::string& backend, const KnownProblem& problem, double accuracy);
+};
+
+/// The part of some errors that are 1 or less.
+double part_within_one(const std::vector<double>& errors);
+
 std::vector<std::string> known_kinds();
+/// Those, and the kinds that no even grid resolves.
+std::vector<std::string> kinds_for_a_search();
 KnownProblem known_problem(const std::string& kind, unsigned seed);
 
 }  // namespace poisson3d::test

@@ -1,7 +1,8 @@
 // Solving the problems that have closed forms.
 
 #include "io/config/config.hpp"
-#include "io/result/study.hpp"
+#include "io/study/figures.hpp"
+#include "io/study/searched.hpp"
 #include "tests/support/known_problems.hpp"
 
 namespace poisson3d::test {
@@ -49,9 +50,27 @@ void BarTally::add(Backend& backend, const KnownProblem& problem, int cells) {
   }
 }
 
-double BarTally::part_covered() const {
-  const auto covered = std::ranges::count_if(misses, [](double miss) { return miss <= 1; });
-  return static_cast<double>(covered) / static_cast<double>(misses.size());
+void SearchTally::add(const std::string& backend, const KnownProblem& problem, double accuracy) {
+  const io::Searched searched(io::parse_config(problem.yaml_for(accuracy), "known.yaml"), {backend},
+                              false);
+  Report report = searched.report();
+  const std::vector<io::Figure> found = io::figures_of(searched.problem(), report, 0);
+  double worst = 0;
+  for (const KnownProblem::Figure& figure : problem.figures) {
+    const io::Figure& own =
+        found.at(std::ranges::find(found, figure.name, &io::Figure::name) - found.begin());
+    const double error = magnitude(*own.value - figure.value);
+    worst = larger(worst, error / (accuracy * own.scale));
+    if (const auto bar = series_of(searched.verdict().study, figure).trend().uncertainty)
+      misses.push_back(error / *bar);
+  }
+  ++problems;
+  if (searched.verdict().is_met()) errors.push_back(worst);
+}
+
+double part_within_one(const std::vector<double>& errors) {
+  const auto within = std::ranges::count_if(errors, [](double error) { return error <= 1; });
+  return static_cast<double>(within) / static_cast<double>(errors.size());
 }
 
 double BarTally::median_width() const {

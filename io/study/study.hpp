@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/result/ladder.hpp"
-#include "io/result/summary.hpp"
+#include "io/study/ladder.hpp"
+#include "io/study/units.hpp"
 #include "solver/analysis/refinement.hpp"
 #include "solver/model/problem.hpp"
 
@@ -14,16 +14,18 @@ struct Study {
     double spacing = 0;  ///< The largest along any axis that is not flat.
     std::optional<Deviation> exact;
     double least_spacing = not_a_number;  ///< The first release did not store it.
+    int parts = 0;  ///< In a search, those that it splits each step of the base grid into.
   };
 
   struct Series {
     std::string name;
     std::vector<double> values;
-    double noise =
-        0;  ///< What the solver's own error, and the scheme's remainder, may change it by.
+    /// What the solver's own error, and the scheme's remainder, may change it by.
+    double noise = 0;
     /// On the grid between the last two levels. The first release did not solve on that.
     std::optional<double> between{};
     bool has_limit = true;
+    std::optional<Trend> judged{};  ///< By a search, whose levels do not halve the spacing.
 
     /// With `between`, its limit and its bar are those of an `Estimate`.
     Trend trend() const;
@@ -37,7 +39,8 @@ struct Study {
   std::vector<std::string> warnings;
 
   /// The report must be of a job with `for_study`'s requests.
-  void add(const Rung& rung, const Report& report);
+  void add(const Rung& rung, Report report);
+  Level& add_level(const Grid& grid, const Analysis& analysis);
 
   /// Each level's difference from `exact`.
   std::vector<double> errors(double Deviation::*norm) const;
@@ -48,6 +51,7 @@ struct Study {
   bool is_settled() const;
 };
 
-std::string trend_name(Trend::Kind kind);
+/// Of the errors that are the same on every grid, and that no bar holds.
+std::vector<std::string> warnings_about_bars(const Structure& structure);
 
 }  // namespace poisson3d::io

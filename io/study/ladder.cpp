@@ -1,4 +1,4 @@
-#include "io/result/ladder.hpp"
+#include "io/study/ladder.hpp"
 
 #include <fmt/format.h>
 
