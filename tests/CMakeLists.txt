@@ -8,14 +8,20 @@ poisson3d_set_options(test_main)
 target_compile_options(test_main PRIVATE -O0)  # It holds Catch2 2 itself.
 target_link_libraries(test_main PUBLIC poisson3d_io Catch2::Catch2 fmt::fmt OpenMP::OpenMP_CXX)
 
+# The benchmark solves these problems too.
+file(GLOB problems CONFIGURE_DEPENDS support/known_*.cpp support/hard_problems.cpp)
+add_library(test_problems OBJECT ${problems})
+target_link_libraries(test_problems PUBLIC poisson3d_io fmt::fmt OpenMP::OpenMP_CXX)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp backend/*.cpp solver/*.cpp io/*.cpp)
 list(FILTER sources EXCLUDE REGEX main.cpp$)
+list(REMOVE_ITEM sources ${problems})
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE test_main)
+target_link_libraries(unit_tests PRIVATE test_main test_problems)
 # The shared library has its own copy of the solver, which these tests reach only through its header.
 add_executable(library_tests library/solver_test.cpp)
 target_link_libraries(library_tests PRIVATE test_main poisson3d::poisson3d HDF5::HDF5 ${CMAKE_DL_LIBS})
-foreach(target unit_tests library_tests)
+foreach(target test_problems unit_tests library_tests)
   poisson3d_set_options(${target})
   target_compile_options(${target} PRIVATE -O1)  # Catch2's macros take minutes to optimise further.
 endforeach()

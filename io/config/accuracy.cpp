@@ -91,6 +91,7 @@ void fit_settings_to_search(Config& config, std::vector<std::string>& warnings) 
         "solver's error");
   settings.precision = Precision::float64;
   settings.stop = Stop::max_error;
+  settings.may_estimate = true;
   settings.tolerance = smaller(settings.tolerance, tolerance_for(config.accuracy.value().target));
 }
 

@@ -42,11 +42,11 @@ Axis Axis::as_radius() const {
 // Step k is h q^(k - 1/2). With the faces that `tabulate` gives such steps, the padding answers
 // every wave along the wall as an endless space would, to far better than second order. See
 // Ingerman, Druskin and Knizhnerman, Comm. Pure Appl. Math. 53 (2000) 1039.
-Axis Axis::padded(int below, int above) const {
+Axis Axis::padded(int below, int above, double growth) const {
   if (below + above == 0) return *this;
-  const auto extend = [](std::vector<double>& nodes, int count, double last_step) {
+  const auto extend = [&](std::vector<double>& nodes, int count, double last_step) {
     for (int k = 1; k <= count; ++k)
-      nodes.push_back(nodes.back() + last_step * std::pow(padding_growth, k - 0.5));
+      nodes.push_back(nodes.back() + last_step * std::pow(growth, k - 0.5));
   };
   std::vector<double> nodes = coordinates();
   std::ranges::reverse(nodes);
@@ -59,7 +59,7 @@ Axis Axis::padded(int below, int above) const {
   wide.start_ = nodes.front();
   wide.is_even_ = false;
   wide.padding_ = {below, above};
-  wide.tabulate(std::move(nodes));
+  wide.tabulate(std::move(nodes), growth);
   return wide;
 }
 
@@ -89,18 +89,18 @@ Axis Axis::refined(int parts) const {
 
 // A face lies in the middle of its link. In the padding it lies nearer to the inner node, and the
 // outermost node has a whole cell.
-void Axis::tabulate(std::vector<double> nodes) {
+void Axis::tabulate(std::vector<double> nodes, double growth) {
   const auto table = std::make_shared<Table>();
   table_ = table;
   table->nodes = std::move(nodes);
-  const double inner_part = 1 / (1 + std::sqrt(padding_growth));
+  const double inner_part = 1 / (1 + std::sqrt(growth));
   for (int link = -1; link <= cells(); ++link) {
     const int nearest = std::clamp(link, 0, cells() - 1);
     const bool is_below = link < first_stated();
     const bool is_stated = !is_below && link < end_stated() - 1;
     const bool is_padding = !is_stated && padding_[is_below ? 0 : 1] > 0;
     const double step = (table->nodes[nearest + 1] - table->nodes[nearest]) *
-                        (is_padding && link != nearest ? padding_growth : 1);
+                        (is_padding && link != nearest ? growth : 1);
     const double reach = step * (is_stated ? 0.5 : is_padding ? inner_part : 0);
     table->steps.push_back(step);
     table->faces.push_back(is_below ? table->nodes[link + 1] - reach : table->nodes[link] + reach);
@@ -116,7 +116,7 @@ void Axis::tabulate(std::vector<double> nodes) {
 // exact. The two constants of that on the widths are fitted to the Bessel function K0, which they
 // then give to 1e-5.
 void Axis::weigh_by_radius(Table& table) const {
-  const double logarithm = std::log(padding_growth);
+  const double logarithm = std::log(usual_growth);
   const double correction = logarithm * logarithm / 24;
   // Far out, a step is this many times the radius.
   const double far_ratio = 2 * std::sinh(logarithm / 2);

@@ -20,8 +20,8 @@ inline constexpr int most_nodes_on_an_uneven_axis = 1 << 22;
 /// radius they also grow with the distance from the z axis, and are 1 at the largest radius.
 class Axis {
  public:
-  /// The ratio of one step of padding to the one before it.
-  static constexpr double padding_growth = 1.5;
+  /// The ratio of one step of padding to the one before it. A radius must have this one.
+  static constexpr double usual_growth = 1.5;
 
   Axis() = default;
   static Axis even(int nodes, double spacing, double start) { return {nodes, spacing, start}; }
@@ -32,7 +32,7 @@ class Axis {
   /// The same nodes, as distances from the z axis.
   Axis as_radius() const;
   /// With so many ever longer steps beyond each wall, which stand for the space behind it.
-  Axis padded(int below, int above) const;
+  Axis padded(int below, int above, double growth) const;
   /// With each step split into parts, so that the steps vary as smoothly as before.
   Axis refined(int parts = 2) const;
 
@@ -123,7 +123,7 @@ class Axis {
 
   /// Whether a radius starts off the z axis, where the potential may be a logarithm.
   bool is_hollow() const { return start_ > tolerance(); }
-  void tabulate(std::vector<double> nodes);
+  void tabulate(std::vector<double> nodes, double growth = usual_growth);
   void weigh_by_radius(Table& table) const;
   double uneven_coordinate(double index) const;
   double uneven_index(double coordinate) const;

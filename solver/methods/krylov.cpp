@@ -9,6 +9,9 @@ namespace {
 /// Above this contrast the Lanczos value can miss a weakly held island for too long.
 constexpr double highest_estimated_contrast = 1e5;
 
+/// From this contrast up, a medium may hold islands that slow the plain levels.
+constexpr double least_hard_contrast = 100;
+
 /// Each floating electrode costs the plain levels some four iterations, and up to this many cost
 /// less than building the aggregates.
 constexpr int most_plain_islands = 5;
@@ -121,8 +124,11 @@ class Krylov final : public Algorithm<Real> {
 
   Outcome solve(const Task<Real>& task) override {
     prepare(task.equations);
-    const bool needs_bound = !is_multigrid_ || aggregates_ || !task.equations.floating().empty() ||
-                             task.equations.system().contrast > highest_estimated_contrast;
+    const double contrast = task.equations.system().contrast;
+    const bool is_estimated = aggregates_
+                                  ? task.settings.may_estimate && contrast < least_hard_contrast
+                                  : is_multigrid_ && contrast <= highest_estimated_contrast;
+    const bool needs_bound = !is_estimated || !task.equations.floating().empty();
     return KrylovSolve<Real>(task, *preconditioner_).run(needs_bound ? &bounds_ : nullptr);
   }
 
@@ -180,7 +186,7 @@ bool takes_aggregates(const Structure& structure, const Settings& settings, doub
   if (!settings.may_aggregate) return false;
   if (std::ranges::count_if(structure.electrodes, &Electrode::floats) > most_plain_islands)
     return true;
-  return contrast >= 100 && !is_one_plain_body(structure);
+  return contrast >= least_hard_contrast && !is_one_plain_body(structure);
 }
 
 Memory krylov_memory(const Footprint& size, Method method) {

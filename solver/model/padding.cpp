@@ -53,8 +53,14 @@ double reach_of_padding(const Structure& stated) {
   return reach;
 }
 
-int steps_to_reach(double reach, double step_at_wall) {
-  const double growth = Axis::padding_growth;
+/// A faster growth saves a quarter of the padding's steps, and leaves an error of some 5e-5.
+double growth_of_padding(const Structure& stated) {
+  const bool may_be_rough = stated.free_space_error >= 1.5e-4 && !stated.grid.is_axial() &&
+                            open_dimensions(stated) == 3 && contrast_in_free_space(stated) == 1;
+  return may_be_rough ? 1.8 : Axis::usual_growth;
+}
+
+int steps_to_reach(double reach, double step_at_wall, double growth) {
   const double steps =
       std::log1p(reach * (growth - 1) / (step_at_wall * std::sqrt(growth))) / std::log(growth);
   return static_cast<int>(std::ceil(std::clamp<double>(steps, 1, most_padding)));
@@ -90,6 +96,7 @@ Structure with_solved_grid(Structure stated) {
   const bool falls_as_one_over_r =
       open_dimensions(stated) == 3 &&
       (stated.sides_of(Wall::Kind::fixed) & endless_sides(stated)) == 0;
+  const double growth = growth_of_padding(stated);
   const double thickness = stated.grid.least_step();
 
   Structure solved = std::move(stated);
@@ -101,11 +108,11 @@ Structure with_solved_grid(Structure stated) {
       Wall& wall = solved.walls[lower_side(axis) + end];
       if (is_flat) wall.kind = Wall::Kind::periodic;
       if (wall.kind != Wall::Kind::free_space) continue;
-      padding.at(end) = steps_to_reach(reach, along.step(end * along.cells()));
+      padding.at(end) = steps_to_reach(reach, along.step(end * along.cells()), growth);
       if (!falls_as_one_over_r) wall.kind = Wall::Kind::insulating;
     }
-    along =
-        is_flat ? Axis::even(2, thickness, along.start()) : along.padded(padding[0], padding[1]);
+    along = is_flat ? Axis::even(2, thickness, along.start())
+                    : along.padded(padding[0], padding[1], growth);
   }
   return solved;
 }

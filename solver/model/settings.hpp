@@ -39,6 +39,9 @@ struct Settings {
   std::string method_place{};
   /// Multigrid's aggregates take more memory than its plain levels, so a plan may rule them out.
   bool may_aggregate = true;
+  /// Whether `max_error` may rest on an estimate with aggregates too, as it does with plain levels.
+  /// That halves the cycles. It is for callers whose own margin is wide.
+  bool may_estimate = false;
 };
 
 }  // namespace poisson3d

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import call, config, report, sets, start
+from conftest import CONFIGS, call, config, report, sets, start
 from test_datasets import dataset
 from test_faults import wait_for
 
@@ -82,6 +82,12 @@ def test_figures_are_best_estimates_and_volumes_the_finest_grids():
     for group in ("accuracy", "quantities"):
         xr.open_dataset("problem.h5", engine="h5netcdf", group=group).load().close()
     assert report("run", config(stored, "again.yaml"))["levels"] == result["levels"]
+
+
+def test_the_two_spheres_of_the_examples():
+    result = report("run", CONFIGS / "two_spheres.yaml")
+    assert_covers(result, "capacitance.left.left", 15.745948)
+    assert_covers(result, "capacitance.right.left", -6.602038)
 
 
 def test_the_grids_are_the_same_on_any_threads_and_check_gives_the_first():

@@ -1,10 +1,9 @@
-add_executable(bench ../support/hard_problems.cpp ../support/known_devices.cpp
-               ../support/known_problems.cpp ../support/known_studies.cpp accuracy.cpp hard.cpp
-               jacobi.cpp main.cpp plain_loop.cpp solvers.cpp surfaces.cpp
+add_executable(bench accuracy.cpp hard.cpp jacobi.cpp main.cpp plain_loop.cpp solvers.cpp
+               surfaces.cpp
                $<IF:$<BOOL:${POISSON3D_HAS_CUDA}>,textbook.cu,no_textbook.cpp>)
 poisson3d_set_options(bench)
 set_source_files_properties(plain_loop.cpp PROPERTIES COMPILE_OPTIONS -march=native)
-target_link_libraries(bench PRIVATE poisson3d_io fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(bench PRIVATE test_problems)
 target_compile_definitions(bench PRIVATE POISSON3D_PYTHON="${POISSON3D_PYTHON}")
 
 find_package(MPI COMPONENTS C)

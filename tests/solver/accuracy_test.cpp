@@ -33,6 +33,21 @@ TEST_CASE("a search that has met its accuracy is within it", "[backend][heavy]")
   CHECK(std::ranges::max(tally.misses) < 3);
 }
 
+TEST_CASE("the solver's error on a search's grids is within its estimate", "[backend][heavy]") {
+  for (const std::string& kind : kinds_for_a_search()) {
+    const KnownProblem problem = known_problem(kind, 1);
+    io::Config config = config_of(problem.yaml_for(1e-3));
+    config.problem.structure.grid =
+        config.accuracy.value().ladder.grid(problem.is_in_space() ? 2 : 8);
+    const Solved rough(config);
+    config.settings = {.tolerance = 1e-11};
+    const Solved fine(config);
+    CAPTURE(kind);
+    CHECK(relative_difference(rough.volume(), fine.volume()) <=
+          rough.last().max_error + fine.last().max_error);
+  }
+}
+
 TEST_CASE("an estimate's bar covers an error of any order from 0.7 up") {
   const double order = GENERATE(0.7, 1.0, 4.0 / 3, 1.7, 2.0, 3.0);
   std::vector<int> parts;

@@ -18,13 +18,15 @@ unsigned problem_count() {
 
 /// Returns whether the run converged. Only Jacobi, and float32, may fall short.
 bool check_promise(const std::string& yaml, const std::vector<double>& truth, Method method,
-                   Precision precision) {
+                   Precision precision, bool may_estimate = false) {
   const bool rough = precision == Precision::float32;
   const double tolerance = rough ? 1e-4 : 1e-8;
-  const Solved run(
+  io::Config config = config_of(
       yaml,
       {"solver.method=" + name_of(method), "solver.precision=" + name_of(precision),
        method == Method::jacobi ? "solver.max_iterations=4800" : "solver.max_iterations=20000"});
+  config.settings.may_estimate = may_estimate;
+  const Solved run(std::move(config));
   std::vector<double> values = run.volume();
   for (std::size_t e = 0; e < run.problem().structure.electrodes.size(); ++e)
     values.push_back(run.analysis().conductors[e].potential.value_or(not_a_number));
@@ -56,6 +58,7 @@ void check_promises(Method method) {
     ++tried;
     converged[0] += static_cast<int>(check_promise(yaml, truth, method, Precision::float64));
     converged[1] += static_cast<int>(check_promise(yaml, truth, method, Precision::float32));
+    if (method == Method::multigrid) check_promise(yaml, truth, method, Precision::float64, true);
   }
   CAPTURE(name_of(method), tried);
   CHECK(tried > 0.04 * problem_count());
@@ -85,6 +88,7 @@ TEST_CASE("shunts and cut cells keep the matrix positive, and max_error true",
     for (const Method method : {Method::jacobi, Method::cg, Method::multigrid})
       check_promise(yaml, truth, method, Precision::float64);
     check_promise(yaml, truth, Method::multigrid, Precision::float32);
+    check_promise(yaml, truth, Method::multigrid, Precision::float64, true);
   }
   CHECK(with_negative_entries > 0);
 }

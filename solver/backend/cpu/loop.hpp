@@ -101,7 +101,8 @@ POISSON_VECTORISED Totals run_tile(const Domain domain, const K kernel, const Bo
 }
 
 template <class K>
-requires is_scalar<K> Totals run_tile(const Domain domain, const K kernel, const Box tile) {
+requires is_scalar<K>
+__attribute__((flatten)) Totals run_tile(const Domain domain, const K kernel, const Box tile) {
   Lanes<TallyOf<K>> lanes;
   for_each_node(tile, [&](Int3 at) { lanes.run(kernel, BackendAccess::node(domain, at), 0); });
   return lanes.totals();
