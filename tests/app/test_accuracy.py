@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray as xr
-from conftest import CONFIGS, call, config, report, sets, start
+from conftest import CONFIGS, ROOT, call, config, report, sets, start
 from test_datasets import dataset
 from test_faults import wait_for
 
@@ -186,6 +186,16 @@ def test_a_killed_search_leaves_a_checkpoint():
     process.communicate()
     done = call(*job[:2], "--resume", "problem.checkpoint.h5")
     assert "starts anew" in done.stderr and "0.01 is met" in done.stdout
+
+
+def test_a_stored_search_still_opens_and_goes_on():
+    fixtures = ROOT / "tests" / "fixtures" / "format_2"
+    stored = report("inspect", fixtures / "search.h5")
+    assert stored["status"] == "unresolved"
+    assert_covers(stored, "conductors.ball.charge", 4 * math.pi)
+    resumed = report("run", fixtures / "search.yaml", "--resume", fixtures / "search.h5")
+    assert resumed["accuracy"]["met"] and grids_of(resumed)[:3] == grids_of(stored)[:3]
+    assert_covers(resumed, "conductors.ball.charge", 4 * math.pi)
 
 
 def test_each_warning_is_printed_once():
