@@ -118,6 +118,14 @@ int converge(const JobOptions& options, const StudyOptions& study_options) {
   study.units = {config.length_unit};
   add_warnings(study.warnings, config.warnings);
   add_warnings(study.warnings, io::warnings_about_bars(config.problem.structure));
+  if (const int parts = parts_to_resolve_expressions(config.problem, config.problem.structure.grid);
+      parts > std::exp2(study_options.levels - 1)) {
+    add_warnings(study.warnings,
+                 {fmt::format("an expression has a peak or a layer that even the finest level may "
+                              "miss, and then the uncertainties are too small; start with {} times "
+                              "the cells, or use 'accuracy'",
+                              parts)});
+  }
   for (const io::Rung& rung : ladder)
     solve_rung(rung, machine.plan.settings, requests, *machine.backend, study);
   if (options.output && config.output.is_kept)

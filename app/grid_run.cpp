@@ -98,7 +98,7 @@ GridRun::GridRun(const JobOptions& options, io::Config config, Machine machine, 
   summary_.grid = config_.problem.structure.grid;
   summary_.periodic = config_.problem.structure.distinct_nodes().periodic;
   summary_.units = {config_.length_unit};
-  if (search != nullptr) summary_.verdict = {search->verdict().target};
+  if (search != nullptr) summary_.verdict = search->verdict_to_keep();
 }
 
 void GridRun::accept_earlier_files(const JobOptions& options, const io::Config& config) {

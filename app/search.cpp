@@ -66,7 +66,7 @@ class SearchRun {
     io::show_set_up_progress();
     auto run = std::make_unique<GridRun>(*options_, config, std::move(machine),
                                          best_ ? Stopwatch() : clock_, &search_);
-    run->solve(resumes);
+    if (!search_.survives([&] { run->solve(resumes); })) return false;
     seconds_.setup += run->summary().seconds.setup;
     seconds_.write += run->summary().seconds.write;
     if (run->summary().status == Status::interrupted) {

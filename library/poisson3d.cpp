@@ -148,11 +148,12 @@ std::unique_ptr<Prepared> prepare(const std::string& text, const SolveOptions& o
   config.output.slices.clear();
   config.output.unit_potentials.clear();
   config.problem.exact.reset();
+  config.output.returns_potential =
+      std::ranges::count(config.output.volume, Quantity::potential) > 0;
   const MachineRequest request{options.backend};
   if (config.accuracy) return std::make_unique<Found>(std::move(config), request, solves_again);
   Workload work = config.workload();
   work.keeps_space_charge = solves_again;
-  work.returns_potential = std::ranges::count(config.output.volume, Quantity::potential) > 0;
   return std::make_unique<Assembled>(std::move(config), request, work);
 }
 

@@ -133,7 +133,6 @@ void choose_first_grid(Config& config, const std::array<bool, 3>& open_axes) {
   wishes.must_be_even = config.settings.method == Method::direct;
   accuracy.ladder = GridLadder(config.problem, wishes);
   structure.grid = accuracy.ladder.grid(accuracy.ladder.first_parts());
-  config.problem.sources = accuracy.ladder.fitted(config.problem.sources);
   structure.free_space_error =
       share_of_free_space * accuracy.target / free_space_factor(structure, wishes.probes);
 }

@@ -110,6 +110,7 @@ Workload Config::workload() const {
   work.unit_solves =
       static_cast<int>(output.unit_potentials.size() +
                        (output.capacitance ? problem.structure.electrodes.size() : 0));
+  work.returns_potential = output.returns_potential;
   work.keeps_starts = accuracy.has_value();
   const auto add = [&](const Box& box, const std::vector<Quantity>& quantities) {
     const double nodes = static_cast<double>(std::min(box.size(), chunk_nodes));

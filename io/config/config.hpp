@@ -37,6 +37,7 @@ struct Output : Requests {
   std::vector<SliceRequest> slices;
   int compression = 0;
   double checkpoint_seconds = 600;
+  bool returns_potential = false;  ///< Whether the library is to hand it over whole.
 };
 
 /// What the key `accuracy` asks for.

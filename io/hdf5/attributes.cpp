@@ -84,4 +84,11 @@ std::vector<double> Object::numbers_if_any(const std::string& name) const {
   return numbers(name, count);
 }
 
+void Array::refer_to_scale(const Array& scale) const {
+  hobj_ref_t reference{};
+  check(H5Rcreate(&reference, scale.id(), ".", H5R_OBJECT, -1));
+  const hvl_t scales{1, &reference};
+  write_attribute(id(), "DIMENSION_LIST", Handle(H5Tvlen_create(H5T_STD_REF_OBJ)), {1}, &scales);
+}
+
 }  // namespace poisson3d::io::hdf5

@@ -120,6 +120,9 @@ class Array : public Object {
   void write(const Texts& texts) const;
 
   void attach_scale(unsigned axis, const Array& scale) const;
+  /// Likewise for an array of one axis, but the scale gets no list of its arrays. HDF5 writes that
+  /// anew for each, in a time and a space that grow with the square of their count.
+  void refer_to_scale(const Array& scale) const;
 
  private:
   friend class Group;

@@ -9,6 +9,9 @@
 namespace poisson3d::io {
 namespace {
 
+/// So many quantities are also listed at their scale.
+constexpr std::size_t most_attached = 200;
+
 template <class Pick>
 std::vector<double> each_level(const Study& study, Pick pick) {
   return column_of(study.levels, [&](const Study::Level& level) -> double { return pick(level); });
@@ -45,7 +48,8 @@ void write_quantities(const hdf5::Group& quantities, const hdf5::Array& scale, c
     const hdf5::Array array =
         quantities.create_array(series.name, series.values, {series.values.size()});
     const Trend trend = series.trend();
-    array.attach_scale(0, scale);
+    study.quantities.size() <= most_attached ? array.attach_scale(0, scale)
+                                             : array.refer_to_scale(scale);
     array.set("noise", series.noise);
     if (series.between) array.set("between", *series.between);
     if (!series.has_limit) array.set("has_limit", Index{0});

@@ -74,17 +74,24 @@ double charge_scale(const Problem& problem, const Report& report) {
 // under twice that or the imbalance, as parts of their scales. Extrapolation may triple them.
 class FigureList {
  public:
-  FigureList(const Problem& problem, Report& report, double error)
+  FigureList(const Problem& problem, Report& report, double error, const Doubts& doubts)
       : structure_(&problem.structure), report_(&report), error_(error) {
     Analysis& analysis = report.analysis;
     const double capacity = capacity_of(*structure_);
     const double noise = 4 * error * std::max(-analysis.min.value, analysis.max.value);
     const double unbalanced = larger(error, analysis.charge_imbalance);
-    const double potentials = potential_scale(problem, report);
+    double potentials = potential_scale(problem, report);
+    double charges = charge_scale(problem, report);
+    // Beside a point charge, the range of the potential has no limit.
+    const double range = report.limits.energy
+                             ? analysis.max.value - analysis.min.value
+                             : larger(potentials, charges / capacity / (4 * std::numbers::pi));
+    if (potentials < 2 * doubts.potential) potentials = range;
+    if (charges < doubts.charge && range > 0)
+      charges = report.limits.energy ? 2 * analysis.energy / range : capacity * range;
     add_probes("", report.probes, report.limits, noise, potentials);
     add_conductors(noise, potentials,
-                   10 * unbalanced * analysis.absolute_charge + 4 * noise * capacity,
-                   charge_scale(problem, report));
+                   10 * unbalanced * analysis.absolute_charge + 4 * noise * capacity, charges);
     add_capacitances();
     add({"energy", &analysis.energy, report.limits.energy,
          20 * unbalanced * analysis.energy + 100 * noise * noise * capacity, analysis.energy});
@@ -103,12 +110,13 @@ class FigureList {
     for (std::size_t i = 0; i < probes.size(); ++i) {
       auto& [name, at, probe] = probes[i];
       add({fmt::format("{}probes.{}.potential", prefix, name), &probe.potential,
-           limits.probes.at(i).potential, noise, scale});
+           limits.probes.at(i).potential, noise, scale,
+           prefix.empty() ? Figure::Kind::potential : Figure::Kind::other});
       for (int axis = 0; axis < 3; ++axis) {
         const double step = grid[axis].is_flat() ? infinity : grid[axis].step_at(at[axis]);
         add({fmt::format("{}probes.{}.field.{}", prefix, name, axis_names.at(axis)),
              &probe.field[axis], limits.probes.at(i).field, noise / (step * structure_->metres()),
-             larger(length_of(probe.field), scale / diagonal)});
+             larger(length_of(probe.field), scale / diagonal), Figure::Kind::field, at});
       }
     }
   }
@@ -119,9 +127,10 @@ class FigureList {
       auto& [name, potential, charge] = conductors[i];
       const bool floats = i < structure_->electrodes.size() && structure_->electrodes[i].floats;
       if (floats && potential)
-        add({"conductors." + name + ".potential", &*potential, true, potential_noise, potentials});
+        add({"conductors." + name + ".potential", &*potential, true, potential_noise, potentials,
+             Figure::Kind::potential});
       add({"conductors." + name + ".charge", &charge, floats || report_->limits.charges.at(i),
-           noise, charges});
+           noise, charges, Figure::Kind::charge});
     }
   }
 
@@ -156,8 +165,9 @@ class FigureList {
 
 }  // namespace
 
-std::vector<Figure> figures_of(const Problem& problem, Report& report, double solver_error) {
-  return FigureList(problem, report, solver_error).take();
+std::vector<Figure> figures_of(const Problem& problem, Report& report, double solver_error,
+                               const Doubts& doubts) {
+  return FigureList(problem, report, solver_error, doubts).take();
 }
 
 }  // namespace poisson3d::io

@@ -26,12 +26,14 @@ double padded_size(Structure structure, const Grid& grid) {
 
 Search::Search(const Config& config, const MachineRequest& request, Stopwatch clock)
     : config_(config),
+      stated_(config.problem),
       accuracy_(config.accuracy.value()),
       request_(request),
       clock_(clock),
       verdict_{accuracy_.target},
       first_tolerance_(config.settings.tolerance),
       parts_(accuracy_.ladder.first_parts()) {
+  config_.problem = accuracy_.ladder.on_grid(stated_, parts_);
   config_.output.limits = true;
   verdict_.study.units = {config.length_unit};
 }
@@ -40,11 +42,12 @@ void Search::resume(Verdict earlier) {
   std::vector<Study::Level>& levels = earlier.study.levels;
   // The first grid may yet be graded anew, so a search that got no further starts again.
   if (earlier.last_parts() <= parts_) return;
+  resumed_ = earlier;
   parts_ = levels.back().parts;
   levels.pop_back();
   for (Study::Series& series : earlier.study.quantities) series.values.pop_back();
-  accuracy_.ladder = GridLadder(earlier.base);
-  config_.problem.structure.grid = accuracy_.ladder.grid(parts_);
+  accuracy_.ladder.take_up(earlier.base);
+  config_.problem = accuracy_.ladder.on_grid(stated_, parts_);
   verdict_ = std::move(earlier);
 }
 
@@ -65,6 +68,8 @@ bool Search::is_out_of_time() const {
 void Search::add(Job& job, Report& report) {
   has_result_ = true;
   verdict_.base = accuracy_.ladder.base();
+  resumed_.reset();
+  if (parts_ < accuracy_.ladder.least_parts()) report.limits.misses_a_part = true;
   verdict_.add(config_.problem, parts_, report);
   // What a stalled solve lacks is in the bars.
   has_failed_ = report.status == Status::max_iterations || !(report.largest_error < infinity);
@@ -99,6 +104,23 @@ double Search::seconds_ahead() const {
          padded_size(structure, structure.grid);
 }
 
+bool Search::survives(const std::function<void()>& work) {
+  if (!has_result_ || request_.team->size() > 1) {
+    work();
+    return true;
+  }
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    give_up(fmt::format("the next grid failed: {}{}{}", error.place(),
+                        error.place().empty() ? "" : ": ", error.what()));
+  } catch (const std::bad_alloc&) {
+    give_up("the next grid ran out of memory");
+  }
+  return false;
+}
+
 void Search::give_up_for_time() {
   give_up(
       fmt::format("the next grid would not be done within max_seconds, which is {:g}; raise that, "
@@ -124,8 +146,8 @@ bool Search::advance() {
     return false;
   }
   if (next_parts_ == parts_) verdict_.study.quantities.clear();
-  config_.problem.structure.grid = next_grid();
   parts_ = next_parts_;
+  config_.problem = accuracy_.ladder.on_grid(stated_, parts_);
   const double excess = verdict_.hints.noise / (share_of_noise * accuracy_.target);
   double& tolerance = config_.settings.tolerance;
   // In whole decades, so that the solver's noise does not show in it.
@@ -148,15 +170,7 @@ bool Search::find_room() {
 
 std::vector<std::string> Search::warnings() const {
   std::vector<std::string> all = warnings_about_bars(config_.problem.structure);
-  if (ending_.empty()) return all;
-  const std::string state = verdict_.hints.misses_a_part
-                                ? "the finest grid still misses a part, so there are no error bars"
-                            : std::isnan(verdict_.reached)
-                                ? "there are too few grids for error bars"
-                                : fmt::format("{} is good to {:.1e} of its scale",
-                                              verdict_.hints.worst, verdict_.reached);
-  all.push_back(
-      fmt::format("the accuracy of {:g} is not met: {}, and {}", accuracy_.target, state, ending_));
+  if (!ending_.empty()) all.push_back(verdict_.shortfall(ending_));
   return all;
 }
 

@@ -29,11 +29,17 @@ class Search {
   /// Takes the report of the grid in hand, and puts the best estimates and the status into it.
   void add(Job& job, Report& report);
   const Verdict& verdict() const { return verdict_; }
+  /// What the grid in hand is to store if it is interrupted, so that a resumed search loses
+  /// nothing.
+  Verdict verdict_to_keep() const { return resumed_.value_or(Verdict{accuracy_.target}); }
   /// What the next grid will roughly take.
   double seconds_ahead() const;
   /// Moves on to the next grid, unless the search is over.
   bool advance();
 
+  /// Does a grid's work. If that fails, and an earlier grid has a result, it ends the search and
+  /// returns false. One of several ranks cannot do so alone, and throws.
+  bool survives(const std::function<void()>& work);
   /// Ends the search, for a cause that its caller has met.
   void give_up(const std::string& cause) { ending_ = cause; }
   void give_up_for_time();
@@ -48,10 +54,12 @@ class Search {
   Grid next_grid() const;
 
   Config config_;
+  Problem stated_;
   Accuracy accuracy_;
   MachineRequest request_;
   Stopwatch clock_, on_this_grid_;
   Verdict verdict_;
+  std::optional<Verdict> resumed_;  ///< Until its last grid is solved again.
   Starts starts_;
   std::optional<Machine> machine_;
   double first_tolerance_;

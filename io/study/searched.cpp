@@ -30,15 +30,21 @@ Searched::Searched(const Config& config, const MachineRequest& request, bool sol
   Search search(config, request);
   Timekeeper timekeeper(search);
   do {
-    auto grid = std::make_unique<OnGrid>(search.config(), search.take_machine(), search.parts());
-    grid->job.use(&search.starts());
-    Report report = grid->job.run(timekeeper);
-    grid->job.use(nullptr);
+    std::unique_ptr<OnGrid> grid;
+    Report report;
+    const auto solve_grid = [&] {
+      grid = std::make_unique<OnGrid>(search.config(), search.take_machine(), search.parts());
+      grid->job.use(&search.starts());
+      report = grid->job.run(timekeeper);
+      grid->job.use(nullptr);
+    };
+    if (!search.survives(solve_grid)) break;
     if (report.status == Status::interrupted) {
       search.give_up_for_time();
       break;
     }
     search.add(grid->job, report);
+    grid->misses_a_part = report.limits.misses_a_part;
     report_ = std::move(report);
     verdict_ = search.verdict();
     grids_.push_back(std::move(grid));
@@ -46,9 +52,7 @@ Searched::Searched(const Config& config, const MachineRequest& request, bool sol
            (solves_again ? std::min(grids_in_a_bar, verdict_.study.levels.size()) : 1))
       grids_.pop_front();
   } while (search.advance());
-  status_ = report_.status;
-  warnings_ = search.warnings();
-  report_.warnings.insert(report_.warnings.end(), warnings_.begin(), warnings_.end());
+  std::ranges::copy(search.warnings(), std::back_inserter(report_.warnings));
 }
 
 void Searched::solve(const Sources& sources, const Guess& guess) {
@@ -57,10 +61,14 @@ void Searched::solve(const Sources& sources, const Guess& guess) {
   for (const auto& grid : grids_) {
     JobObserver silent;
     report = grid->job.run(sources, silent, grid == grids_.back() ? guess : Guess());
+    if (grid->misses_a_part) report.limits.misses_a_part = true;
     verdict.add({grid->problem.structure, sources, {}}, grid->parts, report);
   }
-  if (report.status != Status::max_iterations) report.status = status_;
-  report.warnings.insert(report.warnings.end(), warnings_.begin(), warnings_.end());
+  if (report.status != Status::max_iterations)
+    report.status = verdict.is_met() ? Status::converged : Status::unresolved;
+  std::ranges::copy(warnings_about_bars(problem().structure), std::back_inserter(report.warnings));
+  if (!verdict.is_met())
+    report.warnings.push_back(verdict.shortfall("a solver keeps the grids of its first search"));
   report_ = std::move(report);
   verdict_ = std::move(verdict);
 }

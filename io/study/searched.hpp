@@ -31,13 +31,12 @@ class Searched {
     Machine machine;
     Job job;
     int parts;
+    bool misses_a_part = false;
   };
 
   std::deque<std::unique_ptr<OnGrid>> grids_;
   Report report_;
   Verdict verdict_;
-  Status status_ = Status::converged;  ///< Of the search.
-  std::vector<std::string> warnings_;  ///< Likewise.
 };
 
 }  // namespace poisson3d::io

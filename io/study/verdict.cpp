@@ -1,15 +1,88 @@
 #include "io/study/verdict.hpp"
 
+#include <fmt/format.h>
+
 #include "io/study/figures.hpp"
 #include "solver/spacing/alignment.hpp"
+#include "solver/spacing/surroundings.hpp"
 
 namespace poisson3d::io {
 namespace {
 
 constexpr std::size_t least_grids = 3;
 constexpr double least_solver_error = 1e-14;
+/// Bars within this many times the error that no grid lowers are not worth a finer one.
+constexpr double most_floors = 10;
+
+std::vector<int> parts_of(const Study& study) {
+  std::vector<int> parts(study.levels.size());
+  std::ranges::transform(study.levels, parts.begin(), &Study::Level::parts);
+  return parts;
+}
+
+void add_values(const std::vector<Figure>& figures, double remainder, Study& study) {
+  const std::vector<int> parts = parts_of(study);
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    const Figure& figure = figures[i];
+    Study::Series& series = study.quantities[i];
+    series.name = figure.name;
+    series.has_limit = figure.has_limit;
+    series.values.push_back(*figure.value);
+    series.noise = figure.noise + remainder * larger(figure.scale, std::fabs(*figure.value));
+    series.judged = Trend::along(parts, series.values, series.noise);
+  }
+}
+
+/// Into the study, and into the figures' report.
+Doubts put_estimates(const std::vector<Figure>& figures, Estimate::Fall fall,
+                     const Surroundings& surroundings, Study& study) {
+  const std::vector<int> parts = parts_of(study);
+  Doubts doubts;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    const Figure& figure = figures[i];
+    Study::Series& series = study.quantities[i];
+    if (!figure.has_limit) continue;
+    const Estimate estimate = Estimate::along(parts, series.values, fall);
+    double bar = estimate.uncertainty + series.noise;
+    if (figure.kind == Figure::Kind::field)
+      bar += figure.scale * surroundings.field_error_at(figure.at);
+    if (figure.kind == Figure::Kind::charge) doubts.charge = larger(doubts.charge, bar);
+    if (figure.kind == Figure::Kind::potential) doubts.potential = larger(doubts.potential, bar);
+    Trend& trend = series.judged.value();
+    trend.extrapolated = *figure.value = estimate.value;
+    trend.uncertainty = bar;
+  }
+  return doubts;
+}
+
+void judge(const std::vector<Figure>& figures, Verdict& verdict) {
+  Verdict::Hints& hints = verdict.hints;
+  verdict.reached = 0;
+  double floor = 0;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    const Figure& figure = figures[i];
+    const Study::Series& series = verdict.study.quantities.at(i);
+    const double bar = series.trend().uncertainty.value_or(0);
+    // Where the scale is 0, the solver's noise is the test.
+    if (!figure.has_limit || larger(figure.scale, bar - series.noise) <= figure.noise) continue;
+    const double scale = larger(figure.scale, figure.noise);
+    floor = larger(floor, series.noise / scale);
+    if (bar / scale <= verdict.reached) continue;
+    verdict.reached = bar / scale;
+    hints.worst = figure.name;
+  }
+  hints.is_at_its_floor = floor > verdict.target && verdict.reached <= most_floors * floor;
+}
 
 }  // namespace
+
+std::string Verdict::shortfall(const std::string& cause) const {
+  std::string state = fmt::format("{} is good to {:.1e} of its scale", hints.worst, reached);
+  if (std::isnan(reached)) state = "there are too few grids for error bars";
+  if (hints.misses_a_part)
+    state = "the finest grid still misses a part, so there are no error bars";
+  return fmt::format("the accuracy of {:g} is not met: {}, and {}", target, state, cause);
+}
 
 void Verdict::add(const Problem& problem, int parts, Report& report) {
   const double error = larger(report.largest_error, least_solver_error);
@@ -20,43 +93,23 @@ void Verdict::add(const Problem& problem, int parts, Report& report) {
     study.quantities.assign(figures.size(), {});
   }
   study.add_level(problem.structure.grid, report.analysis).parts = parts;
-  std::vector<int> all_parts;
-  for (const Study::Level& level : study.levels) all_parts.push_back(level.parts);
   hints = {.misses_a_part = report.limits.misses_a_part};
-  const bool can_judge =
-      all_parts.size() >= least_grids && !hints.misses_a_part && error < infinity;
-  reached = can_judge ? 0 : not_a_number;
+  for (const Figure& figure : figures) {
+    if (figure.has_limit && figure.noise > 0)
+      hints.noise = larger(hints.noise, figure.noise / figure.scale);
+  }
+  reached = not_a_number;
+  add_values(figures, report.limits.remainder, study);
+  if (study.levels.size() < least_grids || hints.misses_a_part || !(error < infinity)) return;
+
   std::vector<Vec3> probes(report.probes.size());
   std::ranges::transform(report.probes, probes.begin(), &NamedProbe::at);
   const auto fall =
       lies_on_nodes(problem, probes, base) ? Estimate::Fall::smooth : Estimate::Fall::scattered;
-
-  for (std::size_t i = 0; i < figures.size(); ++i) {
-    const Figure& figure = figures[i];
-    Study::Series& series = study.quantities[i];
-    series.name = figure.name;
-    series.has_limit = figure.has_limit;
-    series.values.push_back(*figure.value);
-    const double remainder =
-        report.limits.remainder * larger(figure.scale, std::fabs(*figure.value));
-    series.noise = figure.noise + remainder;
-    Trend& trend = series.judged.emplace(Trend::along(all_parts, series.values, series.noise));
-    if (!figure.has_limit) continue;
-    if (figure.noise > 0) hints.noise = larger(hints.noise, figure.noise / figure.scale);
-    if (!can_judge) continue;
-
-    const Estimate estimate = Estimate::along(all_parts, series.values, fall);
-    trend.extrapolated = *figure.value = estimate.value;
-    trend.uncertainty = estimate.uncertainty + series.noise;
-    // Where the scale is 0, the solver's noise is the test.
-    if (larger(figure.scale, estimate.uncertainty) <= figure.noise) continue;
-    const double part = (estimate.uncertainty + series.noise) / larger(figure.scale, figure.noise);
-    if (series.noise > target * figure.scale && estimate.uncertainty <= series.noise)
-      hints.is_at_its_floor = true;
-    if (part <= reached) continue;
-    reached = part;
-    hints.worst = figure.name;
-  }
+  const Doubts doubts = put_estimates(figures, fall, Surroundings(problem), study);
+  // The scales too are those of the best estimates. Three grids may take a small one for 0.
+  judge(figures_of(problem, report, error, study.levels.size() > least_grids ? doubts : Doubts{}),
+        *this);
 }
 
 }  // namespace poisson3d::io

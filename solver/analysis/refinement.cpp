@@ -13,6 +13,22 @@ constexpr double safety_factor = 1.25;
 /// With these, the bars cover the closed forms of the tests: see docs/method.md.
 constexpr double scatters_in_a_bar = 21, errors_in_a_bar = 4.5;
 
+/// Of the last three values, and at least 0. There is none unless their changes have one sign.
+std::optional<double> order_along(std::span<const int> parts, std::span<const double> values) {
+  const std::size_t last = values.size() - 1;
+  const double shrinkage =
+      (values[last - 1] - values[last - 2]) / (values[last] - values[last - 1]);
+  if (!(shrinkage > 0)) return std::nullopt;
+  const auto shrinkage_at = [&](double order) {
+    const auto error = [&](std::size_t grid) { return std::pow(parts[grid], -order); };
+    return (error(last - 2) - error(last - 1)) / (error(last - 1) - error(last));
+  };
+  double order = 0;
+  for (double stride = 32; stride > 1e-7; stride /= 2)
+    order += shrinkage_at(order + stride) <= shrinkage ? stride : 0;
+  return order;
+}
+
 }  // namespace
 
 Trend Trend::of(std::span<const double> values, double noise) {
@@ -33,22 +49,14 @@ Trend Trend::of(std::span<const double> values, double noise) {
 }
 
 Trend Trend::along(std::span<const int> parts, std::span<const double> values, double noise) {
-  const std::size_t last = values.size() - 1;
   if (values.size() < 2) return {};
-  const double step = values[last] - values[last - 1];
-  if (std::fabs(step) <= noise) return {Kind::settled, {}, {}, {}};
+  if (std::fabs(values.back() - values[values.size() - 2]) <= noise)
+    return {Kind::settled, {}, {}, {}};
   if (values.size() < 3) return {};
-  const double shrinkage = (values[last - 1] - values[last - 2]) / step;
-  if (shrinkage < 0) return {Kind::oscillating, {}, {}, {}};
-  const auto shrinkage_at = [&](double order) {
-    const auto error = [&](std::size_t grid) { return std::pow(parts[grid], -order); };
-    return (error(last - 2) - error(last - 1)) / (error(last - 1) - error(last));
-  };
-  if (shrinkage < shrinkage_at(least_order)) return {Kind::diverging, {}, {}, {}};
-  double order = least_order;
-  for (double stride = 32; stride > 1e-9; stride /= 2)
-    order += shrinkage_at(order + stride) <= shrinkage ? stride : 0;
-  return {Kind::converging, order, {}, {}};
+  const std::optional<double> order = order_along(parts, values);
+  if (!order) return {Kind::oscillating, {}, {}, {}};
+  return *order < least_order ? Trend{Kind::diverging, {}, {}, {}}
+                              : Trend{Kind::converging, order, {}, {}};
 }
 
 // Each two neighbouring grids give a limit, by Richardson's method at second order. The bar rests
@@ -64,21 +72,22 @@ Estimate Estimate::along(std::span<const int> parts, std::span<const double> val
     return values[grid] + added_at(grid, scheme_order);
   };
   const auto order_up_to = [&](std::size_t grid) {
-    const Trend trend = Trend::along(parts, values.first(grid + 1), 0);
-    return trend.kind == Trend::Kind::diverging ? least_order : trend.order.value_or(scheme_order);
+    return order_along(parts, values.first(grid + 1)).value_or(scheme_order);
   };
   const std::size_t last = values.size() - 1;
   const double limit = limit_from(last);
   const double added = std::fabs(limit - values[last]);
   const double change = std::fabs(limit - limit_from(last - 1));
-  double order = std::max(order_up_to(last), 0.5);
+  double order = std::max(order_up_to(last), 0.1);
   double bar = 4 * change + 2 * added;
   if (values.size() > 3) {
     const double change_before = std::fabs(limit_from(last - 1) - limit_from(last - 2));
     bar = 2 * change + 0.5 * change_before + (fall == Fall::smooth ? 0.05 : 0.5) * added;
     order = std::max(order, order_up_to(last - 1));
   }
-  return {limit, std::max(bar, 1.5 * (std::fabs(added_at(last, order)) - added))};
+  // What falls as one over a logarithm has far further to go than its order says.
+  const double margin = 1.5 + 5 * std::max(1 - order, 0.0);
+  return {limit, std::max(bar, margin * (std::fabs(added_at(last, order)) - added))};
 }
 
 // At second order v = limit + b / x, where x is the square of the cells over the finest grid's. So

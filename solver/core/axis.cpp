@@ -72,14 +72,10 @@ Axis Axis::refined(int parts) const {
     const int after = smaller(link + 1, cells() - 1);
     const double growth = std::pow(step(after) / step(before), 1.0 / (after - before));
     const double ratio = std::pow(std::clamp(growth, 1.0 / 16, 16.0), 1.0 / parts);
-    const auto length_of_first = [&](int count) {
-      double sum = 0;
-      for (int part = 0; part < count; ++part) sum += std::pow(ratio, part);
-      return sum;
-    };
+    std::vector<double> ends{0};
+    for (int part = 0; part < parts; ++part) ends.push_back(ends.back() + std::pow(ratio, part));
     for (int part = 1; part < parts; ++part)
-      nodes.push_back(coordinate(link) +
-                      step(link) * length_of_first(part) / length_of_first(parts));
+      nodes.push_back(coordinate(link) + step(link) * ends[part] / ends.back());
     nodes.push_back(coordinate(link + 1));
   }
   const Axis fine =

@@ -18,7 +18,7 @@ struct Valued {
 
 /// Follows the half that changes more. A smooth change shrinks on the way, and a jump does not.
 std::optional<double> bisect(const std::function<double(double)>& value, Valued lo, Valued hi) {
-  const double whole = std::fabs(hi.value - lo.value);
+  double whole = std::fabs(hi.value - lo.value);
   if (!std::isfinite(whole) || whole <= 1e-9 * std::fabs(lo.value)) return std::nullopt;
   int halvings = 0;
   for (; halvings < most_halvings && std::fabs(hi.value - lo.value) > whole / 3; ++halvings) {
@@ -26,6 +26,8 @@ std::optional<double> bisect(const std::function<double(double)>& value, Valued 
     const Valued middle{place, value(place)};
     const bool is_below = std::fabs(middle.value - lo.value) > std::fabs(hi.value - middle.value);
     (is_below ? hi : lo) = middle;
+    // Around a smooth peak, the two ends may differ far less than either does from the middle.
+    whole = larger(whole, std::fabs(hi.value - lo.value));
   }
   if (halvings <= least_halvings) return std::nullopt;
   return (lo.place + hi.place) / 2;

@@ -43,7 +43,28 @@ Grid lattice_over(const Grid& base) {
   return split(base, static_cast<int>(std::clamp(parts, 1.0, 255.0)) | 1);
 }
 
+/// A far larger grid, which is one that was given, sees more than a lattice would.
+bool can_sample(const Problem& problem, const Grid& base) {
+  return has_expressions(problem) && cells_in(base) <= 20 * nodes_in_a_lattice;
+}
+
 }  // namespace
+
+int parts_to_resolve_expressions(const Problem& problem, const Grid& grid) {
+  if (cells_in(grid) > nodes_in_a_lattice || !can_sample(problem, grid)) return 1;
+  Demands demands;
+  add_expression_demands(problem, lattice_over(grid), demands);
+  double parts = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Axis& along = grid[axis];
+    for (const auto& [range, spacing] : demands[axis].zones) {
+      // What is wider shows on any grid, and so in the bars.
+      if (spacing < along.length() / 33)
+        parts = larger(parts, along.step_at(range.lo) / spacing / 2);
+    }
+  }
+  return static_cast<int>(std::ceil(smaller(parts, 255.0)));
+}
 
 GridLadder::GridLadder(const Problem& problem, const Wishes& wishes)
     : base_(problem.structure.grid), is_open_(wishes.is_open) {
@@ -55,12 +76,15 @@ GridLadder::GridLadder(const Problem& problem, const Wishes& wishes)
         base_.axes[axis] = base_[axis].is_radius() ? voxels.as_radius() : voxels;
     }
   }
-  if (std::ranges::count(is_open_, true) == 0) return;
+  if (std::ranges::count(is_open_, true) == 0) {
+    least_parts_ = parts_to_resolve_expressions(problem, base_);
+    return;
+  }
   for (int axis = 0; axis < 3; ++axis) is_periodic_[axis] = problem.structure.is_periodic(axis);
   add_shape_demands(problem, wishes.probes, wishes.accuracy, demands_);
   add_dataset_demands(problem, demands_);
   base_ = lay_out(demands_);
-  for (int round = 0; round < most_samplings && has_expressions(problem); ++round) {
+  for (int round = 0; round < most_samplings && can_sample(problem, base_); ++round) {
     add_expression_demands(problem, lattice_over(base_), demands_);
     const Grid before = std::exchange(base_, lay_out(demands_));
     if (before.nodes() == base_.nodes()) break;
@@ -80,6 +104,7 @@ GridLadder::GridLadder(const Problem& problem, const Wishes& wishes)
   for (int axis = 0; axis < 3; ++axis) {
     if (is_open_[axis]) base_.axes[axis] = base_[axis].refined();
   }
+  least_parts_ = parts_to_resolve_expressions(problem, base_);
 }
 
 void GridLadder::choose_even_if_cheaper() {
@@ -124,8 +149,11 @@ Grid GridLadder::lay_out(const Demands& demands, double least_part, bool is_even
 
 Grid GridLadder::grid(int parts) const { return split(base_, parts); }
 
-Sources GridLadder::fitted(const Sources& sources) const {
-  return with_means_on_jumps(sources, demands_, base_);
+Problem GridLadder::on_grid(Problem problem, int parts) const {
+  problem.structure.grid = grid(parts);
+  problem.sources =
+      with_means_on_jumps(std::move(problem.sources), demands_, problem.structure.grid);
+  return problem;
 }
 
 int GridLadder::parts_after(int parts) {

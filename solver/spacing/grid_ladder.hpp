@@ -5,6 +5,10 @@
 
 namespace poisson3d {
 
+/// Into how many parts a grid's steps must be split before it sees the peaks and the layers of a
+/// problem's expressions. Coarser grids may all miss one, and agree.
+int parts_to_resolve_expressions(const Problem& problem, const Grid& grid);
+
 /// The grids of a search. Each splits every step of one base grid into the same count of parts.
 class GridLadder {
  public:
@@ -18,14 +22,19 @@ class GridLadder {
   GridLadder() = default;
   /// The problem's grid has the walls, and the axes that are given.
   GridLadder(const Problem& problem, const Wishes& wishes);
-  /// That of an earlier search, which is not graded again.
-  explicit GridLadder(Grid base) : base_(std::move(base)) {}
+  /// Takes the base grid of an earlier search, which is not graded again.
+  void take_up(Grid base) {
+    base_ = std::move(base);
+    regradings_left_ = 0;
+  }
 
   const Grid& base() const { return base_; }
   Grid grid(int parts) const;
-  /// A problem's sources, as these grids are to sample them.
-  Sources fitted(const Sources& sources) const;
+  /// With its sources as that grid is to sample them.
+  Problem on_grid(Problem problem, int parts) const;
   int first_parts() const { return first_parts_; }
+  /// With fewer, a grid that was given may miss what an expression holds.
+  int least_parts() const { return least_parts_; }
   /// The counts of parts run 1, 2, 3, 4, 6, 8, 12, 16 and so on.
   static int parts_after(int parts);
 
@@ -45,6 +54,7 @@ class GridLadder {
 
   Grid base_;
   int first_parts_ = 1;
+  int least_parts_ = 1;
   int regradings_left_ = 0;
   std::array<bool, 3> is_open_{}, is_periodic_{};
   Demands demands_;

@@ -2,6 +2,7 @@
 
 #include "solver/geometry/shape_list.hpp"
 #include "solver/geometry/shapes.hpp"
+#include "solver/spacing/surroundings.hpp"
 
 namespace poisson3d {
 namespace {
@@ -78,6 +79,8 @@ class ShapeSurvey {
   /// The field at a probe varies over its distance from the nearest charge or surface, and that of
   /// a charge over its distance from the nearest probe or surface.
   void add_points(const std::vector<Vec3>& points, const std::vector<Vec3>& partners) const {
+    if (points.empty()) return;
+    const Surroundings surroundings(*problem_);
     for (const Vec3& point : points) {
       double reach = screening_;
       for (const Vec3& partner : partners) {
@@ -88,8 +91,10 @@ class ShapeSurvey {
         const double distance = distance_between(part.shape->bounds(), Bounds::at(point));
         reach = smaller(reach, larger(distance, size_of(part) / 2));
       }
+      const double spacing = surroundings.spacing_at(
+          point, accuracy_, smaller(reach / steps_from_a_point, longest_side()));
       for (const int axis : axes_) {
-        (*demands_)[axis].add_zone(point[axis], reach / steps_from_a_point);
+        (*demands_)[axis].add_zone(point[axis], spacing);
         if (points.size() <= most_points_on_nodes) (*demands_)[axis].planes.push_back(point[axis]);
       }
     }
@@ -120,10 +125,15 @@ class ShapeSurvey {
     return ends_at(part, lower_side(axis)) || ends_at(part, upper_side(axis));
   }
 
+  double longest_side() const {
+    double longest = 0;
+    for (const int axis : axes_) longest = larger(longest, frame_.bounds.width(axis));
+    return longest;
+  }
+
   /// Its least width, other than a sheet's thickness, and no more than the grid's length.
   double size_of(const Part& part) const {
-    double size = 0;
-    for (const int axis : axes_) size = larger(size, frame_.bounds.width(axis));
+    double size = longest_side();
     for (const int axis : axes_) {
       const double width = part.shape->bounds().width(axis);
       if (ends_along(part, axis) && width > frame_.tolerance[axis]) size = smaller(size, width);

@@ -22,14 +22,16 @@ struct Varying {
   Bounds region;
   /// A permittivity's changes count against its own value, and all others' against their largest.
   bool is_permittivity = false;
+  std::optional<int> wall{};  ///< The side that it is given on.
 };
 
 std::vector<Varying> expressions_of(const Problem& problem) {
   const Structure& structure = problem.structure;
   const Bounds whole = Bounds::of(structure.grid);
   std::vector<Varying> all;
-  const auto add = [&](const Scalar* value, const Bounds& region, bool is_permittivity) {
-    if (value != nullptr && value->varies()) all.push_back({value, region, is_permittivity});
+  const auto add = [&](const Scalar* value, const Bounds& region, bool is_permittivity,
+                       std::optional<int> wall = {}) {
+    if (value != nullptr && value->varies()) all.push_back({value, region, is_permittivity, wall});
   };
   add(std::get_if<Scalar>(&structure.permittivity), whole, true);
   for (const Material& material : structure.materials) {
@@ -46,7 +48,7 @@ std::vector<Varying> expressions_of(const Problem& problem) {
     face.lo[axis] = face.hi[axis] = (is_upper(side) ? whole.hi : whole.lo)[axis];
     for (const Scalar* value :
          {&problem.sources.walls[side], &structure.walls[side].a, &structure.walls[side].b})
-      add(value, face, false);
+      add(value, face, false, side);
   }
   return all;
 }
@@ -172,15 +174,29 @@ void add_jump_demands(const Axis& along, AxisDemands& demands) {
   }
 }
 
-void take_mean_across(int axis, const std::vector<double>& jumps, double near, Scalar& value) {
+/// What varies along a wall dies away from it over the same length.
+void add_wall_demands(int side, const Grid& lattice, Demands& demands) {
+  double spacing = infinity;
+  for (const AxisDemands& along : demands) {
+    for (const AxisDemands::Zone& zone : along.zones) spacing = smaller(spacing, zone.spacing);
+  }
+  const Axis& normal = lattice[axis_of(side)];
+  demands[axis_of(side)].add_zone(is_upper(side) ? normal.end() : normal.start(), spacing);
+}
+
+void take_mean_across(int axis, const std::vector<double>& jumps, const Axis& along,
+                      Scalar& value) {
   if (!value.varies() || jumps.empty()) return;
-  value.function = [=, plain = std::move(value.function)](Vec3 point) {
+  value.function = [=, near = 4 * along.tolerance(),
+                    plain = std::move(value.function)](Vec3 point) {
     const auto jump = std::ranges::lower_bound(jumps, point[axis] - near);
     if (jump == jumps.end() || *jump > point[axis] + near) return plain(point);
+    const auto node = static_cast<int>(std::lround(along.index(*jump)));
+    const double part_above = along.step(node) / (along.step(node - 1) + along.step(node));
     point[axis] = *jump - near;
     const double below = plain(point);
     point[axis] = *jump + near;
-    return (below + plain(point)) / 2;
+    return std::lerp(below, plain(point), part_above);
   };
 }
 
@@ -191,15 +207,24 @@ bool has_expressions(const Problem& problem) { return !expressions_of(problem).e
 void add_expression_demands(const Problem& problem, const Grid& lattice, Demands& demands) {
   for (const Varying& varying : expressions_of(problem)) {
     const SampledExpression sampled(varying, lattice);
-    for (int axis = 0; axis < 3; ++axis) sampled.add_demands(axis, demands[axis]);
+    Demands own;
+    for (int axis = 0; axis < 3; ++axis) {
+      sampled.add_demands(axis, own[axis]);
+      add_jump_demands(lattice[axis], own[axis]);
+    }
+    if (varying.wall) add_wall_demands(*varying.wall, lattice, own);
+    for (int axis = 0; axis < 3; ++axis) {
+      std::ranges::copy(own[axis].zones, std::back_inserter(demands[axis].zones));
+      std::ranges::copy(own[axis].jumps, std::back_inserter(demands[axis].jumps));
+    }
   }
   for (int axis = 0; axis < 3; ++axis) add_jump_demands(lattice[axis], demands[axis]);
 }
 
-Sources with_means_on_jumps(Sources sources, const Demands& demands, const Grid& base) {
+Sources with_means_on_jumps(Sources sources, const Demands& demands, const Grid& grid) {
   const auto mend = [&](Scalar& value) {
     for (int axis = 0; axis < 3; ++axis)
-      take_mean_across(axis, demands[axis].jumps, base[axis].tolerance(), value);
+      take_mean_across(axis, demands[axis].jumps, grid[axis], value);
   };
   if (std::ranges::all_of(demands, [](const AxisDemands& along) { return along.jumps.empty(); }))
     return sources;

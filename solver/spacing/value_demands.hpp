@@ -12,9 +12,9 @@ bool has_expressions(const Problem& problem);
 /// ask for. A feature that lies wholly between the nodes escapes it.
 void add_expression_demands(const Problem& problem, const Grid& lattice, Demands& demands);
 
-/// A node on a jump of a density, or of a wall's value, needs the mean of both sides. With either
+/// A node on a jump of a density, or of a wall's value, needs the mean over its cell. With either
 /// side's value the error would be of first order.
-Sources with_means_on_jumps(Sources sources, const Demands& demands, const Grid& base);
+Sources with_means_on_jumps(Sources sources, const Demands& demands, const Grid& grid);
 
 /// Adds what the densities' datasets ask for.
 void add_dataset_demands(const Problem& problem, Demands& demands);

@@ -4,6 +4,7 @@ import math
 import os
 import resource
 import signal
+import time
 from pathlib import Path
 
 import h5py
@@ -124,6 +125,55 @@ def test_where_all_is_zero_the_accuracy_is_met():
     assert result["accuracy"]["met"] and result["probes"]["p"]["potential"] == 0
 
 
+def test_a_coarse_grid_does_not_count_until_it_sees_a_peak():
+    text = "grid: {nodes: [5, 5, 1], size: 1}\nsources: [{density: '1 + 1e3 * exp(-((x - 0.29)^2"
+    name = config(text + " + (y - 0.46)^2) / 0.015^2)'}]\nboundary: {all: insulating, x_min: 0}")
+    result = report("run", name, "--accuracy", "1e-3")
+    assert_covers(result, "conductors.x_min.charge", -1 - 1e3 * math.pi * 0.015**2)
+    assert "a peak or a layer" in call("converge", name).stderr
+
+
+def test_a_grid_that_fails_leaves_the_result_of_the_one_before():
+    text = "grid: {nodes: [5, 5, 1], size: 1}\nsources: [{density: 'x == 1 / 16 ? log(0) : 1'}]"
+    result = report("run", config(text), "--accuracy", "1e-6", code=3)
+    assert result["nodes"] == [13, 13, 1] and "the next grid failed" in result["warnings"][-1]
+
+
+def test_many_probes_make_a_file_in_proportion():
+    probes = {f"p{i}": [i / 500, 0.3, 0] for i in range(500)}
+    text = f"accuracy: 0.1\ngrid: {{nodes: [9, 9, 1], size: 1}}\noutput: {{probes: {probes}}}"
+    result = report("run", config(text), *sets("sources=[{density: 1}]"))
+    assert report("inspect", "problem.h5") == result
+    assert Path("problem.h5").stat().st_size < 2000 * len(result["quantities"])
+    with xr.open_dataset("problem.h5", engine="h5netcdf", group="quantities") as quantities:
+        assert quantities["energy"].dims == ("spacing",)
+
+
+def test_charges_that_cancel_are_no_scale_and_a_smooth_wall_has_an_energy():
+    text = """
+accuracy: 1e-3
+grid: {size: [1.37, 0.83, 1], coordinates: {z: [0]}}
+boundary: {x: periodic, y_min: "cos(2 * pi * x / 1.37 + 0.4)", y_max: 0}
+output: {probes: {a: [0.31, 0.11, 0], b: [1.36, 0.4, 0]}}
+"""
+    result = report("run", config(text), *sets("solver.max_seconds=60"))
+    assert_covers(result, "conductors.y_min.charge", 0)
+    assert_covers(result, "energy", math.pi / 2 / math.tanh(2 * math.pi * 0.83 / 1.37))
+
+
+def test_a_junction_in_an_expression_is_of_second_order():
+    text = """
+accuracy: 1e-4
+grid: {size: 1, coordinates: {x: [0], y: [0]}}
+boundary: {z_max: insulating}
+sources: [{density: "z < 0.41 ? 0 : z < 0.53 ? -1 : z < 0.57 ? 3 : 0"}]
+output: {probes: {p: [0, 0, 0.9]}}
+"""
+    result = report("run", config(text))
+    assert_covers(result, "probes.p.potential", 0.12 * 0.16 / 2)
+    assert result["nodes"][2] < 1000
+
+
 def test_a_lone_probe_is_measured_from_zero():
     wall = "{robin: {a: 1, b: 1}}"
     text = f"grid: {{size: 1}}\nboundary: {{all: insulating, z: {wall}}}\nsources: [{{density: z}}]"
@@ -155,6 +205,7 @@ def test_a_search_that_runs_out_of_memory_keeps_its_honest_bars():
 def test_an_accuracy_under_the_remainder_of_free_space_is_given_up():
     result = report("run", config(BALL), "--accuracy", "1e-5", *sets("sources=[]"), code=3)
     assert "finer grids do not lower" in result["warnings"][-1]
+    assert result["accuracy"]["reached"] < 1e-4
     assert_covers(result, "capacitance.ball.ball", 4 * math.pi)
 
 
@@ -170,6 +221,13 @@ def test_an_interrupted_search_keeps_its_best_result_and_resumes():
     kept = report("inspect", "problem.checkpoint.h5")
     assert kept["status"] == "interrupted" and not kept["accuracy"]["met"]
     assert_covers(kept, "conductors.cube.charge", CUBE_CHARGE)
+    # Nor does a signal that comes while its last grid is solved again.
+    slowly = sets("solver={method: cg, tolerance: 1e-15}", "output.checkpoint_seconds=1e-9")
+    process = start(*job, *slowly, "--resume", "problem.checkpoint.h5")
+    time.sleep(0.15)
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert report("inspect", "problem.checkpoint.h5")["levels"][:3] == kept["levels"][:3]
     done = call(*job, "--resume", "problem.checkpoint.h5")
     resumed = report("inspect", "problem.h5")
     assert resumed["levels"] == whole["levels"]

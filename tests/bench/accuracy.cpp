@@ -89,7 +89,7 @@ void searches() {
   heading("Searches for an accuracy on the closed forms",
           {"Accuracy", "Problems", "Met", "Of those within it, %", "Largest error, in accuracies",
            "Figures that their bars cover, %", "Largest miss, in bars", "Seconds"});
-  unsigned first_seed = 3000;
+  unsigned first_seed = 4000;
   for (const double accuracy : {1e-2, 1e-3, 1e-4}) {
     const Stopwatch clock;
     test::SearchTally tally;

@@ -139,6 +139,8 @@ output: {probes: {p: [0, 0, 2]}}
   check_charge(raised, 5 * capacitance);
   CHECK(raised.z == first.z);
   check_charge(solver.solve({.potentials = {{"ball", 0}}, .points = {{0, 0, 2, 1}}}), -0.5);
+  const Answer near_probe = solver.solve({.points = {{0, 0, 1.9, 50}}});
+  CHECK((near_probe.status == "unresolved" && !near_probe.accuracy.met));
   CHECK_THROWS_AS(solver.solve({.potentials = {{"absent", 0}}}), std::invalid_argument);
   check_same(solver.solve(), first, 1e-5);
 

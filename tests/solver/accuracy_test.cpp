@@ -20,7 +20,7 @@ TEST_CASE("a search that has met its accuracy is within it", "[backend][heavy]")
   SearchTally tally;
   for (const std::string& kind : kinds_for_a_search()) {
     const bool is_in_space = known_problem(kind, 0).is_in_space();
-    for (unsigned seed = 3000; seed < (is_in_space ? 3001 : 3002); ++seed) {
+    for (unsigned seed = 4000; seed < (is_in_space ? 4001 : 4002); ++seed) {
       for (const double accuracy : {1e-2, 1e-3, 1e-4}) {
         if (!is_in_space || accuracy > 1e-4)
           tally.add(backend().name(), known_problem(kind, seed), accuracy);
@@ -48,8 +48,8 @@ TEST_CASE("the solver's error on a search's grids is within its estimate", "[bac
   }
 }
 
-TEST_CASE("an estimate's bar covers an error of any order from 0.7 up") {
-  const double order = GENERATE(0.7, 1.0, 4.0 / 3, 1.7, 2.0, 3.0);
+TEST_CASE("an estimate's bar covers an error of any order") {
+  const double order = GENERATE(0.35, 0.7, 1.0, 4.0 / 3, 1.7, 2.0, 3.0);
   std::vector<int> parts;
   std::vector<double> values;
   for (int count = 2; count <= 32; count = GridLadder::parts_after(count)) {
@@ -61,6 +61,19 @@ TEST_CASE("an estimate's bar covers an error of any order from 0.7 up") {
     CHECK(std::fabs(estimate.value - 5) <= estimate.uncertainty);
     CHECK_THAT(Trend::along(parts, values, 0).order.value_or(0), WithinAbs(order, 1e-6));
     if (order == 2) CHECK_THAT(estimate.value, WithinAbs(5, 1e-12));
+  }
+}
+
+// As at the corners of a checkerboard of high contrast.
+TEST_CASE("an estimate's bar covers an error that falls as one over a logarithm") {
+  std::vector<int> parts;
+  std::vector<double> values;
+  for (int count = 2; count <= 256; count = GridLadder::parts_after(count)) {
+    parts.push_back(count);
+    values.push_back(1 / (2 + std::log(count)));
+    if (values.size() < 3) continue;
+    const Estimate estimate = Estimate::along(parts, values, Estimate::Fall::smooth);
+    CHECK(estimate.value <= estimate.uncertainty);
   }
 }
 
@@ -101,6 +114,10 @@ TEST_CASE("the first grid resolves what the problem holds") {
       {"electrodes: [{potential: 1, sphere: {center: 0.4, radius: 0.002}}]", 0.4, 0.001},
       {"sources: [{charge: 1, at: 0.4}]\noutput: {probes: {p: [0.41, 0.4, 0.4]}}", 0.4, 0.004},
       {"electrodes: [{potential: 1, box: {min: [0.003, 0.3, 0.3], max: 0.6}}]", 0.003, 0.003},
+      {"boundary: {x_min: 'abs(y - 0.4) < 0.02 ? 1 : exp(-((y - 0.7) / 0.005)^2)'}", 0, 0.005},
+      {"electrodes: [{potential: 1, box: {min: 0.3, max: 0.6}}]\noutput: {probes: {p: [0.6001, "
+       "0.6001, 0.5]}}",
+       0.6001, 1e-4},
   }));
   CAPTURE(contents);
   const GridLadder ladder = ladder_for("grid: {size: 1}\n" + contents);

@@ -95,6 +95,25 @@ KnownProblem gaussian_cloud(Dice& dice) {
         charge * std::erf(distance / width / std::sqrt(2)) / (4 * pi * distance)}});
 }
 
+/// A dielectric rod in a uniform field, with a probe that is often within a cell of its surface.
+KnownProblem probe_beside_a_rod(Dice& dice) {
+  const Point centre = dice.place();
+  const double radius = dice.between(0.2, 0.6);
+  const double permittivity = dice.decades(-1, 3);
+  const double dipole = (permittivity - 1) / (permittivity + 1) * radius * radius;
+  const Point way = dice.at_distance(radius * (1 + dice.decades(-3.3, -1.3)));
+  const Point field = -std::conj(1.0 + dipole / (way * way));
+  const Point probe = centre + way;
+  return in_plane(
+      fmt::format(
+          "boundary: {{x: &far '(x - {0}) * (1 - {2} / ((x - {0})^2 + (y - {1})^2))', y: *far}}\n",
+          centre.real(), centre.imag(), dipole) +
+          filled(rod(centre, radius), permittivity) + probe_at({probe.real(), probe.imag(), 0}),
+      {{"probes.p.potential", (way - dipole / way).real()},
+       {"probes.p.field.x", field.real()},
+       {"probes.p.field.y", field.imag()}});
+}
+
 /// It conducts as the geometric mean of its media. The corner in its middle is far more singular
 /// than an electrode's edge, and has no shunts.
 KnownProblem checkerboard(Dice& dice) {
@@ -131,7 +150,8 @@ std::vector<Maker> device_makers() {
           {"charge beside a ball", charge_beside_a_ball},
           {"Gaussian cloud", gaussian_cloud},
           {"checkerboard", checkerboard},
-          {"graded junction", graded_junction}};
+          {"graded junction", graded_junction},
+          {"probe beside a rod", probe_beside_a_rod}};
 }
 
 }  // namespace poisson3d::test::known

@@ -49,6 +49,7 @@ struct SearchTally {
   std::vector<double> errors;
   std::vector<double> misses;  ///< For each figure of any problem, its error over its bar.
 
+  /// A search may take a minute.
   void add(const std::string& backend, const KnownProblem& problem, double accuracy);
 };
 

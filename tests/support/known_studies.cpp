@@ -51,8 +51,9 @@ void BarTally::add(Backend& backend, const KnownProblem& problem, int cells) {
 }
 
 void SearchTally::add(const std::string& backend, const KnownProblem& problem, double accuracy) {
-  const io::Searched searched(io::parse_config(problem.yaml_for(accuracy), "known.yaml"), {backend},
-                              false);
+  const io::Searched searched(
+      io::parse_config(problem.yaml_for(accuracy), "known.yaml", {"solver.max_seconds=60"}),
+      {backend}, false);
   Report report = searched.report();
   const std::vector<io::Figure> found = io::figures_of(searched.problem(), report, 0);
   double worst = 0;
