@@ -151,7 +151,9 @@ def test_a_search_takes_the_same_grids_on_ranks():
     shared = report("run", "problem.yaml", launcher=mpirun(3))
     assert shared["levels"] == alone["levels"] and report("inspect", "problem.h5") == shared
     assert shared["probes"]["p"]["field"] == pytest.approx(alone["probes"]["p"]["field"], abs=1e-6)
-    late = report("run", "problem.yaml", *sets("solver.max_seconds=1e-9"), launcher=mpirun(2), code=3)
+    late = report(
+        "run", "problem.yaml", *sets("solver.max_seconds=1e-9"), launcher=mpirun(2), code=3
+    )
     assert late["status"] == "unresolved"
 
 
