@@ -11,7 +11,7 @@ if(POISSON3D_CUDA)
   include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 endif()
 
-# With CMAKE_UNITY_BUILD, the files of each folder are compiled as one. Private names differ within
+# In a unity build, the files of each folder are compiled as one. Private names differ within
 # a folder, but not between folders.
 function(poisson3d_group_sources_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -26,6 +26,10 @@ endfunction()
 
 function(poisson3d_set_options target)
   poisson3d_group_sources_by_folder(${target})
+  # Most of the time for these targets' files goes to their headers. The kernels' files stay apart.
+  if(NOT DEFINED CMAKE_UNITY_BUILD AND target MATCHES "_(solver|io|commands|problems)$|^unit_tests$")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
   # No contraction: every path through a Jacobi sweep must give the same bits.
   set(cxx -Wall -Wextra -Wshadow -Wpedantic -ffp-contract=off -fno-math-errno -fno-trapping-math)
   set(cuda --expt-relaxed-constexpr -fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off)

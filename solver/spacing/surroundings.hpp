@@ -23,7 +23,7 @@ class Surroundings {
     double error_per_step;  ///< Over the step's length. It is infinite at an edge.
   };
 
-  std::vector<Hazard> hazards_within(const Vec3& point, double reach) const;
+  std::vector<Hazard> hazards_within(const Vec3& stated, double reach) const;
 
   const Grid* grid_;
   Frame frame_;

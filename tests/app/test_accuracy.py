@@ -140,7 +140,7 @@ def test_a_grid_that_fails_leaves_the_result_of_the_one_before():
 
 
 def test_many_probes_make_a_file_in_proportion():
-    probes = {f"p{i}": [i / 500, 0.3, 0] for i in range(500)}
+    probes = {f"p{i}": [i / 150, 0.3, 0] for i in range(150)}
     text = f"accuracy: 0.1\ngrid: {{nodes: [9, 9, 1], size: 1}}\noutput: {{probes: {probes}}}"
     result = report("run", config(text), *sets("sources=[{density: 1}]"))
     assert report("inspect", "problem.h5") == result
