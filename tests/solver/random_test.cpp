@@ -127,7 +127,9 @@ TEST_CASE("every method agrees with equations that were written down apart from 
 TEST_CASE("capacitance matrices are symmetric, with the signs of a Maxwell matrix",
           "[backend][random]") {
   int checked = 0;
-  for (unsigned seed = 0; seed < problem_count(); ++seed) {
+  // Few of these problems have two electrodes, and the first 60 hold enough of them.
+  const unsigned count = std::max(60U, problem_count());
+  for (unsigned seed = 0; seed < count; ++seed) {
     const std::string yaml = random_problem(seed);
     if (config_of(yaml).problem.structure.electrodes.size() < 2) continue;
     CAPTURE(seed, yaml);
