@@ -88,7 +88,7 @@ class Grading::Stretch {
 // that allows, so that rounding does not pass it.
 Grading::Grading(const Grid& outline, int axis, const Limits& limits,
                  const std::vector<Refinement>& refinements)
-    : slope_(0.98 * std::log(limits.growth)), is_periodic_(limits.is_periodic) {
+    : slope_(0.98 * std::log(limits.growth)) {
   const Frame frame = Frame::of(outline);
   const auto within = [&](double place) {
     return std::clamp(place, frame.bounds.lo[axis], frame.bounds.hi[axis]);
@@ -139,25 +139,12 @@ Grading::Grading(const Grid& outline, int axis, const Limits& limits,
       knots_[end].spacing = smaller(knots_[end].spacing, limit);
   }
   do {
-    limit_slopes();
+    limit_slopes(knots_, slope_, limits.is_periodic);
   } while (make_room());
 }
 
 Grading::Stretch Grading::stretch(std::size_t first_knot) const {
   return {knots_[first_knot], knots_[first_knot + 1], slope_};
-}
-
-void Grading::limit_slopes() {
-  const auto limit = [&](Knot& knot, const Knot& by) {
-    knot.spacing = smaller(knot.spacing, by.spacing + slope_ * std::fabs(knot.at - by.at));
-  };
-  for (int turn = 0; turn < (is_periodic_ ? 2 : 1); ++turn) {
-    if (turn == 1)
-      knots_.front().spacing = knots_.back().spacing =
-          smaller(knots_.front().spacing, knots_.back().spacing);
-    for (std::size_t k = 1; k < knots_.size(); ++k) limit(knots_[k], knots_[k - 1]);
-    for (std::size_t k = knots_.size() - 1; k > 0; --k) limit(knots_[k - 1], knots_[k]);
-  }
 }
 
 /// Lowers the spacings around each stretch that no whole number of cells fits. Returns whether

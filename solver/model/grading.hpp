@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/geometry/shape.hpp"
+#include "solver/model/knots.hpp"
 
 namespace poisson3d {
 
@@ -28,21 +29,13 @@ class Grading {
   Axis axis() const;
 
  private:
-  /// A node that must be there, and the spacing at it.
-  struct Knot {
-    double at;
-    double spacing;
-    double largest_above;  ///< The limit on the spacing up to the next knot.
-  };
   class Stretch;
 
   Stretch stretch(std::size_t first_knot) const;
-  void limit_slopes();
   bool make_room();
 
   double slope_;
-  bool is_periodic_;
-  std::vector<Knot> knots_;
+  std::vector<Knot> knots_;  ///< The nodes that must be there.
 };
 
 }  // namespace poisson3d

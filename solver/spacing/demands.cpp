@@ -37,33 +37,22 @@ SpacingProfile::SpacingProfile(const Axis& outline, bool is_periodic,
     open.insert(change.starting.begin(), change.starting.end());
     const double spacing = *open.begin();
     for (const double ended : change.ending) open.erase(open.find(ended));
-    corners_.push_back({place, spacing, *open.begin()});
+    knots_.push_back({place, spacing, *open.begin()});
   }
-
-  const auto limit = [](Corner& corner, const Corner& by) {
-    corner.spacing =
-        smaller(corner.spacing, by.spacing + spacing_slope * std::fabs(corner.at - by.at));
-  };
-  for (int turn = 0; turn < (is_periodic ? 2 : 1); ++turn) {
-    if (turn == 1)
-      corners_.front().spacing = corners_.back().spacing =
-          smaller(corners_.front().spacing, corners_.back().spacing);
-    for (std::size_t k = 1; k < corners_.size(); ++k) limit(corners_[k], corners_[k - 1]);
-    for (std::size_t k = corners_.size() - 1; k > 0; --k) limit(corners_[k - 1], corners_[k]);
-  }
+  limit_slopes(knots_, spacing_slope, is_periodic);
 }
 
 double SpacingProfile::at(double place) const {
   const auto above =
-      std::ranges::upper_bound(corners_.begin() + 1, corners_.end() - 1, place, {}, &Corner::at);
-  const Corner& below = above[-1];
+      std::ranges::upper_bound(knots_.begin() + 1, knots_.end() - 1, place, {}, &Knot::at);
+  const Knot& below = above[-1];
   return larger(least_,
-                std::min({below.limit_above, below.spacing + spacing_slope * (place - below.at),
+                std::min({below.largest_above, below.spacing + spacing_slope * (place - below.at),
                           above->spacing + spacing_slope * (above->at - place)}));
 }
 
 double SpacingProfile::least() const {
-  return larger(least_, std::ranges::min(corners_, {}, &Corner::spacing).spacing);
+  return larger(least_, std::ranges::min(knots_, {}, &Knot::spacing).spacing);
 }
 
 // Each cell takes an equal share of the integral of 1 / spacing.
@@ -87,7 +76,7 @@ void SpacingProfile::add_nodes(double from, double to, std::vector<double>& node
 }
 
 Axis SpacingProfile::axis(const std::vector<double>& planes) const {
-  std::set<double> taken{corners_.front().at, corners_.back().at};
+  std::set<double> taken{knots_.front().at, knots_.back().at};
   for (const double plane : planes) {
     const auto above = taken.upper_bound(plane);
     if (above == taken.begin() || above == taken.end()) continue;

@@ -8,6 +8,7 @@
 
 #include "solver/core/grid.hpp"
 #include "solver/geometry/intervals.hpp"
+#include "solver/model/knots.hpp"
 
 namespace poisson3d {
 
@@ -42,18 +43,11 @@ class SpacingProfile {
   Axis axis(const std::vector<double>& planes) const;
 
  private:
-  /// The end of a zone.
-  struct Corner {
-    double at;
-    double spacing;
-    double limit_above;  ///< Of the zones that reach on to the next corner.
-  };
-
   /// All but the first.
   void add_nodes(double from, double to, std::vector<double>& nodes) const;
 
   double least_;
-  std::vector<Corner> corners_;
+  std::vector<Knot> knots_;  ///< The ends of the zones.
 };
 
 }  // namespace poisson3d
