@@ -18,11 +18,8 @@ std::vector<Refinement> around(const Value& value, const Grid& grid, Vec3 spacin
   const std::string name = value.text();
   if (const auto* wall = std::ranges::find(wall_names, name); wall != wall_names.end()) {
     const auto side = static_cast<int>(wall - wall_names.begin());
-    Bounds face = Bounds::of(grid);
-    face.lo[axis_of(side)] = face.hi[axis_of(side)] =
-        (is_upper(side) ? face.hi : face.lo)[axis_of(side)];
     for (const int axis : axes_across(axis_of(side))) spacing[axis] = infinity;
-    return {{box_of(face), spacing}};
+    return {{box_of(Bounds::of(grid).face(side)), spacing}};
   }
   std::vector<Refinement> named;
   const auto [first, last] = value.reading().named_shapes.equal_range(name);

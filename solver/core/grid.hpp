@@ -54,6 +54,10 @@ struct Grid {
   Int3 cell_counts() const {
     return each([](const Axis& axis) { return larger(axis.cells(), 1); });
   }
+  /// With each step split into parts.
+  Grid refined(int parts) const {
+    return parts == 1 ? *this : Grid{each([&](const Axis& axis) { return axis.refined(parts); })};
+  }
   bool operator==(const Grid&) const = default;
 
   Vec3 position(Int3 at) const {

@@ -72,9 +72,7 @@ class OpenWalls {
   }
 
  private:
-  double position_of(int side) const {
-    return (is_upper(side) ? scene_->frame.bounds.hi : scene_->frame.bounds.lo)[axis_of(side)];
-  }
+  double position_of(int side) const { return scene_->frame.bounds.place_of(side); }
   bool is_conducting(int side) const {
     const Wall& wall = scene_->walls[side];
     return wall.kind != Wall::Kind::open && wall.kind != Wall::Kind::periodic &&

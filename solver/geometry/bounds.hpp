@@ -16,6 +16,14 @@ struct Bounds {
   static Bounds nowhere() { return {everywhere().hi, everywhere().lo}; }
 
   double width(int axis) const { return hi[axis] - lo[axis]; }
+  /// Where one of its six sides lies, along that side's axis.
+  double place_of(int side) const { return (is_upper(side) ? hi : lo)[axis_of(side)]; }
+  /// That side, as a box with no thickness.
+  Bounds face(int side) const {
+    Bounds result = *this;
+    result.lo[axis_of(side)] = result.hi[axis_of(side)] = place_of(side);
+    return result;
+  }
   Vec3 centre() const { return {(lo[0] + hi[0]) / 2, (lo[1] + hi[1]) / 2, (lo[2] + hi[2]) / 2}; }
   /// Bit `axis` of its number says that it lies at the upper end of that axis.
   Vec3 corner(int number) const {

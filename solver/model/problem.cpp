@@ -18,8 +18,7 @@ double Sources::fixed_value(const Structure& structure, Int3 at) const {
 
 Problem Problem::refined(int parts) const {
   Problem fine = *this;
-  fine.structure.grid = {
-      structure.grid.each([&](const Axis& axis) { return axis.refined(parts); })};
+  fine.structure.grid = structure.grid.refined(parts);
   return fine;
 }
 

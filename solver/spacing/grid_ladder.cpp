@@ -33,14 +33,10 @@ double dimensions_of(const Grid& grid) {
   return 3 - static_cast<double>(std::ranges::count_if(grid.axes, &Axis::is_flat));
 }
 
-Grid split(const Grid& grid, int parts) {
-  return {grid.each([&](const Axis& axis) { return parts == 1 ? axis : axis.refined(parts); })};
-}
-
 /// Its count of parts is odd, so that its nodes do not all lie in the zeros of a simple wave.
 Grid lattice_over(const Grid& base) {
   const double parts = std::pow(nodes_in_a_lattice / cells_in(base), 1 / dimensions_of(base));
-  return split(base, static_cast<int>(std::clamp(parts, 1.0, 255.0)) | 1);
+  return base.refined(static_cast<int>(std::clamp(parts, 1.0, 255.0)) | 1);
 }
 
 /// A far larger grid, which is one that was given, sees more than a lattice would.
@@ -147,7 +143,7 @@ Grid GridLadder::lay_out(const Demands& demands, double least_part, bool is_even
   return grid;
 }
 
-Grid GridLadder::grid(int parts) const { return split(base_, parts); }
+Grid GridLadder::grid(int parts) const { return base_.refined(parts); }
 
 Problem GridLadder::on_grid(Problem problem, int parts) const {
   problem.structure.grid = grid(parts);

@@ -108,14 +108,12 @@ class ShapeSurvey {
     });
   }
 
-  double wall_place(int side) const {
-    return (is_upper(side) ? frame_.bounds.hi : frame_.bounds.lo)[axis_of(side)];
-  }
+  double wall_place(int side) const { return frame_.bounds.place_of(side); }
 
   /// Whether a part's bounds end on a side, where the field can go round them.
   bool ends_at(const Part& part, int side) const {
     const int axis = axis_of(side);
-    const double end = (is_upper(side) ? part.shape->bounds().hi : part.shape->bounds().lo)[axis];
+    const double end = part.shape->bounds().place_of(side);
     const double room = is_upper(side) ? wall_place(side) - end : end - wall_place(side);
     const bool is_cut_by_free_space =
         part.electrode >= 0 && problem_->structure.walls[side].kind == Wall::Kind::free_space;
@@ -153,7 +151,7 @@ class ShapeSurvey {
     };
     for (int side = 0; side < side_count; ++side) {
       if (problem_->structure.walls[side].kind == Wall::Kind::fixed && ends_at(part, side))
-        note(std::fabs((is_upper(side) ? own.hi : own.lo)[axis_of(side)] - wall_place(side)), 0);
+        note(std::fabs(own.place_of(side) - wall_place(side)), 0);
     }
     int seen = 0;
     boxes_.while_meeting(own.grown({limit, limit, limit}), [&](int index) {
@@ -164,7 +162,7 @@ class ShapeSurvey {
       note(distance_between(own, near), other.electrode >= 0 ? 0 : limit / 10);
       for (int side = 0; side < side_count && own.meets(near); ++side) {
         if (!ends_at(other, side)) continue;
-        const double face = (is_upper(side) ? near.hi : near.lo)[axis_of(side)];
+        const double face = near.place_of(side);
         for (const double end : {own.lo[axis_of(side)], own.hi[axis_of(side)]})
           note(std::fabs(face - end), limit / 10);
       }
@@ -194,10 +192,9 @@ class ShapeSurvey {
       spacing = smaller(spacing, scale * step_at_an_edge * std::pow(accuracy_ / 1e-3, 0.25) *
                                      slack_of(part, axis));
     }
-    const Bounds& bounds = part.shape->bounds();
     for (const int side : {lower_side(axis), upper_side(axis)}) {
       if (!ends_at(part, side)) continue;
-      const double face = (is_upper(side) ? bounds.hi : bounds.lo)[axis];
+      const double face = part.shape->bounds().place_of(side);
       (*demands_)[axis].planes.push_back(face);
       (*demands_)[axis].add_zone(face, spacing);
     }

@@ -43,12 +43,9 @@ std::vector<Varying> expressions_of(const Problem& problem) {
           false);
   }
   for (int side = 0; side < side_count; ++side) {
-    Bounds face = whole;
-    const int axis = axis_of(side);
-    face.lo[axis] = face.hi[axis] = (is_upper(side) ? whole.hi : whole.lo)[axis];
     for (const Scalar* value :
          {&problem.sources.walls[side], &structure.walls[side].a, &structure.walls[side].b})
-      add(value, face, false, side);
+      add(value, whole.face(side), false, side);
   }
   return all;
 }
@@ -180,8 +177,7 @@ void add_wall_demands(int side, const Grid& lattice, Demands& demands) {
   for (const AxisDemands& along : demands) {
     for (const AxisDemands::Zone& zone : along.zones) spacing = smaller(spacing, zone.spacing);
   }
-  const Axis& normal = lattice[axis_of(side)];
-  demands[axis_of(side)].add_zone(is_upper(side) ? normal.end() : normal.start(), spacing);
+  demands[axis_of(side)].add_zone(Bounds::of(lattice).place_of(side), spacing);
 }
 
 void take_mean_across(int axis, const std::vector<double>& jumps, const Axis& along,
