@@ -6,6 +6,7 @@
 #include "io/hdf5/hdf5.hpp"
 #include "io/study/searched.hpp"
 #include "library/changes.hpp"
+#include "solver/analysis/values_in_box.hpp"
 #include "solver/backend/host.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/machine.hpp"
@@ -32,21 +33,6 @@ auto as_guest(Work&& work) {
   }
 }
 
-std::vector<double> read_potential(const Grid& grid, Solution& solution) {
-  std::vector<double> potential;
-  potential.reserve(static_cast<std::size_t>(grid.box().size()));
-  Samples samples;
-  for (const Box& chunk : chunks_of(grid.box())) {
-    solution.sample(Quantity::potential, {chunk}, samples);
-    std::visit(
-        [&](const auto& values) {
-          potential.insert(potential.end(), values.begin(), values.end());
-        },
-        samples);
-  }
-  return potential;
-}
-
 Answer answer_of(const io::Config& config, const Grid& grid, const Report& report,
                  Solution& solution) {
   Answer answer;
@@ -55,7 +41,7 @@ Answer answer_of(const io::Config& config, const Grid& grid, const Report& repor
   answer.max_error = report.progress.last.max_error;
   answer.nodes = grid.nodes();
   if (std::ranges::count(config.output.volume, Quantity::potential) > 0)
-    answer.potential = read_potential(grid, solution);
+    answer.potential = values_in_box(solution, Quantity::potential, grid.box());
   answer.energy = report.analysis.energy;
   for (const auto& [name, potential, charge] : report.analysis.conductors) {
     answer.charges[name] = charge;

@@ -1,5 +1,6 @@
 #include "solver/starts.hpp"
 
+#include "solver/analysis/values_in_box.hpp"
 #include "solver/backend/team.hpp"
 #include "solver/core/chunks.hpp"
 #include "solver/model/padding.hpp"
@@ -19,14 +20,7 @@ Grid padded_grid(const Structure& structure) {
 
 /// On every rank.
 std::vector<double> sample_box(Solution& solution, Quantity quantity, const Box& box, Team& team) {
-  std::vector<double> values;
-  values.reserve(static_cast<std::size_t>(box.size()));
-  Samples samples;
-  for (const Box& chunk : chunks_of(Box::of(box.extents()))) {
-    solution.sample(quantity, {chunk.moved(box.lo)}, samples);
-    std::visit([&](const auto& part) { values.insert(values.end(), part.begin(), part.end()); },
-               samples);
-  }
+  std::vector<double> values = values_in_box(solution, quantity, box);
   team.join(values, true);
   return values;
 }
