@@ -28,6 +28,7 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   report.largest_error = outcome.progress.last.max_error;
   report.warnings = solution_->warnings();
   report.limits = limits_for(sources);
+  report.limits.misses_a_part = requests_.limits && solver_->misses_a_part();
   analyse(*solution_, report);
   if (report.status != Status::interrupted && !observer.solved(*solution_, report))
     report.status = Status::interrupted;

@@ -72,9 +72,11 @@ class TypedSolver final : public Solver {
   }
 
   Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const override {
-    Limits limits = find_limits(discretization_, sources, probes);
-    limits.misses_a_part = system_.loses_film || misses_a_part(discretization_);
-    return limits;
+    return find_limits(discretization_, sources, probes);
+  }
+
+  bool misses_a_part() const override {
+    return system_.loses_film || poisson3d::misses_a_part(discretization_);
   }
 
  private:

@@ -50,6 +50,8 @@ class Solver {
   /// Throws an `InputError` where a known solution is not finite outside the electrodes.
   virtual void check(const Scalar& exact) const = 0;
   virtual Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const = 0;
+  /// Whether the structure holds something that is too fine for the grid to see.
+  virtual bool misses_a_part() const = 0;
 };
 
 }  // namespace engine

@@ -21,7 +21,8 @@ struct Limits {
   std::vector<OfProbe> probes;
   /// The part of a figure by which the scheme may be off on every grid alike.
   double remainder = 0;
-  /// Whether the grid misses something, so that its figures say nothing yet of their limits.
+  /// Whether the grid misses something, so that its figures say nothing yet of their limits. It is
+  /// set for a job's main solve alone.
   bool misses_a_part = false;
 };
 
