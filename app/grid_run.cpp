@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "app/agreement.hpp"
+#include "app/earlier_files.hpp"
+#include "app/outcome.hpp"
 #include "io/encoding.hpp"
 #include "io/report/console.hpp"
 #include "io/report/json.hpp"
@@ -101,23 +100,6 @@ GridRun::GridRun(const JobOptions& options, io::Config config, Machine machine, 
   if (search != nullptr) summary_.verdict = search->verdict_to_keep();
 }
 
-void GridRun::accept_earlier_files(const JobOptions& options, const io::Config& config) {
-  const std::filesystem::path checkpoint = io::checkpoint_path(config.output.file);
-  if (config.output.is_kept) {
-    if (options.resume) io::require_resumable(*options.resume, config, config.digest_datasets());
-    if (!options.resume && std::filesystem::exists(checkpoint)) {
-      io::console::warn(checkpoint.string() +
-                        " is from an earlier run, and this run's first checkpoint will replace "
-                        "it; see --resume");
-    }
-  }
-  options.team->any(false);  // No rank reads the file before the first has accepted it.
-  if (options.resume) {
-    require_agreement(*options.team, *options.resume, "the file to resume from",
-                      io::resume_signature(*options.resume));
-  }
-}
-
 void GridRun::solve(bool resumes) {
   note(config_.warnings);
   job_.emplace(*machine_.backend, config_.problem, summary_.settings, config_.output);
@@ -158,7 +140,7 @@ int GridRun::conclude() {
         fmt::format("stopped by a signal; go on with --resume {}", checkpoint_.string()));
   } else if (config_.output.is_kept) {
     io::update_xdmf(config_);
-    remove_checkpoint();
+    remove_checkpoint(config_, digest_, summary_);
   }
   if (options_->json || !options_->quiet)
     io::console::print(options_->json ? io::summary_json(summary_) : io::summary_text(summary_));
@@ -178,11 +160,12 @@ Watcher& GridRun::watch_unit_solve(const std::string& electrode) {
 
 bool GridRun::solved(Solution& solution, const Report& report) {
   take(report);
-  warn_of_outcome();
+  note(outcome_warnings(summary_, config_));
   return time_writing([&] {
     result_ = std::make_unique<io::ResultWriter>(config_.output.file, config_,
                                                  [this] { return watcher_->wants_stop(); });
-    if (report.status != Status::converged && keeps_potential()) result_->write_padding(solution);
+    if (report.status != Status::converged && config_.output.keeps_potential())
+      result_->write_padding(solution);
     return result_->write_solution(solution, config_.output.volume, frames_,
                                    report.progress.last.iteration);
   });
@@ -259,50 +242,6 @@ void GridRun::write_interim_checkpoint(Solution& solution, const Progress& progr
   job_.value().analyse(solution, interim);
   write_checkpoint(solution, interim);
   checkpointed_ = progress.last.iteration;
-}
-
-void GridRun::warn_of_outcome() {
-  const Settings& settings = summary_.settings;
-  const bool rough = settings.precision == Precision::float32;
-  const bool is_in_the_bars = search_ != nullptr && summary_.status == Status::stalled;
-  if (summary_.status != Status::converged && !is_in_the_bars) {
-    const char* remedy =
-        summary_.status == Status::max_iterations
-            ? (keeps_potential() ? "raise max_iterations and --resume from the result"
-                                 : "raise max_iterations")
-        : rough ? "rounding allows no more in float32; use float64"
-                : "rounding allows no more; loosen the tolerance";
-    const double figure = summary_.progress.last.figure(settings.stop);
-    note({fmt::format("not converged: {} is {}, against a tolerance of {:g}; {}",
-                      name_of(settings.stop),
-                      std::isfinite(figure) ? fmt::format("{:.2e}", figure) : "not known",
-                      settings.tolerance, remedy)});
-  }
-  if (const double imbalance = summary_.analysis.charge_imbalance;
-      imbalance > (rough ? 1e-2 : 1e-3)) {
-    note(
-        {fmt::format("the charge imbalance is {:.1e}, so the conductors' charges are no better "
-                     "than that; use 'stop: max_error' with a tighter tolerance{}",
-                     imbalance, rough ? ", in float64" : "")});
-  }
-}
-
-bool GridRun::keeps_potential() const {
-  return std::ranges::count(config_.output.volume, Quantity::potential) > 0;
-}
-
-/// It stays if it is another problem's, or holds progress that the result does not.
-void GridRun::remove_checkpoint() const {
-  const std::optional<Index> reached = io::resumable_iteration(checkpoint_, config_, digest_);
-  if (!reached) return;
-  bool is_superseded = keeps_potential() && summary_.progress.last.iteration >= reached;
-  if (summary_.verdict) {
-    const std::optional<io::Verdict> stored = io::stored_search(checkpoint_, config_);
-    is_superseded = stored && stored->last_parts() <= summary_.verdict->last_parts();
-  }
-  std::error_code ignored;
-  if (is_superseded || summary_.status == Status::converged)
-    std::filesystem::remove(checkpoint_, ignored);
 }
 
 }  // namespace poisson3d::app

@@ -15,9 +15,6 @@ class GridRun final : public JobObserver {
   GridRun(const JobOptions& options, io::Config config, Machine machine, Stopwatch clock,
           io::Search* search = nullptr);
 
-  /// Refuses a file to resume from that is of another problem.
-  static void accept_earlier_files(const JobOptions& options, const io::Config& config);
-
   /// Goes on from the options' file, if it `resumes`. Nothing appears under the result's name yet.
   void solve(bool resumes);
   io::Summary& summary() { return summary_; }
@@ -47,9 +44,6 @@ class GridRun final : public JobObserver {
   void write_checkpoint(Solution& solution, io::Summary& summary);
   bool is_checkpoint_due(const Progress& progress) const;
   void write_interim_checkpoint(Solution& solution, const Progress& progress);
-  void warn_of_outcome();
-  bool keeps_potential() const;
-  void remove_checkpoint() const;
 
   const JobOptions* options_;
   io::Config config_;

@@ -1,3 +1,4 @@
+#include "app/earlier_files.hpp"
 #include "app/grid_run.hpp"
 
 namespace poisson3d::app {
@@ -10,7 +11,7 @@ int run(const JobOptions& options) {
   const io::Config config = start_job(options, "run");
   if (config.accuracy) return run_search(options, config, clock);
   Machine machine = accept_run(options, config, io::Trial::write);
-  GridRun::accept_earlier_files(options, config);
+  accept_earlier_files(options, config);
   GridRun run(options, config, std::move(machine), clock);
   run.solve(options.resume.has_value());
   return run.conclude();

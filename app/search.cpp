@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "app/earlier_files.hpp"
 #include "app/grid_run.hpp"
 #include "io/report/console.hpp"
 #include "io/report/text.hpp"
@@ -27,7 +28,7 @@ class SearchRun {
 
   int execute() {
     require_writable_output(*config_, io::Trial::write);
-    GridRun::accept_earlier_files(*options_, *config_);
+    accept_earlier_files(*options_, *config_);
     std::vector<std::string> printed;
     add_warnings(printed, config_->warnings);
     bool resumes = options_->resume && take_up(*options_->resume);

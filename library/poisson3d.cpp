@@ -40,7 +40,7 @@ Answer answer_of(const io::Config& config, const Grid& grid, const Report& repor
   answer.iterations = report.progress.last.iteration;
   answer.max_error = report.progress.last.max_error;
   answer.nodes = grid.nodes();
-  if (std::ranges::count(config.output.volume, Quantity::potential) > 0)
+  if (config.output.keeps_potential())
     answer.potential = values_in_box(solution, Quantity::potential, grid.box());
   answer.energy = report.analysis.energy;
   for (const auto& [name, potential, charge] : report.analysis.conductors) {
@@ -134,8 +134,7 @@ std::unique_ptr<Prepared> prepare(const std::string& text, const SolveOptions& o
   config.output.slices.clear();
   config.output.unit_potentials.clear();
   config.problem.exact.reset();
-  config.output.returns_potential =
-      std::ranges::count(config.output.volume, Quantity::potential) > 0;
+  config.output.returns_potential = config.output.keeps_potential();
   const MachineRequest request{options.backend};
   if (config.accuracy) return std::make_unique<Found>(std::move(config), request, solves_again);
   Workload work = config.workload();

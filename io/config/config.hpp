@@ -38,6 +38,8 @@ struct Output : Requests {
   int compression = 0;
   double checkpoint_seconds = 600;
   bool returns_potential = false;  ///< Whether the library is to hand it over whole.
+
+  bool keeps_potential() const { return std::ranges::count(volume, Quantity::potential) > 0; }
 };
 
 /// What the key `accuracy` asks for.

@@ -1,0 +1,35 @@
+#include "app/outcome.hpp"
+
+#include <fmt/format.h>
+
+namespace poisson3d::app {
+
+std::vector<std::string> outcome_warnings(const io::Summary& summary, const io::Config& config) {
+  std::vector<std::string> warnings;
+  const Settings& settings = summary.settings;
+  const bool rough = settings.precision == Precision::float32;
+  const bool is_in_the_bars = config.accuracy && summary.status == Status::stalled;
+  if (summary.status != Status::converged && !is_in_the_bars) {
+    const char* remedy =
+        summary.status == Status::max_iterations
+            ? (config.output.keeps_potential() ? "raise max_iterations and --resume from the result"
+                                               : "raise max_iterations")
+        : rough ? "rounding allows no more in float32; use float64"
+                : "rounding allows no more; loosen the tolerance";
+    const double figure = summary.progress.last.figure(settings.stop);
+    warnings.push_back(fmt::format(
+        "not converged: {} is {}, against a tolerance of {:g}; {}", name_of(settings.stop),
+        std::isfinite(figure) ? fmt::format("{:.2e}", figure) : "not known", settings.tolerance,
+        remedy));
+  }
+  if (const double imbalance = summary.analysis.charge_imbalance;
+      imbalance > (rough ? 1e-2 : 1e-3)) {
+    warnings.push_back(
+        fmt::format("the charge imbalance is {:.1e}, so the conductors' charges are no better "
+                    "than that; use 'stop: max_error' with a tighter tolerance{}",
+                    imbalance, rough ? ", in float64" : ""));
+  }
+  return warnings;
+}
+
+}  // namespace poisson3d::app
