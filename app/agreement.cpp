@@ -30,7 +30,7 @@ void require_same_config(Team& team, const std::string& place, const io::Config&
   const std::string difference =
       first == config.resolved ? "" : io::config_difference(first, config.resolved);
   refuse_if_any(team, place, difference.empty() ? "" : "its config: " + difference);
-  require_agreement(team, place, "the contents of a dataset", config.digest_datasets());
+  require_agreement(team, place, "the contents of a dataset", config.datasets_digest.get());
 }
 
 }  // namespace poisson3d::app

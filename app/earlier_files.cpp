@@ -10,7 +10,8 @@ namespace poisson3d::app {
 void accept_earlier_files(const JobOptions& options, const io::Config& config) {
   const std::filesystem::path checkpoint = io::checkpoint_path(config.output.file);
   if (config.output.is_kept) {
-    if (options.resume) io::require_resumable(*options.resume, config, config.digest_datasets());
+    if (options.resume)
+      io::require_resumable(*options.resume, config, config.datasets_digest.get());
     if (!options.resume && std::filesystem::exists(checkpoint)) {
       io::console::warn(checkpoint.string() +
                         " is from an earlier run, and this run's first checkpoint will replace "

@@ -24,6 +24,14 @@ std::string faster_method(const Structure& structure, const Settings& settings, 
   return name_of(choose_method(structure, {}, ranks).method);
 }
 
+/// A large dataset takes as long to digest as to solve for, so another thread does that. It must be
+/// done before this one makes any use of HDF5 but to read the datasets.
+std::shared_future<std::string> digest_meanwhile(const io::Config& config) {
+  if (!config.output.is_kept)
+    return std::async(std::launch::deferred, [] { return std::string(); });
+  return std::async([digest = config.datasets_digest] { return digest.get(); });
+}
+
 }  // namespace
 
 /// It also stops a search's solve when the time is up.
@@ -89,7 +97,7 @@ GridRun::GridRun(const JobOptions& options, io::Config config, Machine machine, 
       clock_(clock),
       frames_(config_),
       checkpoint_(io::checkpoint_path(config_.output.file)),
-      digest_(config_.output.is_kept ? config_.digest_datasets() : "") {
+      digest_(digest_meanwhile(config_)) {
   summary_.settings = machine_.plan.settings;
   summary_.backend = machine_.backend->name();
   summary_.device = machine_.backend->device_name();
@@ -133,14 +141,14 @@ int GridRun::conclude() {
   } else {
     if (job_) note_peak_bytes();
     summary_.output = io::to_utf8((is_interrupted ? checkpoint_ : config_.output.file).string());
-    result_->finish(summary_, history_, digest_, is_interrupted ? checkpoint_ : "");
+    result_->finish(summary_, history_, digest_.get(), is_interrupted ? checkpoint_ : "");
   }
   if (is_interrupted) {
     io::console::warn(
         fmt::format("stopped by a signal; go on with --resume {}", checkpoint_.string()));
   } else if (config_.output.is_kept) {
     io::update_xdmf(config_);
-    remove_checkpoint(config_, digest_, summary_);
+    remove_checkpoint(config_, digest_.get(), summary_);
   }
   if (options_->json || !options_->quiet)
     io::console::print(options_->json ? io::summary_json(summary_) : io::summary_text(summary_));
@@ -162,6 +170,7 @@ bool GridRun::solved(Solution& solution, const Report& report) {
   take(report);
   note(outcome_warnings(summary_, config_));
   return time_writing([&] {
+    digest_.get();
     result_ = std::make_unique<io::ResultWriter>(config_.output.file, config_,
                                                  [this] { return watcher_->wants_stop(); });
     if (report.status != Status::converged && config_.output.keeps_potential())
@@ -216,6 +225,7 @@ void GridRun::write_checkpoint() {
 
 void GridRun::write_checkpoint(Solution& solution, io::Summary& summary) {
   const Stopwatch writing;
+  digest_.get();
   io::ResultWriter writer(checkpoint_, config_);
   writer.write_padding(solution);
   writer.write_solution(solution, {Quantity::potential}, frames_, summary.progress.last.iteration);
@@ -223,7 +233,7 @@ void GridRun::write_checkpoint(Solution& solution, io::Summary& summary) {
   note_peak_bytes();
   summary.peak_bytes = summary_.peak_bytes;
   summary.output = io::to_utf8(checkpoint_.string());
-  writer.finish(summary, history_, digest_);
+  writer.finish(summary, history_, digest_.get());
   since_checkpoint_ = {};
 }
 

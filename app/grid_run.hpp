@@ -53,7 +53,7 @@ class GridRun final : public JobObserver {
   io::Frames frames_;
   std::filesystem::path checkpoint_;
   Index checkpointed_ = -1;
-  std::string digest_;
+  std::shared_future<std::string> digest_;
   std::optional<Job> job_;
   std::unique_ptr<ConsoleWatcher> watcher_;
   std::unique_ptr<io::ResultWriter> result_;

@@ -38,8 +38,7 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   const bool needs_columns = requests_.capacitance && !known_capacitance_;
   // With nothing floating, one solve gives both a column of the matrix and a unit potential.
   const bool shares_solves = needs_columns && std::ranges::none_of(electrodes, &Electrode::floats);
-  for (int e = 0; e < std::ssize(electrodes) && needs_columns; ++e)
-    solve_unit(e, true, shares_solves && std::ranges::count(potentials, e) > 0, observer, report);
+  if (needs_columns) solve_capacitance(shares_solves, observer, report);
   for (const int e : shares_solves ? std::vector<int>() : potentials)
     solve_unit(e, false, true, observer, report);
 
@@ -59,6 +58,52 @@ std::unique_ptr<Solution> Job::solve(const Sources& sources, const Guess& guess,
   return solution;
 }
 
+// The error bars of a study rest on the error of each potential, so a study has no block.
+void Job::solve_capacitance(bool shares_solves, JobObserver& observer, Report& report) {
+  const std::vector<Electrode>& electrodes = problem_->structure.electrodes;
+  for (const Electrode& electrode : electrodes) report.capacitance.names.push_back(electrode.name);
+  report.capacitance.matrix.resize(electrodes.size() * electrodes.size());
+  report.column_limits.resize(electrodes.size());
+  const int block_size = requests_.limits ? 0 : solver_->block_size();
+  std::vector<int> block;
+  for (int e = 0; e < std::ssize(electrodes); ++e) {
+    const bool is_potential = shares_solves && std::ranges::count(requests_.unit_potentials, e) > 0;
+    if (!is_potential && e + block_size >= std::ssize(electrodes)) {
+      block.push_back(e);
+    } else {
+      solve_unit(e, true, is_potential, observer, report);
+    }
+  }
+  if (report.status != Status::interrupted) solve_block(block, observer, report);
+}
+
+// The matrix is symmetric, so the rest of these columns is in those that are known.
+void Job::solve_block(const std::vector<int>& block, JobObserver& observer, Report& report) {
+  const std::vector<Electrode>& electrodes = problem_->structure.electrodes;
+  const std::vector<BlockColumn> columns = solver_->solve_block(
+      block, [&](int e) -> Watcher& { return observer.watch_unit_solve(electrodes[e].name); });
+  const auto entry = [&](std::size_t row, std::size_t column) -> double& {
+    return report.capacitance.matrix[row * electrodes.size() + column];
+  };
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    note_outcome(block[j], columns[j].outcome, report);
+    for (std::size_t i = 0; i <= j; ++i) entry(block[j], block[i]) = columns[j].charges[i];
+    for (std::size_t row = 0; row < electrodes.size(); ++row)
+      entry(row, block[j]) = entry(block[j], row);
+  }
+  if (columns.size() < block.size()) report.status = Status::interrupted;
+}
+
+void Job::note_outcome(int electrode, const Outcome& outcome, Report& report) const {
+  report.bound_iterations += outcome.bound_iterations;
+  report.largest_error = std::max(report.largest_error, outcome.progress.last.max_error);
+  if (outcome.status == Status::converged) return;
+  if (report.status == Status::converged) report.status = outcome.status;
+  report.warnings.push_back("the solve with electrode '" +
+                            problem_->structure.electrodes[electrode].name + "' at 1 ended as " +
+                            name_of(outcome.status));
+}
+
 void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
                      Report& report) {
   if (report.status == Status::interrupted) return;
@@ -67,26 +112,17 @@ void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserv
   Watcher& watcher = observer.watch_unit_solve(name);
   const Sources sources = Sources::unit(structure, electrode, is_column);
   const std::unique_ptr<Solution> unit = solve(sources, {}, watcher);
-  const Outcome& outcome = unit->outcome();
   if (is_potential)
     report.unit_potentials.push_back({name, read_probes(*unit), limits_for(sources)});
   if (watcher.wants_stop() || (is_potential && !observer.solved_unit(name, *unit))) {
     report.status = Status::interrupted;
     return;
   }
-  report.bound_iterations += outcome.bound_iterations;
-  report.largest_error = std::max(report.largest_error, outcome.progress.last.max_error);
-  if (outcome.status != Status::converged) {
-    if (report.status == Status::converged) report.status = outcome.status;
-    report.warnings.push_back("the solve with electrode '" + name + "' at 1 ended as " +
-                              name_of(outcome.status));
-  }
+  note_outcome(electrode, unit->outcome(), report);
   if (!is_column) return;
   const std::size_t count = structure.electrodes.size();
   const Analysis analysis = unit->analyse({});
-  report.capacitance.names.push_back(name);
-  report.column_limits.push_back(limits_for(sources));
-  report.capacitance.matrix.resize(count * count);
+  report.column_limits[electrode] = limits_for(sources);
   for (std::size_t row = 0; row < count; ++row)
     report.capacitance.matrix[row * count + electrode] = analysis.conductors[row].charge;
 }

@@ -90,6 +90,10 @@ class Job {
 
  private:
   std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess, Watcher& watcher);
+  /// With `shares_solves`, the columns' solves give the unit potentials too.
+  void solve_capacitance(bool shares_solves, JobObserver& observer, Report& report);
+  void solve_block(const std::vector<int>& block, JobObserver& observer, Report& report);
+  void note_outcome(int electrode, const Outcome& outcome, Report& report) const;
   void solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
                   Report& report);
   Limits limits_for(const Sources& sources) const;

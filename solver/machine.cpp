@@ -60,8 +60,9 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
   }
   if (team.any(shortage.has_value()))
     throw shortage.value_or(InputError({}, "another rank lacks the memory for this job"));
-  // Where one rank lacks the memory for multigrid's aggregates, all do without.
+  // Where one rank lacks the memory for multigrid's aggregates or for a block, all do without.
   machine.plan.settings.may_aggregate = !team.any(!machine.plan.settings.may_aggregate);
+  machine.plan.settings.may_keep_columns = !team.any(!machine.plan.settings.may_keep_columns);
   return machine;
 }
 

@@ -7,6 +7,7 @@
 #include "solver/backend/eigenvectors.hpp"
 #include "solver/backend/host.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/methods/column_block.hpp"
 #include "solver/methods/methods.hpp"
 #include "solver/model/padding.hpp"
 #include "solver/starts.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 /// Past this many nodes along x and y together, the matrix products cost more than multigrid.
 constexpr int longest_direct_axes = 2200;
+/// Loading it takes 0.1 to 0.7 s, which `direct` gains back only on grids this large.
+constexpr Index fewest_nodes_to_load_cublas = 1 << 29;
 constexpr double seconds_to_start_a_gpu = 0.3;
 
 Memory memory_needed(const Problem& problem, const Structure& solved, const Settings& settings,
@@ -35,6 +38,7 @@ Memory memory_needed(const Problem& problem, const Structure& solved, const Sett
   // The main solution stays while a unit solve has its own.
   if (workload.unit_solves > 0)
     total = total + deposit_memory(size, {}, remainder) + solution_memory(size, 0);
+  if (workload.has_block) total = total + column_block_memory(size);
   if (workload.keeps_space_charge) total.backend += deposit.backend;
   const Grid& grid = problem.structure.grid;
   const double longest_axis = std::ranges::max(grid.nodes());  // Its coordinates are written out.
@@ -176,11 +180,19 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
   Plan plan = of(problem, settings, workload, backend.team().size());
   if (Room(backend).part_taken(plan.memory) > 1 && settings.may_aggregate) {
     Settings frugal = settings;
-    frugal.may_aggregate = false;
+    (settings.may_keep_columns ? frugal.may_keep_columns : frugal.may_aggregate) = false;
     return on(backend, problem, frugal, workload);
   }
   require_room(plan, backend, problem, settings, workload);
   if (plan.settings.method != Method::direct) return plan;
+  if (settings.method == Method::automatic && backend.is_gpu() && !workload.keeps_space_charge &&
+      problem.structure.grid.box().size() < fewest_nodes_to_load_cublas) {
+    Settings other = settings;
+    other.method = Method::multigrid;
+    Plan quicker = of(problem, other, workload);
+    quicker.reason = "on a GPU, one solve takes less time than loading cuBLAS for direct";
+    if (Room(backend).part_taken(quicker.memory) <= 1) return quicker;
+  }
   const std::string obstacle = library_obstacle(backend, problem.structure, plan.memory);
   if (obstacle.empty()) return plan;
   if (settings.method == Method::direct) {

@@ -33,6 +33,7 @@ struct Workload {
   bool returns_potential = false;  ///< Whether the host is to hold all of it.
   bool keeps_space_charge = false;
   bool keeps_starts = false;  ///< Whether the host keeps each answer, for the next grid.
+  bool has_block = false;     ///< Whether a capacitance matrix may be solved as a block.
 };
 
 struct Plan {

@@ -1,9 +1,11 @@
 #include "solver/solver.hpp"
 
 #include "solver/analysis/solution.hpp"
+#include "solver/assembly/chunk_samples.hpp"
 #include "solver/assembly/right_hand_side.hpp"
 #include "solver/assembly/system.hpp"
 #include "solver/diagnosis/warnings.hpp"
+#include "solver/methods/column_block.hpp"
 #include "solver/methods/methods.hpp"
 #include "solver/plan.hpp"
 
@@ -52,6 +54,33 @@ class TypedSolver final : public Solver {
     return solution;
   }
 
+  int block_size() const override {
+    return system_.contrast < least_hard_contrast
+               ? most_block_columns(discretization_.scene, settings_)
+               : 0;
+  }
+
+  std::vector<BlockColumn> solve_block(const std::vector<int>& electrodes,
+                                       const std::function<Watcher&(int)>& watch) override {
+    ColumnBlock<Real> block(system_, electrodes.size());
+    std::vector<BlockColumn> columns;
+    for (const int electrode : electrodes) {
+      Watcher& watcher = watch(electrode);
+      Warnings known;
+      RightHandSide<Real> rhs = assemble_right_hand_side(
+          discretization_, system_, Sources::unit(discretization_.scene, electrode, true),
+          Deposit<Real>(discretization_, system_, usual_remainder()), known);
+      const Equations<Real> equations(system_, rhs);
+      Vector<Real> u = equations.start();
+      const Outcome outcome = algorithm().solve(
+          {equations, settings_, watcher, u, {}, true, equations.electrode_diagonal(electrode)});
+      if (watcher.wants_stop()) break;
+      columns.push_back({outcome, block.add(equations, u, electrode)});
+      for (double& charge : columns.back().charges) charge *= discretization_.scales.charge;
+    }
+    return columns;
+  }
+
   void keep(std::shared_ptr<const SpaceCharge> space_charge) override {
     kept_.reset();
     Deposit<Real> deposit(discretization_, system_, usual_remainder());
@@ -67,8 +96,8 @@ class TypedSolver final : public Solver {
   void check(const Scalar& exact) const override {
     const std::vector<double> potentials(discretization_.scene.electrodes.size());
     for (const Box& chunk :
-         chunks_of(system_.all_nodes().box.intersection(discretization_.scene.window)))
-      sample_exact(discretization_, exact, chunk, potentials);
+         set_up_chunks(system_.all_nodes().box.intersection(discretization_.scene.window)))
+      sample_exact(system_.backend->for_sampling(), discretization_, exact, chunk, potentials);
   }
 
   Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const override {
@@ -115,7 +144,7 @@ class TypedSolver final : public Solver {
     Warnings warnings = warnings_;
     Deposit<Real> charge = deposit(sources, usual_remainder(), warnings);
     append(warnings, warnings_about(discretization_, sources, charge.moments));
-    Inputs inputs{&discretization_, sources, charge.shares,
+    Inputs inputs{&discretization_, sources, charge.point_charges,
                   charge.background * discretization_.scales.density};
     RightHandSide<Real> rhs =
         assemble_right_hand_side(discretization_, system_, sources, std::move(charge), warnings);

@@ -22,6 +22,12 @@ class Watcher : public Monitor {
   virtual void started(const std::function<Solution&()>& /*present*/) {}
 };
 
+/// A column of the capacitance matrix, from a block of them.
+struct BlockColumn {
+  Outcome outcome;
+  std::vector<double> charges;  ///< On the block's electrodes, up to and with its own.
+};
+
 // The library's public class has the plain name, and is a thin layer over this one.
 namespace engine {
 
@@ -42,6 +48,13 @@ class Solver {
   /// first solve.
   virtual std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess,
                                           Watcher& watcher) = 0;
+
+  /// The most columns that `solve_block` takes. It may be 0.
+  virtual int block_size() const = 0;
+  /// Solves for these electrodes' columns of the capacitance matrix, in half the time of a `solve`
+  /// for each. It ends early if `watch(electrode)` gives a watcher that wants to stop.
+  virtual std::vector<BlockColumn> solve_block(const std::vector<int>& electrodes,
+                                               const std::function<Watcher&(int)>& watch) = 0;
 
   /// Keeps this space charge on the nodes, for later sources that list it first.
   virtual void keep(std::shared_ptr<const SpaceCharge> space_charge) = 0;

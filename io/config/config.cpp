@@ -93,12 +93,12 @@ Config read_tree(const Tree::Pointer& tree, const std::filesystem::path& file) {
   config.inputs = std::move(reading.inputs);
   config.warnings = std::move(reading.warnings);
   // Copies of the config share the text, so the datasets are read for it once.
-  config.digest_datasets = [digests = std::move(reading.digests),
-                            text = std::make_shared<std::string>()] {
-    if (!text->empty()) return *text;
-    for (const auto& digest : digests) *text += fmt::format("{:016x}", digest());
-    return *text;
-  };
+  config.datasets_digest =
+      std::async(std::launch::deferred, [digests = std::move(reading.digests)] {
+        std::string text;
+        for (const auto& digest : digests) text += fmt::format("{:016x}", digest());
+        return text;
+      }).share();
   return config;
 }
 
@@ -107,6 +107,7 @@ Config read_tree(const Tree::Pointer& tree, const std::filesystem::path& file) {
 Workload Config::workload() const {
   const Grid& grid = problem.structure.grid;
   Workload work;
+  work.has_block = output.capacitance && !output.limits;
   work.unit_solves =
       static_cast<int>(output.unit_potentials.size() +
                        (output.capacitance ? problem.structure.electrodes.size() : 0));

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -59,8 +59,8 @@ struct Config {
   std::string resolved;
   /// The config's own file, and all that it reads.
   std::vector<std::filesystem::path> inputs;
-  /// Reads all datasets, and returns a digest of their contents; empty if there are none.
-  std::function<std::string()> digest_datasets;
+  /// Of the contents of all datasets; empty if there are none. The first thread to ask reads them.
+  std::shared_future<std::string> datasets_digest;
   std::vector<std::string> warnings;
 
   Workload workload() const;

@@ -73,11 +73,12 @@ void read_source(const Value& item, Names& names, const Structure& structure, Sp
          item.place()});
   } else if (kind == "charges") {
     all.charges.push_back({read_charge_table(value), value.place()});
-    const std::vector<PointCharge>& rows = all.charges.back().points;
-    const auto farthest = std::ranges::max_element(
-        rows, {}, [](const PointCharge& row) { return std::fabs(row.at[1]); });
-    if (farthest != rows.end())
-      warn_of_ignored_y(value, structure.grid, farthest->at, "the charge");
+    const HostArray<PointCharge>& rows = all.charges.back().points;
+    if (structure.grid.is_axial() && !rows.empty()) {
+      const auto off_the_plane = [](const PointCharge& row) { return std::fabs(row.at[1]); };
+      warn_of_ignored_y(value, structure.grid, std::ranges::max(rows, {}, off_the_plane).at,
+                        "the charge");
+    }
   } else {
     Density density{value.is_map() ? Distribution(read_dataset(value, structure.grid, false))
                                    : Distribution(value.scalar())};

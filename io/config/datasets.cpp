@@ -99,6 +99,15 @@ void apply_labels(const InputArray& source, const Labels& labels, const Box& box
   });
 }
 
+/// As `StoredValues::meanings`.
+std::vector<double> meanings_of(const InputArray& source, const std::optional<Labels>& labels) {
+  std::vector<double> meanings = source.meanings();
+  if (!labels) return meanings;
+  for (double& value : meanings)
+    value = !std::isnan(value) && labels->contains(value) ? labels->at(value) : not_a_number;
+  return meanings;
+}
+
 /// As `Dataset::note_on_missing`.
 std::string note_on_missing(const InputArray& source) {
   const std::string marks = source.missing_marks();
@@ -125,20 +134,31 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
   }
   for (const auto& [label, meaning] : labels.value_or(Labels{})) source->accept(label);
   value.reading().digests.emplace_back([source] { return source->digest(); });
-  const auto read = [source, labels, own, is_whole = source->shape().size() == 3](
-                        const Box& box, std::span<double> values) {
+  const auto block_of = [own, is_whole = source->shape().size() == 3](const Box& box) {
     const auto stored = [&](const hdf5::Shape& whole) {
       return is_whole ? whole : without_flat_axes(whole, own);
     };
-    source->read(stored(hdf5::start_of(box)), stored(hdf5::count_of(box)), values);
+    return std::pair{stored(hdf5::start_of(box)), stored(hdf5::count_of(box))};
+  };
+  const auto read = [source, labels, block_of](const Box& box, std::span<double> values) {
+    const auto [start, count] = block_of(box);
+    source->read(start, count, values);
     if (labels) apply_labels(*source, *labels, box, values);
   };
-  return {own, on_cells ? Dataset::Centering::cells : Dataset::Centering::nodes, read,
-          value.place(), note_on_missing(*source)};
+  Dataset data{own, on_cells ? Dataset::Centering::cells : Dataset::Centering::nodes, read,
+               value.place(), note_on_missing(*source)};
+  const auto meanings = std::make_shared<const std::vector<double>>(meanings_of(*source, labels));
+  if (!source->is_narrow() || (labels && meanings->empty())) return data;
+  data.read_stored = [source, meanings, block_of](const Box& box) {
+    const auto [start, count] = block_of(box);
+    return StoredValues{source->read_narrow(start, count).elements, meanings};
+  };
+  return data;
 }
 
-std::vector<PointCharge> read_charge_table(const Value& value) {
-  const InputArray source(value.section({"file", "dataset"}));
+HostArray<PointCharge> read_charge_table(const Value& value) {
+  const auto table = std::make_shared<const InputArray>(value.section({"file", "dataset"}));
+  const InputArray& source = *table;
   const hdf5::Shape shape = source.shape();
   if (shape.size() != 2 || shape[1] != 4) {
     value.fail(fmt::format("{} has the shape ({}), but a table of charges is (N, 4)", source.name(),
@@ -146,25 +166,26 @@ std::vector<PointCharge> read_charge_table(const Value& value) {
                shape.size() == 2 && shape[0] == 4 ? "it looks transposed, so store array.T"
                                                   : "each row is x, y, z and the charge");
   }
-  // Each charge becomes eight terms, which are then sorted.
-  constexpr std::size_t bytes_for_a_charge = 512;
+  constexpr std::size_t bytes_for_a_charge = 2 * sizeof(PointCharge);  // With its place in order.
   if (shape[0] > std::min<std::size_t>(available_host_bytes() / bytes_for_a_charge, 1U << 30)) {
     value.fail(fmt::format("a table of {} charges does not fit the memory", shape[0]),
                "bin them into a density dataset");
   }
-  std::vector<double> table(4 * shape[0]);
-  source.read({0, 0}, shape, table);
-  std::vector<PointCharge> charges;
-  for (std::size_t row = 0; row < shape[0]; ++row) {
-    const std::span<const double> entry = std::span(table).subspan(4 * row, 4);
-    if (!std::ranges::all_of(entry, [](double number) { return std::isfinite(number); })) {
+  static_assert(sizeof(PointCharge) == 4 * sizeof(double));
+  HostArray<PointCharge> charges(shape[0]);
+  source.read({0, 0}, shape, {reinterpret_cast<double*>(charges.data()), 4 * charges.size()});
+  parallel_for_blocks(std::ssize(charges), 1 << 14, [&](Index /*block*/, Index first, Index end) {
+    for (Index row = first; row < end; ++row) {
+      const auto& [at, charge] = charges[row];
+      if (std::isfinite(at[0]) && std::isfinite(at[1]) && std::isfinite(at[2]) &&
+          std::isfinite(charge))
+        continue;
       value.fail(fmt::format("row {} of {} is missing a value, or holds an infinity{}", row,
                              source.name(), note_on_missing(source)),
                  "remove that row");
     }
-    charges.push_back({{entry[0], entry[1], entry[2]}, entry[3]});
-  }
-  value.reading().digests.emplace_back([digest = source.digest()] { return digest; });
+  });
+  value.reading().digests.emplace_back([table] { return table->digest(); });
   return charges;
 }
 

@@ -12,6 +12,7 @@
 #include <numbers>
 #include <set>
 
+#include "io/config/formula.hpp"
 #include "io/config/functions.hpp"
 #include "io/encoding.hpp"
 #include "io/text.hpp"
@@ -95,6 +96,7 @@ struct Program {
   void load(mu::Parser& parser, Vec3& point) const {
     parser.ClearFun();
     parser.ClearConst();
+    define_signs(parser);
     for (const std::string& name : functions) define_function(parser, name);
     for (std::size_t i = 0; i < constants.size(); ++i)
       parser.DefineConst(fmt::format("c{}", i), constants[i]);
@@ -283,7 +285,7 @@ Scalar compile_expression(const std::string& expression, const Parameters& param
                   : "it is not a whole expression",
         "check its operators and parentheses; '?' needs a ':'");
   }
-  if (program.varies) return {0, Function(std::move(program)), place};
+  if (program.varies) return {0, Function(std::move(program)), place, formula_of(parser, origin)};
   if (!std::isfinite(value))
     translator.fail("it comes to " + number_text(value), "give a finite number");
   return {value, {}, place};

@@ -9,11 +9,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "io/encoding.hpp"
 #include "io/text.hpp"
-#include "solver/core/chunks.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/core/parallel.hpp"
 #include "solver/model/text.hpp"
 
 namespace poisson3d::io {
@@ -66,13 +67,10 @@ hdf5::Array open_array(const Value& file, const Value& dataset) {
   }
 }
 
-/// FNV-1a over whole values, with the high bits folded back in.
-std::uint64_t mix(std::uint64_t state, std::span<const double> values) {
-  for (const double value : values) {
-    state = (state ^ std::bit_cast<std::uint64_t>(value)) * 0x100000001B3;
-    state ^= state >> 32;
-  }
-  return state;
+/// A step of FNV-1a over whole values, with the high bits folded back in.
+std::uint64_t mix(std::uint64_t state, double value) {
+  state = (state ^ std::bit_cast<std::uint64_t>(value)) * 0x100000001B3;
+  return state ^ state >> 32;
 }
 
 }  // namespace
@@ -90,6 +88,8 @@ InputArray::InputArray(const Keys& section) : place_(section.owner().place()) {
       versions_.push_back({source, inode_of(source), time_of(source)});
       file.reading().inputs.push_back(source);
     }
+    shape_ = array_.shape();
+    type_ = array_.narrowest_type();
     read_conventions();
   } catch (const hdf5::Failure& failure) {
     dataset.fail(fmt::format("cannot read {}: {}", name_, failure.what()),
@@ -129,10 +129,10 @@ std::string InputArray::missing_marks() const {
   return fmt::format("{}", fmt::join(marks, " or "));
 }
 
-void InputArray::read_stored(const hdf5::Shape& start, const hdf5::Shape& count,
-                             std::span<double> values) const {
+void InputArray::read_stored(const hdf5::Shape& start, const hdf5::Shape& count, hdf5::Type type,
+                             void* values) const {
   try {
-    array_.read(start, count, values);
+    array_.read(start, count, type, values);
   } catch (const hdf5::Failure& failure) {
     throw InputError(place_, fmt::format("cannot read {}: {}", name_, failure.what()),
                      "write the file again, with gzip or no compression");
@@ -145,15 +145,72 @@ void InputArray::read_stored(const hdf5::Shape& start, const hdf5::Shape& count,
   }
 }
 
-void InputArray::read(const hdf5::Shape& start, const hdf5::Shape& count,
-                      std::span<double> values) const {
-  read_stored(start, count, values);
-  std::ranges::replace(values, netcdf_default_fill, not_a_number);
-  for (const MissingMark& mark : missing_) {
-    if (!std::isnan(mark.value)) std::ranges::replace(values, mark.value, not_a_number);
-  }
+template <class Real>
+void InputArray::mark_missing(std::span<Real> values) const {
+  std::vector<double> marks{netcdf_default_fill};
+  for (const MissingMark& mark : missing_) marks.push_back(mark.value);
+  parallel_for_blocks(std::ssize(values), 1 << 14, [&](Index /*block*/, Index first, Index end) {
+    for (const double mark : marks) {
+      for (Real& value : values.subspan(first, end - first))
+        value = value == mark ? std::numeric_limits<Real>::quiet_NaN() : value;
+    }
+  });
+}
+
+void InputArray::unpack(std::span<double> values) const {
+  mark_missing(values);
   if (!is_packed() && unsigned_shift_ == 0) return;
   for (double& value : values) value = unpacked(value);
+}
+
+void InputArray::read(const hdf5::Shape& start, const hdf5::Shape& count,
+                      std::span<double> values) const {
+  read_stored(start, count, hdf5::Type::float64, values.data());
+  unpack(values);
+}
+
+std::vector<double> InputArray::all_integers() const {
+  using enum hdf5::Type;
+  const int count = type_ == int8 || type_ == uint8     ? 1 << 8
+                    : type_ == int16 || type_ == uint16 ? 1 << 16
+                                                        : 0;
+  const bool is_signed = type_ == int8 || type_ == int16;
+  std::vector<double> values(count);
+  for (int bits = 0; bits < count; ++bits)
+    values[bits] = is_signed && bits >= count / 2 ? bits - count : bits;
+  return values;
+}
+
+std::vector<double> InputArray::meanings() const {
+  std::vector<double> values = all_integers();
+  unpack(values);
+  return values;
+}
+
+bool InputArray::is_narrow() const {
+  return type_ != hdf5::Type::float64 && (type_ != hdf5::Type::float32 || !is_packed());
+}
+
+StoredValues InputArray::read_in_own_type(const hdf5::Shape& start,
+                                          const hdf5::Shape& count) const {
+  using enum hdf5::Type;
+  StoredValues stored;
+  if (type_ == float32) stored.elements = HostArray<float>();
+  if (type_ == int8 || type_ == uint8) stored.elements = HostArray<std::uint8_t>();
+  if (type_ == int16 || type_ == uint16) stored.elements = HostArray<std::uint16_t>();
+  const auto fill = [&](auto& elements) {
+    elements.resize(std::accumulate(count.begin(), count.end(), std::size_t{1}, std::multiplies{}));
+    read_stored(start, count, type_, elements.data());
+  };
+  std::visit(fill, stored.elements);
+  return stored;
+}
+
+StoredValues InputArray::read_narrow(const hdf5::Shape& start, const hdf5::Shape& count) const {
+  StoredValues stored = read_in_own_type(start, count);
+  if (auto* floats = std::get_if<HostArray<float>>(&stored.elements))
+    mark_missing(std::span(*floats));
+  return stored;
 }
 
 std::uint64_t InputArray::digest() const {
@@ -162,19 +219,19 @@ std::uint64_t InputArray::digest() const {
   const std::size_t axes = whole.size();
   whole.resize(3, 1);
   std::uint64_t state = 0xCBF29CE484222325;
-  std::vector<double> values;
+  const auto integers = std::make_shared<const std::vector<double>>(all_integers());
   const auto extent = [&](int axis) { return static_cast<int>(whole[2 - axis]); };
   for (const Box& chunk : chunks_of(Box::of({extent(0), extent(1), extent(2)}))) {
     hdf5::Shape start = hdf5::start_of(chunk);
     hdf5::Shape count = hdf5::count_of(chunk);
     start.resize(axes);
     count.resize(axes);
-    values.resize(static_cast<std::size_t>(chunk.size()));
-    read_stored(start, count, values);
-    state = mix(state, values);
+    StoredValues stored = read_in_own_type(start, count);
+    stored.meanings = integers;
+    for (Index i = 0; i < chunk.size(); ++i) state = mix(state, stored[i]);
   }
   const bool is_plain = !is_packed() && unsigned_shift_ == 0;
-  return is_plain ? state : mix(state, std::array{scale_, offset_, unsigned_shift_});
+  return is_plain ? state : mix(mix(mix(state, scale_), offset_), unsigned_shift_);
 }
 
 }  // namespace poisson3d::io

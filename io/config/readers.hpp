@@ -28,7 +28,7 @@ double read_screening_length(const Value& value);
 Scalar read_scalar_permittivity(const Value& value);
 /// A permittivity's labels need `values`; a density's are taken as they are.
 Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels);
-std::vector<PointCharge> read_charge_table(const Value& value);
+HostArray<PointCharge> read_charge_table(const Value& value);
 
 /// A point that must lie in the grid, moved into it along the periodic axes.
 Vec3 read_point_inside(const Value& value, const Structure& structure, const std::string& what);

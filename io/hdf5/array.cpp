@@ -1,6 +1,8 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <mutex>
+#include <numeric>
 #include <utility>
 
 #include "io/hdf5/detail.hpp"
@@ -23,6 +25,14 @@ Handle selection(hid_t array, const Shape& start, const Shape& count) {
   return space;
 }
 
+/// HDF5 is mostly built without locks. Where it has them, each thread has its own error handler.
+class Transfer {
+  static inline std::mutex mutex_;
+
+  std::scoped_lock<std::mutex> lock_{mutex_};
+  Silence silence_;
+};
+
 H5T_class_t class_of(hid_t array) { return H5Tget_class(Handle(H5Dget_type(array)).id()); }
 
 }  // namespace
@@ -31,8 +41,9 @@ Shape start_of(const Box& box) { return reversed(box.lo); }
 Shape count_of(const Box& box) { return reversed(box.extents()); }
 
 Handle type_of(Type type) {
-  const std::array<hid_t, 5> ids{H5T_NATIVE_DOUBLE, H5T_NATIVE_FLOAT, H5T_NATIVE_INT32,
-                                 H5T_NATIVE_INT64, H5T_C_S1};
+  const std::array ids{H5T_NATIVE_DOUBLE, H5T_NATIVE_FLOAT,  H5T_NATIVE_INT32,
+                       H5T_NATIVE_INT64,  H5T_NATIVE_INT8,   H5T_NATIVE_UINT8,
+                       H5T_NATIVE_INT16,  H5T_NATIVE_UINT16, H5T_C_S1};
   Handle handle(H5Tcopy(ids.at(static_cast<std::size_t>(type))));
   if (type == Type::text) {
     check(H5Tset_size(handle.id(), H5T_VARIABLE));
@@ -75,13 +86,27 @@ bool Array::is_numeric() const { return is_integer() || class_of(id()) == H5T_FL
 
 std::size_t Array::element_bytes() const { return H5Tget_size(Handle(H5Dget_type(id())).id()); }
 
+Type Array::narrowest_type() const {
+  const Handle type(H5Dget_type(id()));
+  const std::size_t bytes = H5Tget_size(type.id());
+  if (!is_integer()) return bytes == sizeof(float) ? Type::float32 : Type::float64;
+  const bool is_signed = H5Tget_sign(type.id()) != H5T_SGN_NONE;
+  if (bytes == 1) return is_signed ? Type::int8 : Type::uint8;
+  return bytes != 2 ? Type::float64 : is_signed ? Type::int16 : Type::uint16;
+}
+
+void Array::read(const Shape& start, const Shape& count, Type type, void* values) const {
+  if (std::ranges::count(count, 0) > 0) return;
+  const Transfer transfer;
+  check(H5Dread(id(), type_of(type).id(), space_of(count).id(), selection(id(), start, count).id(),
+                H5P_DEFAULT, values));
+}
+
 void Array::read(const Shape& start, const Shape& count, std::span<double> values) const {
-  const Handle memory = space_of(count);
-  if (std::cmp_not_equal(H5Sget_simple_extent_npoints(memory.id()), values.size()))
+  if (std::accumulate(count.begin(), count.end(), std::uint64_t{1}, std::multiplies{}) !=
+      values.size())
     throw Failure("an array has the wrong size");
-  if (values.empty()) return;
-  check(H5Dread(id(), H5T_NATIVE_DOUBLE, memory.id(), selection(id(), start, count).id(),
-                H5P_DEFAULT, values.data()));
+  read(start, count, Type::float64, values.data());
 }
 
 std::vector<double> Array::read() const {
@@ -100,6 +125,7 @@ Texts Array::read_texts() const {
 
 void Array::write(const Shape& start, const Shape& count, Type type, const void* values) const {
   if (std::ranges::count(count, 0) > 0) return;
+  const Transfer transfer;
   check(H5Dwrite(id(), type_of(type).id(), space_of(count).id(), selection(id(), start, count).id(),
                  H5P_DEFAULT, values));
 }

@@ -48,7 +48,7 @@ inline constexpr std::size_t cache_bytes = std::size_t{256} << 20;
 Shape start_of(const Box& box);
 Shape count_of(const Box& box);
 
-enum class Type { float64, float32, int32, int64, text };
+enum class Type { float64, float32, int32, int64, int8, uint8, int16, uint16, text };
 
 class Handle {
  public:
@@ -110,6 +110,11 @@ class Array : public Object {
   /// reads a source that is gone as the fill value, so this throws for one.
   std::vector<std::filesystem::path> files(int nesting = 0) const;
 
+  /// The narrowest type that holds its elements as they are, or else float64.
+  Type narrowest_type() const;
+
+  /// Two threads may call these and `write` at once, as long as neither calls anything else here.
+  void read(const Shape& start, const Shape& count, Type type, void* values) const;
   void read(const Shape& start, const Shape& count, std::span<double> values) const;
   /// The whole array, which must be small enough for a table.
   std::vector<double> read() const;

@@ -1,6 +1,7 @@
 #include "io/result/writer.hpp"
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 
 #include "io/result/shapes.hpp"
@@ -222,18 +223,27 @@ void ResultWriter::write_padding(Solution& solution) {
 
 void ResultWriter::write_volumes(const Group& group, Solution& solution,
                                  const std::vector<Quantity>& quantities, bool is_unit) {
-  Samples samples;
+  std::array<Samples, 2> buffers;
   for (const Quantity quantity : quantities) {
     const std::array scales{group.array("z"), group.array("y"), group.array("x")};
     const QuantityArray array(group, name_of(quantity), quantity,
                               {&scales.at(0), &scales.at(1), &scales.at(2)}, *config_, is_unit);
+    // Another thread writes each chunk while the next one is worked out.
+    std::future<void> writing;
+    std::size_t turn = 0;
     for (const Box& chunk : chunks_of(config_->problem.structure.grid.box())) {
       was_stopped_ = was_stopped_ || (wants_stop_ && wants_stop_());
-      if (was_stopped_) return;
+      if (was_stopped_) break;
+      Samples& samples = buffers.at(turn++ % 2);
       solution.sample(quantity, {chunk}, samples);
-      array.write(hdf5::start_of(chunk), hdf5::count_of(chunk), samples);
-      draft_.start_flush();
+      if (writing.valid()) writing.get();
+      writing = std::async([this, &array, &samples, chunk] {
+        array.write(hdf5::start_of(chunk), hdf5::count_of(chunk), samples);
+        draft_.start_flush();
+      });
     }
+    if (writing.valid()) writing.get();
+    if (was_stopped_) return;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "solver/assembly/chunk_samples.hpp"
 #include "solver/sampling/charges.hpp"
 #include "solver/sampling/medium.hpp"
 
@@ -24,12 +25,11 @@ std::vector<double> charges_on(const Inputs& inputs, const Box& box) {
       add_sampled_density(d.scene, d.scales, cell_by_cell(d.scene, d.coverage), density, box,
                           charges, unused);
   }
-  for (const auto& terms : inputs.shares) {
-    auto term =
-        std::ranges::lower_bound(*terms, box.lo, NodeList<PointTerm>::precedes, &PointTerm::at);
-    for (; term != terms->end() && term->at[2] < box.hi[2]; ++term) {
-      if (box.contains(term->at)) charges[box.linear_index(term->at)] += term->value;
-    }
+  for (const auto& list : inputs.point_charges) {
+    list->for_each_share(box, [&](Int3 at, double charge) {
+      double& total = charges[box.linear_index(at)];
+      total = zero_if_cancelled(total + charge, charge);
+    });
   }
   return charges;
 }
@@ -95,13 +95,22 @@ std::vector<std::int32_t> Inputs::conductors(const Section& section) const {
   return labels;
 }
 
-std::vector<double> sample_exact(const Discretization& discretization, const Scalar& exact,
-                                 const Box& box, const std::vector<double>& electrode_potentials) {
-  std::vector<double> values(static_cast<std::size_t>(box.size()));
-  parallel_for_each_node(box, [&](Int3 at, Index i) {
-    const int electrode = discretization.coverage.electrode_at(at);
-    values[i] = electrode == no_electrode ? exact.at(discretization.scene.grid.position(at))
-                                          : electrode_potentials[electrode];
+Field<double> sample_exact(Backend& backend, const Discretization& discretization,
+                           const Scalar& exact, const Box& box,
+                           const std::vector<double>& electrode_potentials) {
+  const Grid& grid = discretization.scene.grid;
+  Field<double> values = evaluate_on(
+      backend, exact, box, [&](int axis, int node) { return grid[axis].coordinate(node); });
+  const Field<Span> spans(backend, discretization.coverage.spans_in(box));
+  const Field<double> potentials(backend, electrode_potentials);
+  backend.run(Domain::over(spans.layout()),
+              FillElectrodeNodes<double>{spans.view(), potentials.view(), values.view()});
+  const Extremes range =
+      backend.extremes(box, Values<double>{values.view(), {}}).value_or(Extremes{});
+  if (range.min > -infinity && range.max < infinity) return values;
+  // The host names the first place that is at fault.
+  parallel_for_each_node(box, [&](Int3 at, Index) {
+    if (!discretization.coverage.covers(at)) exact.at(grid.position(at));
   });
   return values;
 }

@@ -2,6 +2,7 @@
 
 #include "solver/analysis/results.hpp"
 #include "solver/assembly/discretization.hpp"
+#include "solver/sampling/point_charges.hpp"
 
 namespace poisson3d {
 
@@ -10,8 +11,8 @@ namespace poisson3d {
 struct Inputs {
   const Discretization* discretization;
   Sources sources;
-  /// What assembly left: the point charges as the nodes share them, and the sum of the backgrounds.
-  std::vector<std::shared_ptr<const std::vector<PointTerm>>> shares;
+  /// What assembly left: the point charges in order, and the sum of the backgrounds.
+  std::vector<std::shared_ptr<const PointCharges>> point_charges;
   double background = 0;
 
   std::vector<double> permittivity(const Section& section) const;
@@ -24,7 +25,8 @@ struct Inputs {
 
 /// A known solution on a box of distinct nodes. Inside an electrode it is that one's potential,
 /// whatever `exact` says there. Throws an `InputError` where it is not finite elsewhere.
-std::vector<double> sample_exact(const Discretization& discretization, const Scalar& exact,
-                                 const Box& box, const std::vector<double>& electrode_potentials);
+Field<double> sample_exact(Backend& backend, const Discretization& discretization,
+                           const Scalar& exact, const Box& box,
+                           const std::vector<double>& electrode_potentials);
 
 }  // namespace poisson3d

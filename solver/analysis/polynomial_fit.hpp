@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "solver/core/cholesky.hpp"
-#include "solver/geometry/vectors.hpp"
+#include "solver/core/vectors.hpp"
 
 namespace poisson3d {
 

@@ -3,6 +3,7 @@
 #include "solver/analysis/layered_arms.hpp"
 #include "solver/analysis/neighbourhood.hpp"
 #include "solver/analysis/surface_field.hpp"
+#include "solver/assembly/chunk_samples.hpp"
 #include "solver/model/padding.hpp"
 #include "solver/system/gauss.hpp"
 
@@ -59,7 +60,11 @@ StoredSolution<Real>::StoredSolution(System<Real>& system, RightHandSide<Real> r
 
 template <class Real>
 void StoredSolution<Real>::set_potential(const Box& box, std::span<const double> values) {
-  u_.nodes.write(scene().from_stated(box), std::vector<Real>(values.begin(), values.end()));
+  if constexpr (std::is_same_v<Real, double>) {
+    u_.nodes.write(scene().from_stated(box), values);
+  } else {
+    u_.nodes.write(scene().from_stated(box), std::vector<Real>(values.begin(), values.end()));
+  }
 }
 
 template <class Real>
@@ -181,9 +186,9 @@ Deviation StoredSolution<Real>::compare(const Scalar& exact) const {
   const System<Real>& system = equations_.system();
 
   Totals totals;
-  for (const Box& chunk : chunks_of(system.all_nodes().box.intersection(scene().window))) {
-    Field<double> known(*system.backend, Layout::dense(chunk), Contents::unset);
-    known.write(chunk, sample_exact(*inputs_.discretization, exact, chunk, u_.electrodes));
+  for (const Box& chunk : set_up_chunks(system.all_nodes().box.intersection(scene().window))) {
+    const Field<double> known =
+        sample_exact(*system.backend, *inputs_.discretization, exact, chunk, u_.electrodes);
     totals.merge(
         system.backend->run(Domain::over(known.layout()),
                             Compare<Real>{system.volumes(), u_.nodes.view(), known.view()}));

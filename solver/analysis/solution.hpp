@@ -47,9 +47,10 @@ class StoredSolution final : public Iterate {
   std::vector<std::string> warnings_;
 };
 
-/// Of a solution's vector, and of sampling that many values of it at once.
+/// Of a solution's vector, and of sampling that many values of it at once while the last ones are
+/// written.
 inline Memory solution_memory(const Footprint& size, double sampled_values) {
-  return {size.field() + size.real * sampled_values, size.real * sampled_values};
+  return {size.field() + size.real * sampled_values, 2 * size.real * sampled_values};
 }
 
 }  // namespace poisson3d

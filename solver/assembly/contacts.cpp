@@ -4,7 +4,9 @@
 #include <map>
 #include <tuple>
 
+#include "solver/assembly/chunk_samples.hpp"
 #include "solver/assembly/electrodes.hpp"
+#include "solver/core/buckets.hpp"
 #include "solver/sampling/medium.hpp"
 #include "solver/sampling/near_faces.hpp"
 
@@ -59,14 +61,16 @@ std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
                                     const std::vector<Gap>& gaps) {
   std::vector<double> conductances(gaps.size());
   if (gaps.empty()) return conductances;
-  const std::vector<Box> chunks = chunks_of(scene.lattice.box());
+  const std::vector<Box> chunks = set_up_chunks(scene.lattice.box());
   Stage stage("electrodes' surfaces", std::ssize(chunks));
   auto first = gaps.begin();
   for (const Box& chunk : chunks) {
-    const auto last =
-        std::find_if(first, gaps.end(), [&](const Gap& gap) { return !chunk.contains(gap.at); });
+    const auto last = std::partition_point(first, gaps.end(),
+                                           [&](const Gap& gap) { return chunk.contains(gap.at); });
     Box hull;
-    for (auto gap = first; gap != last; ++gap) hull = hull.including(gap->at);
+    for (auto gap = first; gap != last; ++gap) {
+      if (!hull.contains(gap->at)) hull = hull.including(gap->at);
+    }
     for_each_image(scene.lattice, hull, [&](const Box& image) {
       if (hull.empty()) return;
       const Medium medium(scene, image);
@@ -86,32 +90,25 @@ void connect_electrodes(const Scene& scene, const Scales& scales, const std::vec
   const Lattice& lattice = scene.lattice;
   const std::vector<double> conductances = conductances_of(scene, scales, gaps);
   std::map<std::array<int, 2>, double> between;
-  std::vector<std::vector<Contact>> planes(gaps.empty() ? 0 : lattice.count[2]);
+  reserve_in_huge_pages(contacts, gaps.size());
   for (std::size_t i = 0; i < gaps.size(); ++i) {
     const auto& [at, axis, part, ends] = gaps[i];
     const int up = upper_side(axis);
     const double length = part.hi - part.lo;
     if (ends[0] == no_electrode) {
-      planes[at[2]].push_back({at, up, ends[1], 0, length, conductances[i]});
+      contacts.push_back({at, up, ends[1], 0, length, conductances[i]});
     } else if (ends[1] == no_electrode) {
-      const Int3 above = lattice.neighbour(at, up);
-      planes[above[2]].push_back({above, opposite(up), ends[0], 0, length, conductances[i]});
+      contacts.push_back(
+          {lattice.neighbour(at, up), opposite(up), ends[0], 0, length, conductances[i]});
     } else {
       between[{std::min(ends[0], ends[1]), std::max(ends[0], ends[1])}] += conductances[i];
     }
   }
-  const bool is_screened = scene.is_screened();
-  parallel_for(std::ssize(planes), [&](Index k) {
-    for (Contact& contact : planes[k]) {
-      if (is_screened) find_extra_volume(scene, contact);
-    }
-    std::ranges::sort(planes[k], {}, [](const Contact& c) {
-      return std::tuple{c.at[1], c.at[0], c.side};
-    });
+  if (scene.is_screened())
+    parallel_for(std::ssize(contacts), [&](Index i) { find_extra_volume(scene, contacts[i]); });
+  parallel_sort(contacts, lattice.count[2], [](const Contact& c) {
+    return std::tuple{c.at[2], c.at[1], c.at[0], c.side};
   });
-  contacts.reserve(gaps.size());
-  for (const std::vector<Contact>& plane : planes)
-    contacts.insert(contacts.end(), plane.begin(), plane.end());
   for (const auto& [ends, conductance] : between) bridges.push_back({ends, conductance});
 }
 

@@ -7,32 +7,41 @@
 namespace poisson3d {
 
 void absorb_in_walls(const Discretization& discretization, const Box& chunk,
-                     const std::function<double(Int3)>& charge_at, CutCellCharge& cut) {
+                     const ChargesAt& charges_at, CutCellCharge& cut) {
   const Scene& scene = discretization.scene;
+  std::vector<Int3> nodes;
   for (int side = 0; side < side_count; ++side) {
     if (scene.walls[side].kind != Wall::Kind::fixed) continue;
-    for_each_node(chunk.intersection(scene.lattice.box().face(side)), [&](Int3 at) {
-      if (discretization.coverage.covers(at)) return;
+    nodes.clear();
+    for_each_node(chunk.intersection(scene.lattice.box().face(side)),
+                  [&](Int3 at) { nodes.push_back(at); });
+    const std::vector<double> charges = charges_at(nodes);
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (charges[i] == 0 || discretization.coverage.covers(nodes[i])) continue;
       cut.absorbed[scene.electrodes.size() + side] +=
-          charge_at(at) / std::popcount(scene.fixed_walls_at(at));
-    });
+          charges[i] / std::popcount(scene.fixed_walls_at(nodes[i]));
+    }
   }
 }
 
 // A link that an electrode shortens is split in its middle like any other: the node has the charge
 // on its side, and the electrode the rest.
 CutCellCharge cut_cell_charge(const Discretization& discretization, const Box& chunk,
-                              const std::function<double(Int3)>& charge_at) {
+                              const ChargesAt& charges_at) {
   const Scene& scene = discretization.scene;
   CutCellCharge cut{std::vector<double>(scene.electrodes.size() + side_count), {}, 0};
-  auto contact = std::ranges::lower_bound(discretization.contacts, chunk.lo,
-                                          NodeList<Contact>::precedes, &Contact::at);
-  for (; contact != discretization.contacts.end() && chunk.contains(contact->at); ++contact) {
+  const auto first = std::ranges::lower_bound(discretization.contacts, chunk.lo,
+                                              NodeList<Contact>::precedes, &Contact::at);
+  std::vector<Int3> nodes;
+  for (auto next = first; next != discretization.contacts.end() && chunk.contains(next->at); ++next)
+    nodes.push_back(next->at);
+  const std::vector<double> charges = charges_at(nodes);
+  for (auto contact = first; contact != first + std::ssize(nodes); ++contact) {
     if (contact->is_shunt()) continue;
     const int axis = axis_of(contact->side);
     const int node = contact->at[axis];
     if (scene.volume(contact->at) == 0) continue;  // It lies in the padding, which holds no charge.
-    const double whole_link = charge_at(contact->at) / scene.width(axis, node);
+    const double whole_link = charges[contact - first] / scene.width(axis, node);
     const auto beyond_face = [&](double way) {
       return scene.width_beyond_face(contact->at, contact->side, way) * whole_link;
     };
@@ -48,7 +57,11 @@ CutCellCharge cut_cell_charge(const Discretization& discretization, const Box& c
 
 FreeVolume free_volume(const Discretization& discretization) {
   const Scene& scene = discretization.scene;
-  const auto volume_at = [&](Int3 at) { return scene.volume(at); };
+  const auto volume_at = [&](const std::vector<Int3>& nodes) {
+    std::vector<double> volumes(nodes.size());
+    std::ranges::transform(nodes, volumes.begin(), [&](Int3 at) { return scene.volume(at); });
+    return volumes;
+  };
   FreeVolume volume{scene.whole_volume(),
                     cut_cell_charge(discretization, scene.lattice.box(), volume_at)};
   absorb_in_walls(discretization, scene.lattice.box(), volume_at, volume.cut);

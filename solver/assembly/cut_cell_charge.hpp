@@ -14,12 +14,15 @@ struct CutCellCharge {
   double added = 0;              ///< The charge between those nodes' cells and the surfaces.
 };
 
-/// Beside the electrodes, for the nodes of a chunk, which `charge_at` gives their cells' charges.
+/// Gives the charges in the cells of some nodes.
+using ChargesAt = std::function<std::vector<double>(const std::vector<Int3>&)>;
+
+/// Beside the electrodes, for the nodes of a chunk.
 CutCellCharge cut_cell_charge(const Discretization& discretization, const Box& chunk,
-                              const std::function<double(Int3)>& charge_at);
+                              const ChargesAt& charges_at);
 /// Adds to `cut` what the fixed walls take: the charges of their nodes.
 void absorb_in_walls(const Discretization& discretization, const Box& chunk,
-                     const std::function<double(Int3)>& charge_at, CutCellCharge& cut);
+                     const ChargesAt& charges_at, CutCellCharge& cut);
 
 /// The space outside the electrodes, in cells.
 struct FreeVolume {

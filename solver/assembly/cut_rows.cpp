@@ -1,81 +1,115 @@
 #include "solver/assembly/cut_rows.hpp"
 
-#include "solver/core/parallel.hpp"
+#include "solver/surfaces/laminate.hpp"
 
 namespace poisson3d {
 namespace {
 
-/// Calls `visit(node, tap)` for each tap on one plane of distinct nodes.
-template <class Visit>
-void for_each_tap(const Scene& scene, const Slabs& slabs, std::span<const PlacedCell> cells,
-                  int plane, Visit&& visit) {
-  const auto visit_plane = [&](int k) {
-    const auto start = [](const PlacedCell& cell) { return cell.patch.lo[2]; };
-    for (const PlacedCell& cell : std::span(std::ranges::lower_bound(cells, k - 3, {}, start),
-                                            std::ranges::upper_bound(cells, k, {}, start))) {
-      for_each_node(cell.patch.intersection(cell.patch.with(2, k, k + 1)), [&](Int3 at) {
-        visit(stored_node(scene, slabs, at),
-              static_cast<int>(cell.first_tap + cell.stride * cell.patch.linear_index(at)));
-      });
-    }
-  };
-  // Several ranks meet the cells across a seam in this order too, and so get the same sums.
-  const int count = scene.lattice.count[2];
-  for (const int image : {count, count + 1, plane, -1}) {
-    if (stored_node(scene, slabs, {0, 0, image})[2] == plane) visit_plane(image);
-  }
-}
+/// The taps of some cells, plane by plane of the nodes that hold their values.
+class TapsByPlane {
+ public:
+  TapsByPlane(const Scene& scene, const Slabs& slabs, std::span<const PlacedCell> cells, int stride)
+      : scene_(&scene),
+        room_(room_for_patches(scene)),
+        runs_into_ghosts_(slabs.is_split() && slabs.is_periodic()),
+        cells_(cells),
+        stride_(stride) {}
 
-/// The rows of one plane, by a counting sort.
-struct PlaneOfRows {
-  PlaneOfRows() = default;
-  PlaneOfRows(const Scene& scene, const Slabs& slabs, std::span<const PlacedCell> cells,
-              const Box& plane) {
-    std::vector<int> next(static_cast<std::size_t>(plane.size()));
-    for_each_tap(scene, slabs, cells, plane.lo[2],
-                 [&](Int3 at, int) { ++next[plane.linear_index(at)]; });
-    int total = 0;
-    for (Index i = 0; i < plane.size(); ++i) {
-      if (next[i] > 0) rows.push_back({plane.node(i), total, next[i]});
-      total += std::exchange(next[i], total);
+  /// Calls `visit(i, j, tap)` for each tap on one plane of distinct nodes.
+  template <class Visit>
+  void for_each_tap(int plane, Visit&& visit) const {
+    // Several ranks meet the cells across a seam in this order too, and so get the same sums.
+    const int count = scene_->lattice.count[2];
+    for (const int image : {count, count + 1, plane, -1}) {
+      if ((runs_into_ghosts_ ? image : folded(2, image)) == plane) visit_image(image, visit);
     }
-    order.resize(total);
-    for_each_tap(scene, slabs, cells, plane.lo[2],
-                 [&](Int3 at, int tap) { order[next[plane.linear_index(at)]++] = tap; });
   }
 
-  std::vector<CutRow> rows;
-  std::vector<int> order;
+ private:
+  int folded(int axis, int index) const {
+    if (index >= 0 && index < scene_->lattice.count[axis]) return index;
+    return scene_->folded(Int3{index, index, index})[axis];
+  }
+
+  template <class Visit>
+  void visit_image(int k, Visit&& visit) const {
+    const auto plane_of = [](const PlacedCell& cell) { return cell.at[2] + cell.shift; };
+    for (const PlacedCell& cell :
+         std::span(std::ranges::lower_bound(cells_, k - 2, {}, plane_of),
+                   std::ranges::upper_bound(cells_, k + 1, {}, plane_of))) {
+      const Box patch = patch_within(room_, cell.at).moved({0, 0, cell.shift});
+      if (!patch.spans(2, k)) continue;
+      auto tap = static_cast<int>(cell.first_tap +
+                                  stride_ * patch.linear_index({patch.lo[0], patch.lo[1], k}));
+      for (int j = patch.lo[1]; j < patch.hi[1]; ++j) {
+        const int row = folded(1, j);
+        for (int i = patch.lo[0]; i < patch.hi[0]; ++i, tap += stride_)
+          visit(folded(0, i), row, tap);
+      }
+    }
+  }
+
+  const Scene* scene_;
+  Box room_;
+  bool runs_into_ghosts_;
+  std::span<const PlacedCell> cells_;
+  int stride_;
+};
+
+/// Counts the taps of a plane's nodes. Only the nodes that have any are visited or cleared.
+class TapCounts {
+ public:
+  /// Appends the rows of a plane, and fills in its part of `order`, which starts at `first`.
+  void sort(const TapsByPlane& taps, const Box& plane, int first, std::vector<CutRow>& rows,
+            std::span<int> order) {
+    const Index width = plane.extent(0);
+    next_.resize(static_cast<std::size_t>(plane.size()));
+    met_.clear();
+    taps.for_each_tap(plane.lo[2], [&](int i, int j, int /*tap*/) {
+      if (next_[j * width + i]++ == 0) met_.push_back(j * width + i);
+    });
+    std::ranges::sort(met_);
+    rows.reserve(met_.size());
+    for (const Index node : met_) {
+      rows.push_back({plane.node(node), first, next_[node]});
+      first += std::exchange(next_[node], first);
+    }
+    taps.for_each_tap(plane.lo[2],
+                      [&](int i, int j, int tap) { order[next_[j * width + i]++] = tap; });
+    for (const Index node : met_) next_[node] = 0;
+  }
+
+ private:
+  std::vector<int> next_;
+  std::vector<Index> met_;
 };
 
 }  // namespace
 
 void list_cut_rows(const Scene& scene, Backend& backend, const Slabs& slabs,
-                   std::span<const PlacedCell> cells, CutCells::Lists& lists) {
-  Box hull;
-  for (const PlacedCell& cell : cells) {
-    for (int i = 0; i < 4; ++i) {
-      Int3 at{};
-      for (int axis = 0; axis < 3; ++axis)
-        at[axis] = smaller(cell.patch.lo[axis] + i, cell.patch.hi[axis] - 1);
-      hull = hull.including(stored_node(scene, slabs, at));
-    }
-  }
-  hull = slabs.owned(hull);
-  std::vector<PlaneOfRows> planes(static_cast<std::size_t>(hull.extent(2)));
-  parallel_for(std::ssize(planes), [&](Index k) {
-    const int plane = hull.lo[2] + static_cast<int>(k);
-    planes[k] = PlaneOfRows(scene, slabs, cells, hull.with(2, plane, plane + 1));
+                   std::span<const PlacedCell> cells, int stride, CutCells::Lists& lists) {
+  const TapsByPlane taps(scene, slabs, cells, stride);
+  const Box own = slabs.owned(scene.lattice.box());
+  std::vector<int> firsts(static_cast<std::size_t>(own.extent(2)));
+  parallel_for(own.extent(2), [&](Index k) {
+    int count = 0;
+    taps.for_each_tap(own.lo[2] + static_cast<int>(k), [&](int, int, int) { ++count; });
+    firsts[k] = count;
   });
+  int total = 0;
+  for (int& first : firsts) total += std::exchange(first, total);
 
-  lists.order = Field<int>(backend, lists.taps.layout(), Contents::unset);
-  std::vector<CutRow> rows;
-  int first = 0;
-  for (const PlaneOfRows& plane : planes) {
-    for (const CutRow& row : plane.rows) rows.push_back({row.at, first + row.first, row.count});
-    lists.order.write(Layout::list(std::ssize(plane.order)).box.moved({first, 0, 0}), plane.order);
-    first += static_cast<int>(plane.order.size());
-  }
+  HostArray<int> order(static_cast<std::size_t>(total));
+  std::vector<std::vector<CutRow>> planes(firsts.size());
+  PerThread<TapCounts> counts;
+  parallel_for(own.extent(2), [&](Index k) {
+    const int plane = own.lo[2] + static_cast<int>(k);
+    counts.own().sort(taps, own.with(2, plane, plane + 1), firsts[k], planes[k], order);
+  });
+  lists.order = Field<int>(backend, Layout::list(total), Contents::unset);
+  lists.order.write(lists.order.layout().box, order);
+
+  std::vector<CutRow> rows = concatenated(planes);
   const Box free = scene.free_box();
   const auto on_walls = std::stable_partition(
       rows.begin(), rows.end(), [&](const CutRow& row) { return free.contains(row.at); });

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "solver/core/parallel.hpp"
-#include "solver/sampling/density_shares.hpp"
+#include "solver/assembly/chunk_charges.hpp"
+#include "solver/core/stage.hpp"
 
 namespace poisson3d {
 namespace {
@@ -11,36 +11,27 @@ namespace {
 /// The tuned kernels search this many charges' nodes faster than they read a field.
 constexpr Index most_sparse_charges = 32;
 
+/// The host shares out a list of up to so many charges, which spares the back end a pass.
+constexpr Index longest_short_list = 1024;
+
+bool is_long(const Charges& list) { return std::ssize(list.points) > longest_short_list; }
+
 Index count_points(const std::vector<Charges>& lists) {
   Index count = 0;
   for (const Charges& list : lists) count += std::ssize(list.points);
   return count;
 }
 
-bool has_varying_density(const SpaceCharge& charge) {
-  return !std::ranges::all_of(charge.densities, &Density::is_background);
+/// With one term for each node, in (z, y, x) order.
+std::vector<PointTerm> merged_by_node(std::vector<PointTerm> terms) {
+  std::ranges::stable_sort(terms, NodeList<PointTerm>::precedes, &PointTerm::at);
+  std::vector<PointTerm> merged;
+  for (const PointTerm& term : terms) append_term(merged, term.at, term.value);
+  return merged;
 }
 
-/// Adds the densities to the charges of a chunk's nodes, and returns what conductors make of them.
-CutCellCharge sample_chunk(const Discretization& d, const std::vector<Density>& densities,
-                           const Box& chunk, std::vector<double>& charges, Moments& moments) {
-  const auto add = [&](bool shared, const SampleDensity& sample) {
-    for (const Density& density : densities) {
-      if (is_shared_out(density) == shared)
-        add_sampled_density(d.scene, d.scales, sample, density, chunk, charges, moments);
-    }
-  };
-  const auto charge_at = [&](Int3 at) { return charges[chunk.linear_index(at)]; };
-  add(false, cell_by_cell(d.scene, d.coverage));
-  CutCellCharge cut = cut_cell_charge(d, chunk, charge_at);
-  add(true, shared_out(d.scene, d.coverage, [&](int electrode, double share) {
-        const double charge = d.scales.density * share;
-        cut.absorbed[electrode] += charge;
-        cut.added += charge;
-        moments.absolute += std::fabs(charge);
-      }));
-  absorb_in_walls(d, chunk, charge_at, cut);
-  return cut;
+bool has_varying_density(const SpaceCharge& charge) {
+  return !std::ranges::all_of(charge.densities, &Density::is_background);
 }
 
 }  // namespace
@@ -64,8 +55,8 @@ Deposit<Real> Deposit<Real>::copy() const {
     twin.remainder.copy_from(remainder);
   }
   std::tie(twin.points, twin.background, twin.absolute_background, twin.account, twin.moments,
-           twin.shares, twin.is_blank_, twin.point_count_) =
-      std::tie(points, background, absolute_background, account, moments, shares, is_blank_,
+           twin.point_charges, twin.point_count_) =
+      std::tie(points, background, absolute_background, account, moments, point_charges,
                point_count_);
   return twin;
 }
@@ -105,8 +96,18 @@ void Deposit<Real>::add(const SpaceCharge& space_charge) {
   if (point_count_ > most_sparse_charges || has_varying_density(space_charge)) make_dense();
   const Moments before = std::exchange(moments, {});
   on_nodes_ = {};
-  if (has_varying_density(space_charge)) add_densities(space_charge.densities);
-  add_charges(space_charge.charges);
+  const Stage stage("point charges");
+  std::vector<const PointCharges*> short_lists;
+  std::vector<const PointCharges*> long_lists;
+  for (const Charges& list : space_charge.charges) {
+    const auto& sorted = point_charges.emplace_back(std::make_shared<const PointCharges>(
+        discretization_->scene, discretization_->scales, list));
+    moments.merge(sorted->moments());
+    (is_long(list) ? long_lists : short_lists).push_back(sorted.get());
+  }
+  if (has_varying_density(space_charge) || !long_lists.empty())
+    add_by_chunks(space_charge.densities, long_lists);
+  add_short_lists(short_lists);
   // Where the sources all but cancel, the sum over them is mostly rounding that the nodes lack.
   account.net += on_nodes_.absolute < 1e-3 * moments.absolute ? on_nodes_.net : moments.net;
   account.absolute += moments.absolute;
@@ -117,64 +118,50 @@ void Deposit<Real>::add(const SpaceCharge& space_charge) {
     background = zero_if_cancelled(background + value, value);
     absolute_background += std::fabs(value);
   }
-  is_blank_ = false;
 }
 
 // Each rank samples its own slab, and then the ranks add up their sums.
 template <class Real>
-void Deposit<Real>::add_densities(const std::vector<Density>& densities) {
-  const Discretization& d = *discretization_;
+void Deposit<Real>::add_by_chunks(const std::vector<Density>& densities,
+                                  const std::vector<const PointCharges*>& long_lists) {
+  Backend& backend = *system_->backend;
   Team& team = system_->team();
   if (!team.is_root())
     account = {std::vector<double>(account.absorbed.size()), 0, account.absolute};
-  const std::vector<Box> chunks = chunks_of(system_->all_nodes().box);
-  Stage stage("densities", std::ssize(chunks));
-  std::vector<double> charges;
-  Moments own;
-  std::vector<double> left(2);  // The sums of the nodes' charges, and of their magnitudes.
-  for (const Box& chunk : chunks) {
-    charges.assign(static_cast<std::size_t>(chunk.size()), 0);
-    const CutCellCharge cut = sample_chunk(d, densities, chunk, charges, own);
-    left[0] += std::reduce(charges.begin(), charges.end());
-    left[1] += std::transform_reduce(charges.begin(), charges.end(), 0.0, std::plus{},
-                                     [](double q) { return std::fabs(q); });
-    add_chunk(chunk, charges);
+  const std::vector<Box> chunks = set_up_chunks(system_->all_nodes().box);
+  Stage stage("space charge", std::ssize(chunks));
+  ChunkAccount own;
+  for (const Box& box : chunks) {
+    ChunkCharges chunk(backend.for_sampling(), *discretization_, box, own);
+    chunk.add_densities(densities);
+    chunk.add_points(long_lists);
+    const CutCellCharge cut = chunk.finish();
+    backend.run(Domain::over(chunk.charges().layout()),
+                StoreCharges<Real>{system_->lattice, system_->has_constant_stencil(),
+                                   chunk.charges().view(), dense.view(), remainder.view()});
     add_cut_cells(cut, 1);
     stage.next();
   }
   team.add_up(account.absorbed);
-  team.add_up(left);
-  on_nodes_.merge({left[0], left[1]});
   account.net = team.merge({{account.net}, {}}).total();
-  for (const Moments& part : team.all_gather(std::vector{own})) moments.merge(part);
-}
-
-template <class Real>
-void Deposit<Real>::add_chunk(const Box& chunk, const std::vector<double>& charges) {
-  std::vector<Real> rounded(charges.size());
-  std::vector<float> rest(remainder ? charges.size() : 0);
-  if (!is_blank_) dense.read(chunk, rounded);
-  if (!is_blank_ && remainder) remainder.read(chunk, rest);
-  parallel_for_each_node(chunk, [&](Int3 at, Index i) {
-    const double value = stored(at, charges[i]) + rounded[i] + (rest.empty() ? 0 : rest[i]);
-    rounded[i] = static_cast<Real>(value);
-    if (!rest.empty()) rest[i] = static_cast<float>(value - rounded[i]);
-  });
-  dense.write(chunk, rounded);
-  if (remainder) remainder.write(chunk, rest);
+  for (const ChunkAccount& part : team.all_gather(std::vector{own})) {
+    moments.merge(part.densities);
+    on_nodes_.merge(part.on_nodes);
+  }
 }
 
 // A share that falls on a conductor becomes part of its charge.
 template <class Real>
-void Deposit<Real>::add_charges(const std::vector<Charges>& lists) {
+void Deposit<Real>::add_short_lists(const std::vector<const PointCharges*>& lists) {
   const Scene& scene = discretization_->scene;
-  const Stage stage("point charges");
-  Moments own;
-  shares.push_back(std::make_shared<const std::vector<PointTerm>>(
-      spread_charges(scene, discretization_->scales, lists, own)));
-  moments.merge(own);
+  std::vector<PointTerm> shares;
+  for (const PointCharges* list : lists) {
+    list->for_each_share(scene.lattice.box(), [&](Int3 at, double charge) {
+      shares.push_back({at, charge});
+    });
+  }
   std::vector<PointTerm> free;
-  for (const PointTerm& term : *shares.back()) {
+  for (const PointTerm& term : merged_by_node(std::move(shares))) {
     on_nodes_.add(term.value);
     const int electrode = discretization_->coverage.electrode_at(term.at);
     const unsigned walls = electrode == no_electrode ? scene.fixed_walls_at(term.at) : 0;
@@ -188,25 +175,26 @@ void Deposit<Real>::add_charges(const std::vector<Charges>& lists) {
   }
   if (dense) return add_to_dense(free);
   free.insert(free.end(), points.begin(), points.end());
-  std::ranges::stable_sort(free, NodeList<PointTerm>::precedes, &PointTerm::at);
-  points.clear();
-  for (const PointTerm& term : free) append_term(points, term.at, term.value);
+  points = merged_by_node(std::move(free));
 }
 
 Memory deposit_memory(const Footprint& size, const Sources& sources, Remainder remainder) {
-  Index count = 0;
+  Index in_long_lists = 0;
+  Index in_short_lists = 0;
   bool samples = false;
   for (const auto& charge : sources.space_charges) {
-    count += count_points(charge->charges);
+    for (const Charges& list : charge->charges)
+      (is_long(list) ? in_long_lists : in_short_lists) += std::ssize(list.points);
     samples = samples || has_varying_density(*charge);
   }
-  // A charge has eight shares, in lists that grow by doubling. Those of one node are then merged.
-  const double all_shares = 8.0 * static_cast<double>(count) * sizeof(PointTerm);
-  const double merged = std::min(all_shares, sizeof(PointTerm) * size.nodes / size.share);
-  Memory memory{0, 1.5 * all_shares + 3 * merged + (samples ? 4 * sizeof(double) * size.chunk : 0)};
-  if (samples || count > most_sparse_charges || !size.structure->has_constant_stencil())
+  // A charge of a short list has eight shares, in three lists that grow by doubling.
+  const double shares = 4.5 * 8 * sizeof(PointTerm) * static_cast<double>(in_short_lists);
+  Memory memory{0, shares + PointCharges::bytes_for_each * static_cast<double>(in_long_lists)};
+  if (samples || in_long_lists + in_short_lists > most_sparse_charges ||
+      !size.structure->has_constant_stencil())
     memory.backend = remainder == Remainder::kept ? sizeof(double) * size.nodes : size.field();
-  return memory;
+  if (!samples && in_long_lists == 0) return memory;
+  return memory + before_the_vectors(size, ChunkCharges::memory(size, samples, in_long_lists));
 }
 
 template class Deposit<float>;

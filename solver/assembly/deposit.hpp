@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solver/assembly/cut_cell_charge.hpp"
-#include "solver/sampling/charges.hpp"
+#include "solver/sampling/point_charges.hpp"
 
 namespace poisson3d {
 
@@ -32,20 +32,19 @@ class Deposit {
   double background = 0, absolute_background = 0;
   ChargeAccount account;
   Moments moments;
-  /// Each list's point charges as the nodes share them, for the output of the density.
-  std::vector<std::shared_ptr<const std::vector<PointTerm>>> shares;
+  /// For the output of the density. Their lists must outlive them.
+  std::vector<std::shared_ptr<const PointCharges>> point_charges;
 
  private:
   void make_dense();
-  void add_densities(const std::vector<Density>& densities);
-  void add_chunk(const Box& chunk, const std::vector<double>& charges);
-  void add_charges(const std::vector<Charges>& lists);
+  void add_by_chunks(const std::vector<Density>& densities,
+                     const std::vector<const PointCharges*>& long_lists);
+  void add_short_lists(const std::vector<const PointCharges*>& lists);
   double stored(Int3 at, double charge) const;
 
   const Discretization* discretization_;
   const System<Real>* system_;
   bool keeps_remainder_;
-  bool is_blank_ = true;
   Moments on_nodes_;  ///< Of the space charge in hand, once each node's parts are added up.
   Index point_count_ = 0;
 };

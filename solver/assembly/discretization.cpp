@@ -1,14 +1,17 @@
 #include "solver/assembly/discretization.hpp"
 
+#include "solver/core/parallel.hpp"
+#include "solver/sampling/background.hpp"
 #include "solver/sampling/charges.hpp"
-#include "solver/sampling/medium.hpp"
 
 namespace poisson3d {
 namespace {
 
-/// The background's, at the grid's lowest corner.
+/// The background's, at the grid's lowest corner. A constant one so gives `System::uniform` its
+/// diagonal of 1, whatever material lies there.
 double reference_permittivity(const Scene& scene) {
-  return Medium(scene, Box::at({})).at_point({}, scene.frame.bounds.lo);
+  const Vec3& corner = scene.frame.bounds.lo;
+  return Background(scene, Box::at({})).at_point(corner, corner);
 }
 
 /// About how many links end on electrodes: one for each node of each face of a part's bounds.
@@ -76,12 +79,16 @@ std::optional<Int3> Discretization::first_unknown() const {
 }
 
 std::vector<PointTerm> Discretization::contact_terms(const std::vector<double>& weights) const {
-  std::vector<PointTerm> terms;
-  for (const Contact& contact : contacts) {
-    if (weights[contact.electrode] == 0) continue;
-    append_term(terms, contact.at, contact.conductance * weights[contact.electrode]);
-  }
-  return terms;
+  return parallel_collect<PointTerm>(
+      std::ssize(contacts), [&](Index first, std::vector<PointTerm>& terms) {
+        const Int3 at = contacts[first].at;
+        if (first > 0 && contacts[first - 1].at == at) return;
+        for (auto contact = contacts.begin() + first;
+             contact != contacts.end() && contact->at == at; ++contact) {
+          if (weights[contact->electrode] != 0)
+            append_term(terms, at, contact->conductance * weights[contact->electrode]);
+        }
+      });
 }
 
 }  // namespace poisson3d

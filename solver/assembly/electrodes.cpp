@@ -4,8 +4,8 @@
 
 #include <tuple>
 
+#include "solver/core/buckets.hpp"
 #include "solver/core/errors.hpp"
-#include "solver/core/parallel.hpp"
 
 namespace poisson3d {
 namespace {
@@ -149,26 +149,21 @@ void refuse_hidden_overlaps(const Scene& scene) {
   });
 }
 
-/// `planes` holds the pieces of each plane of nodes, in any order.
-std::vector<Gap> gaps_of(const Tracer& tracer, const Coverage& coverage,
-                         std::vector<std::vector<Piece>> planes) {
-  std::vector<std::vector<Gap>> gaps(planes.size());
-  parallel_for(std::ssize(planes), [&](Index k) {
-    std::vector<Piece> pieces = std::move(planes[k]);
-    std::ranges::sort(pieces, {}, [](const Piece& piece) {
-      return std::tuple{piece.at[1], piece.at[0], piece.axis, piece.part.lo, piece.electrode};
-    });
-    for (auto first = pieces.begin(); first != pieces.end();) {
-      const auto last = std::find_if(first, pieces.end(), [&](const Piece& piece) {
-        return piece.at != first->at || piece.axis != first->axis;
-      });
-      tracer.add_gaps(coverage, {first, last}, gaps[k]);
-      first = last;
-    }
+std::vector<Gap> gaps_of(const Scene& scene, const Tracer& tracer, const Coverage& coverage,
+                         std::vector<Piece> pieces) {
+  parallel_sort(pieces, scene.grid[2].nodes(), [](const Piece& piece) {
+    return std::tuple{piece.at[2], piece.at[1],   piece.at[0],
+                      piece.axis,  piece.part.lo, piece.electrode};
   });
-  std::vector<Gap> all;
-  for (const std::vector<Gap>& plane : gaps) all.insert(all.end(), plane.begin(), plane.end());
-  return all;
+  return parallel_collect<Gap>(std::ssize(pieces), [&](Index i, std::vector<Gap>& gaps) {
+    const auto first = pieces.cbegin() + i;
+    const auto is_on_another_link = [&](const Piece& piece) {
+      return piece.at != first->at || piece.axis != first->axis;
+    };
+    if (i == 0 || is_on_another_link(pieces[i - 1]))
+      tracer.add_gaps(coverage, {first, std::find_if(first, pieces.cend(), is_on_another_link)},
+                      gaps);
+  });
 }
 
 }  // namespace
@@ -179,29 +174,25 @@ ElectrodeGeometry trace_electrodes(const Scene& scene) {
   const Stage stage("electrodes");
   const Tracer tracer(scene);
   const std::vector<Fan> fans = tracer.fans();
-  std::vector<Findings> findings(fans.size());
-  parallel_for(std::ssize(fans), [&](Index i) { findings[i] = tracer.trace(fans[i]); });
+  std::vector<std::vector<Span>> spans(fans.size());
+  std::vector<std::vector<Piece>> pieces(fans.size());
+  parallel_for(std::ssize(fans), [&](Index i) {
+    Findings found = tracer.trace(fans[i]);
+    spans[i] = std::move(found.spans);
+    pieces[i] = std::move(found.pieces);
+  });
   std::vector<bool> is_met(scene.electrodes.size());
   for (std::size_t i = 0; i < fans.size(); ++i) {
-    if (!findings[i].spans.empty() || !findings[i].pieces.empty()) is_met[fans[i].electrode] = true;
+    if (!spans[i].empty() || !pieces[i].empty()) is_met[fans[i].electrode] = true;
   }
 
-  std::vector<Span> spans;
-  std::vector<std::vector<Piece>> planes(static_cast<std::size_t>(scene.grid[2].nodes()));
-  for (Findings& found : findings) {
-    spans.insert(spans.end(), found.spans.begin(), found.spans.end());
-    for (const Piece& piece : found.pieces) planes[piece.at[2]].push_back(piece);
-    found = {};
-  }
-  ElectrodeGeometry geometry{Coverage(scene, std::move(spans)), {}, std::move(is_met)};
-  std::vector<Piece> ends;
-  for (const Span& span : geometry.coverage.spans()) {
-    ends.clear();
-    tracer.add_ends(geometry.coverage, span, ends);
-    for (const Piece& piece : ends) planes[piece.at[2]].push_back(piece);
-  }
-
-  geometry.gaps = gaps_of(tracer, geometry.coverage, std::move(planes));
+  ElectrodeGeometry geometry{Coverage(scene, concatenated(spans)), {}, std::move(is_met)};
+  const Coverage& coverage = geometry.coverage;
+  pieces.push_back(
+      parallel_collect<Piece>(std::ssize(coverage.spans()), [&](Index i, std::vector<Piece>& ends) {
+        tracer.add_ends(coverage, coverage.spans()[i], ends);
+      }));
+  geometry.gaps = gaps_of(scene, tracer, coverage, concatenated(pieces));
   return geometry;
 }
 

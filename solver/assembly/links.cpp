@@ -1,58 +1,19 @@
-// A network's links and screening. The back end lays a constant background itself, and the host
-// works out, chunk by chunk, only the box in which the medium differs from it.
+// A network's links and screening. The back end lays the background, chunk by chunk where that
+// varies, and then the boxes in which the host has found another medium.
 
-#include <mutex>
 #include <tuple>
 
-#include "solver/assembly/cut_cells.hpp"
+#include "solver/assembly/chunk_background.hpp"
+#include "solver/assembly/expression_boxes.hpp"
+#include "solver/assembly/link_storage.hpp"
+#include "solver/assembly/medium_boxes.hpp"
 #include "solver/assembly/system.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/model/irregular_nodes.hpp"
 #include "solver/sampling/charges.hpp"
 
 namespace poisson3d {
 namespace {
-
-/// The range of the links' permittivities, and whether any free node is screened.
-struct Survey {
-  double least = infinity;
-  double most = 0;
-  bool screened = false;
-
-  void add(double permittivity) {
-    least = smaller(least, permittivity);
-    most = larger(most, permittivity);
-  }
-  void merge(const Survey& other) {
-    *this = {smaller(least, other.least), larger(most, other.most), screened || other.screened};
-  }
-};
-
-bool has_uncovered_node(const Discretization& discretization, const Box& box, const Box& except) {
-  for (Index index = 0; index < box.size(); ++index) {
-    const Int3 at = box.node(index);
-    if (!except.contains(at) &&
-        !discretization.coverage.covers(discretization.scene.lattice.wrapped(at)))
-      return true;
-  }
-  return false;
-}
-
-/// The nodes at which the medium may differ from a constant background.
-Box varying_box(const Scene& scene) {
-  if (!constant_of(scene.permittivity)) return scene.lattice.box();
-  Box hull;
-  for (const Material& material : scene.materials) {
-    const Box near = nodes_near(scene.grid, material.shape->bounds(), 1);
-    if (!near.empty())
-      hull = hull.including(near.lo).including({near.hi[0] - 1, near.hi[1] - 1, near.hi[2] - 1});
-  }
-  for (int axis = 0; axis < 3; ++axis) {
-    const bool meets_seam = hull.lo[axis] == 0 || hull.hi[axis] > scene.lattice.count[axis];
-    if (scene.lattice.periodic[axis] && meets_seam && !hull.empty())
-      hull = hull.with(axis, 0, scene.lattice.count[axis]);
-  }
-  return hull;
-}
 
 /// Where the permittivity is given that lies furthest from 1. One that varies may lie anywhere.
 std::string place_of_contrast(const Scene& scene) {
@@ -64,39 +25,44 @@ std::string place_of_contrast(const Scene& scene) {
     if (material.permittivity && distance(*material.permittivity) > distance(furthest))
       furthest = *material.permittivity;
   }
-  return std::visit([](const auto& value) { return value.place; }, furthest);
+  return place_of(furthest);
 }
 
 template <class Real>
 class LinkAssembler {
  public:
-  LinkAssembler(const Discretization& discretization, std::vector<LinksOfCell> cut_cells)
+  LinkAssembler(const Discretization& discretization, const AssembledCutCells& cut_cells,
+                System<Real>& system)
       : discretization_(&discretization),
-        cut_cells_(std::move(cut_cells)),
         scene_(&discretization.scene),
-        screened_(discretization.scene.is_screened()) {}
+        cut_cells_(&cut_cells),
+        system_(&system),
+        backend_(system.backend) {}
 
-  void assemble(const Box& box, Network<Real>& network) {
-    box_ = box;
-    const auto size = static_cast<std::size_t>(box.size());
-    for (std::vector<Real>& values : link_) values.resize(size);
-    screening_.resize(screened_ ? size : 0);
-    flags_.resize(size);
-    for_each_image(scene_->lattice, box, [&](const Box& image) {
-      const Medium medium(*scene_, image);
-      const CutQuarters quarters(cut_cells_, image);
-      adding_ = image != box;
-      for_each_part(
-          scene_->grid, scene_->material_shapes, image, 1.001,
-          [&](const Box& part, const Layers& layers) { add_part(medium, quarters, layers, part); });
+  void assemble(const Box& chunk) {
+    bool has_repeats = false;
+    for_each_image(scene_->lattice, chunk, [&](const Box& image) { has_repeats = image != chunk; });
+    // The constant background that is there already has whole cells on a seam, and not halves.
+    const bool needs_background = has_repeats || !constant_of(scene_->permittivity);
+    const NetworkViews<Real> network = system_->network->views();
+    for_each_image(scene_->lattice, chunk, [&](const Box& image) {
+      if (image == chunk) return lay(image, network, needs_background);
+      const Layout layout = Layout::dense(image);
+      Network<Real> repeated;
+      for (Field<Real>& link : repeated.link)
+        link = Field<Real>(*backend_, layout, Contents::unset);
+      if (network.screening) repeated.screening = Field<Real>(*backend_, layout, Contents::unset);
+      repeated.flags = Field<Flags>(*backend_, layout, Contents::unset);
+      lay(image, repeated.views(), true);
+      backend_->run(Domain::over(layout),
+                    AddRepeatedNodes<Real>{repeated.views(),
+                                           shift_to_distinct(scene_->lattice, image), network});
     });
-    for (int axis = 0; axis < 3; ++axis) network.link[axis].write(box, link_[axis]);
-    if (screened_) network.screening.write(box, screening_);
-    network.flags.write(box, flags_);
   }
 
   /// Once all chunks are done, since a handover may cross into another.
-  void add_handovers(System<Real>& system) {
+  void add_handovers() {
+    System<Real>& system = *system_;
     const auto leaving = std::partition(
         handovers_.begin(), handovers_.end(),
         [&](const Handover& h) { return system.slabs.owns(scene_->lattice.wrapped(h.to)); });
@@ -118,112 +84,68 @@ class LinkAssembler {
       add_terms(*system.backend, terms[axis], system.network->link[axis].view());
   }
 
-  const Survey& survey() const { return survey_; }
+  const MediumSurvey& survey() const { return survey_; }
 
  private:
-  void add_part(const Medium& medium, const CutQuarters& quarters, const Layers& layers,
-                const Box& part) {
-    Survey survey;
-    std::vector<Handover> handovers;
-    const std::optional<double> constant =
-        layers.cut.empty() && !quarters.touch(part) ? medium.constant(layers.base) : std::nullopt;
-    if (constant) {
-      const double lambda = medium.screening_length(layers.base);
-      const double screening = *constant / (lambda * lambda);
-      fill(part, *constant, screening);
-      flag_seams(medium, layers, part);
-      survey = {*constant, *constant,
-                screening > 0 && has_uncovered_node(*discretization_, part, {})};
-    } else {
-      for_each_node(
-          part, [&](Int3 at) { add_node(medium, layers, at, quarters.at(at), survey, handovers); });
+  void lay(const Box& box, const NetworkViews<Real>& network, bool needs_background) {
+    const Scales& scales = discretization_->scales;
+    const ChunkTables tables(*backend_, *scene_, box);
+    const LinkWriter<Real> writer{tables.view(), scales.link, scales.leak, network};
+    const ChunkBackground background(backend_->for_sampling(), *scene_, box);
+    survey_.merge({background.range().min, larger(background.range().max, 0.0)});
+    if (needs_background) {
+      backend_->run(Domain::over(Layout::dense(box)),
+                    LayBackground<Real>{background.view(), scene_->screening_length, writer});
     }
-    const bool is_known =
-        survey.least >= least_ && survey.most <= most_ && (!survey.screened || any_screening_);
-    if (is_known && handovers.empty()) return;
-    const std::scoped_lock lock(mutex_);
-    handovers_.insert(handovers_.end(), handovers.begin(), handovers.end());
-    survey_.merge(survey);
-    least_ = survey_.least;
-    most_ = survey_.most;
-    any_screening_ = survey_.screened;
+    if (scene_->materials.empty() && background.jumps().empty())
+      return survey_background(*discretization_, box, {}, survey_);
+
+    const MediumBoxFinder finder(*discretization_, *cut_cells_, background.jumps(), box);
+    finder.find(found_);
+    lay_expressions(finder, writer);
+    lay_boxes(writer);
   }
 
-  void add_node(const Medium& medium, const Layers& layers, Int3 at,
-                const Medium::Quarters* quarters, Survey& survey,
-                std::vector<Handover>& handovers) {
-    const Medium::Links links = medium.links_from(layers, at, quarters, handovers);
-    for (const double permittivity : links.permittivity) {
-      if (permittivity > 0) survey.add(permittivity);
-    }
-    const double screening = screened_ ? medium.screening(layers, at) : 0;
-    survey.screened =
-        survey.screened ||
-        (screening > 0 && !discretization_->coverage.covers(scene_->lattice.wrapped(at)));
-    store(at, links.permittivity, screening, links.interfaces);
-  }
-
-  /// A material that ends on a seam makes an interface on its far side too, where no shape is.
-  void flag_seams(const Medium& medium, const Layers& layers, const Box& part) {
-    if (adding_ || scene_->materials.empty()) return;
-    for (int side = 0; side < side_count; ++side) {
-      if (!scene_->lattice.periodic[axis_of(side)]) continue;
-      for_each_node(part.intersection(scene_->lattice.box().face(side)), [&](Int3 at) {
-        flags_[box_.linear_index(at)] = medium.interfaces(layers, at);
-      });
-    }
-  }
-
-  /// Where its cells are alike, all nodes of a row but its ends get the same values.
-  void fill(const Box& part, double permittivity, double screening) {
-    const Box inner = part.intersection(part.with(0, 1, scene_->grid[0].cells()));
-    const int repeats =
-        adding_ || !scene_->grid[0].has_like_cells() ? 0 : larger(inner.extent(0) - 1, 0);
-    for_each_node(part.with(0, 0, 1), [&](Int3 at) {
-      for (at[0] = part.lo[0]; at[0] < part.hi[0]; ++at[0]) {
-        store(at, {permittivity, permittivity, permittivity}, screening, 0);
-        if (at[0] != inner.lo[0] || repeats == 0) continue;
-        const auto repeat = [&, index = box_.linear_index(at)](auto& values) {
-          std::fill_n(values.begin() + index + 1, repeats, values[index]);
-        };
-        std::ranges::for_each(link_, repeat);
-        repeat(flags_);
-        if (screened_) repeat(screening_);
-        at[0] += repeats;
-      }
+  void lay_expressions(const MediumBoxFinder& finder, const LinkWriter<Real>& writer) {
+    std::map<int, std::vector<Box>> all;
+    found_.for_each([&](MediumBoxes& own) {
+      for (const auto& [material, boxes] : std::exchange(own.with_expressions, {}))
+        all[material].insert(all[material].end(), boxes.begin(), boxes.end());
     });
+    for (const auto& [material, boxes] : all) {
+      const ExpressionBoxes sampled(backend_->for_sampling(), *scene_, material, boxes);
+      backend_->run(Domain::list(std::ssize(boxes)), LayExpression<Real>{sampled.view(), writer});
+      survey_.merge(sampled.survey());
+      finder.redo(material, sampled.suspects(), found_);
+    }
   }
 
-  void store(Int3 at, const Vec3& permittivity, double screening, Flags flags) {
-    const Index index = box_.linear_index(adding_ ? scene_->lattice.wrapped(at) : at);
-    const auto put = [&](std::vector<Real>& values, double value) {
-      values[index] = static_cast<Real>(adding_ ? values[index] + value : value);
-    };
-    for (int axis = 0; axis < 3; ++axis) {
-      const double share = at[axis] == scene_->grid[axis].cells() ? 0 : scene_->grid.link(at, axis);
-      put(link_[axis], permittivity[axis] * discretization_->scales.link[axis] * share);
-    }
-    if (screened_)
-      put(screening_, screening * discretization_->scales.leak * scene_->grid.volume(at));
-    if (!adding_) flags_[index] = flags;
+  void lay_boxes(const LinkWriter<Real>& writer) {
+    Index count = 0;
+    found_.for_each([&](const MediumBoxes& own) { count += std::ssize(own.boxes); });
+    if (count > boxes_.layout().size())
+      boxes_ = Field<MediumBox>(*backend_, Layout::list(count + count / 2), Contents::unset);
+    int first = 0;
+    found_.for_each([&](MediumBoxes& own) {
+      boxes_.write(Layout::list(std::ssize(own.boxes)).box.moved({first, 0, 0}), own.boxes);
+      first += static_cast<int>(own.boxes.size());
+      handovers_.insert(handovers_.end(), own.handovers.begin(), own.handovers.end());
+      survey_.merge(own.survey);
+      own.boxes.clear();
+      own.handovers.clear();
+    });
+    backend_->run(Domain::list(count), LayBoxes<Real>{boxes_.view(), writer});
   }
 
   const Discretization* discretization_;
-  std::vector<LinksOfCell> cut_cells_;
   const Scene* scene_;
-  bool screened_;
-  Box box_;
-  bool adding_ = false;  ///< Whether the nodes are repeated ones, which add to their originals.
-  std::array<std::vector<Real>, 3> link_;
-  std::vector<Real> screening_;
-  std::vector<Flags> flags_;
-
-  std::mutex mutex_;
-  Survey survey_;
+  const AssembledCutCells* cut_cells_;
+  System<Real>* system_;
+  Backend* backend_;
+  PerThread<MediumBoxes> found_;
+  Field<MediumBox> boxes_;
+  MediumSurvey survey_;
   std::vector<Handover> handovers_;
-  // Copies that a thread may read without the lock, to see whether it has anything to add.
-  std::atomic<double> least_ = infinity, most_ = 0;
-  std::atomic<bool> any_screening_ = false;
 };
 
 }  // namespace
@@ -231,40 +153,28 @@ class LinkAssembler {
 template <class Real>
 void assemble_links(const Discretization& discretization, System<Real>& system) {
   const Scene& scene = discretization.scene;
-  Backend& backend = *system.backend;
-  Network<Real>& network = *system.network;
-  for (Field<Real>& link : network.link) link = Field<Real>(backend, system.layout());
-  if (scene.is_screened()) network.screening = Field<Real>(backend, system.layout());
-  network.flags = Field<Flags>(backend, system.layout());
-
-  const Box varying = varying_box(scene);
+  lay_constant_background(scene, system);
   AssembledCutCells cut =
-      assemble_cut_cells(discretization, backend, system.slabs, system.layout());
+      assemble_cut_cells(discretization, *system.backend, system.slabs, system.layout());
   system.cut_cells = std::move(cut.terms);
   system.loses_film = cut.loses_film;
-  LinkAssembler<Real> assembler(discretization, std::move(cut.links));
-  const auto lay = [&]<class Operator>(const Operator& op) {
-    backend.run(system.all_nodes(), LayLinks<Operator, Real>{op, network.views()});
-  };
-  if (varying != scene.lattice.box())
-    system.spacings ? lay(system.graded_operator()) : lay(system.uniform);
-  const std::vector<Box> chunks = chunks_of(system.slabs.owned(varying));
+
+  const Box varying =
+      constant_of(scene.permittivity) ? nodes_near_materials(scene) : scene.lattice.box();
+  LinkAssembler<Real> assembler(discretization, cut, system);
+  const std::vector<Box> chunks = set_up_chunks(system.slabs.owned(varying));
   Stage stage("materials", std::ssize(chunks));
   for (const Box& chunk : chunks) {
-    assembler.assemble(chunk, network);
+    assembler.assemble(chunk);
     stage.next();
   }
-  assembler.add_handovers(system);
+  assembler.add_handovers();
+  index_link_rows(scene, system);
 
-  Survey survey;
-  for (const Survey& part : system.team().all_gather(std::vector{assembler.survey()}))
+  MediumSurvey survey;
+  for (const MediumSurvey& part : system.team().all_gather(std::vector{assembler.survey()}))
     survey.merge(part);
-  if (varying != scene.lattice.box()) {
-    survey.add(std::get<Scalar>(scene.permittivity).constant);
-    survey.screened =
-        survey.screened || (system.uniform.screening > 0 &&
-                            has_uncovered_node(discretization, scene.lattice.box(), varying));
-  }
+  survey_background(discretization, scene.lattice.box(), varying, survey);
   system.contrast = survey.most / survey.least;
   system.grounded = system.grounded || survey.screened;
   if (system.contrast > 1e24) {
@@ -277,10 +187,27 @@ void assemble_links(const Discretization& discretization, System<Real>& system) 
 }
 
 Memory link_assembly_memory(const Footprint& size) {
-  const bool varies = !constant_of(size.structure->permittivity);
-  if (!varies && size.structure->materials.empty()) return {};
-  // A background that varies is read and sampled on a chunk and on the planes on both sides of it.
-  return {0, size.chunk * (4 * size.real + sizeof(Flags) + (varies ? 6 * sizeof(double) : 0))};
+  const Structure& structure = *size.structure;
+  const std::vector<Material>& materials = structure.materials;
+  if (constant_of(structure.permittivity) && materials.empty()) return {};
+  // The fields of a chunk's samples: two for a background, and three more for a dataset that is
+  // resampled; seven for a material's expression.
+  const auto* data = std::get_if<Dataset>(&structure.permittivity);
+  const int background = constant_of(structure.permittivity)               ? 0
+                         : data != nullptr && data->grid != structure.grid ? 5
+                                                                           : 2;
+  const bool has_expression = std::ranges::any_of(materials, [](const Material& material) {
+    return material.permittivity && material.permittivity->varies();
+  });
+  const double nodes = set_up_chunk_nodes(size);
+  const double samples = sizeof(double) * nodes * (background + (has_expression ? 7 : 0));
+  // On a flat grid every node repeats. A surface is taken to cut one node in ten.
+  const double repeated =
+      std::ranges::min(structure.distinct_nodes().count) == 1 ? 4 * size.real * nodes : 0;
+  const double boxes = materials.empty() ? 0 : sizeof(MediumBox) * nodes / 10;
+  const double on_host = sizeof(double) * nodes * (data != nullptr ? background : 0);
+  return before_the_vectors(
+      size, Memory{samples + repeated + boxes, on_host + boxes} + ChunkTables::memory(size));
 }
 
 template void assemble_links(const Discretization&, System<float>&);

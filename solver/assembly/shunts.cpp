@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "solver/assembly/shunt_drafts.hpp"
+#include "solver/core/buckets.hpp"
 #include "solver/sampling/medium.hpp"
 
 namespace poisson3d {
@@ -18,12 +19,14 @@ class LinkMedia {
   LinkMedia(const Scene& scene, const Scales& scales, const std::vector<ShuntDraft>& drafts)
       : scene_(&scene), scales_(&scales) {
     if (scene.materials.empty() && constant_of(scene.permittivity)) return;
-    for (const ShuntDraft& draft : drafts) {
+    links_ = parallel_collect<Gap>(std::ssize(drafts), [&](Index i, std::vector<Gap>& links) {
+      const Int3 at = drafts[i].at;
+      if (i > 0 && drafts[i - 1].at == at) return;
       for (int side = 0; side < side_count; ++side) {
-        if (has_link(scene, draft.at, side)) links_.push_back(link_of(draft.at, side));
+        if (has_link(scene, at, side)) links.push_back(link_of(at, side));
       }
-    }
-    std::ranges::sort(links_, {}, order);
+    });
+    parallel_sort(links_, scene.lattice.count[2], [](const Gap& link) { return order(link); });
     const auto is_same = [](const Gap& one, const Gap& other) {
       return order(one) == order(other);
     };
@@ -69,7 +72,8 @@ class LinkMedia {
   }
   double permittivity_of(const Gap& link) const {
     if (links_.empty()) return std::get<Scalar>(scene_->permittivity).constant;
-    const auto found = std::ranges::lower_bound(links_, order(link), {}, order);
+    const auto found = std::ranges::lower_bound(links_, order(link), {},
+                                                [](const Gap& other) { return order(other); });
     return conductances_[found - links_.begin()] /
            (across(link) * scene_->grid[link.axis].conductance(link.at[link.axis], 0, 1, false));
   }
@@ -80,12 +84,9 @@ class LinkMedia {
   std::vector<double> conductances_;
 };
 
-/// One for each node and electrode, in (z, y, x) order. It marks the stations that it drops.
-std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<ShuntDraft> drafts,
+/// One for each node and electrode, from drafts in that order. It marks the stations that it drops.
+std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<ShuntDraft>& drafts,
                                    std::vector<Singularity::Kind>& kinds) {
-  std::ranges::stable_sort(drafts, {}, [](const ShuntDraft& draft) {
-    return std::tuple{draft.at[2], draft.at[1], draft.at[0], draft.electrode, -draft.weight};
-  });
   std::vector<std::optional<double>> values(drafts.size());
   parallel_for(std::ssize(drafts), [&](Index i) { values[i] = media.shunt(drafts[i]); });
   for (std::size_t i = 0; i < drafts.size(); ++i) {
@@ -111,8 +112,12 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, std::vector<ShuntDraf
 
 // A negative shunt first weakens its node's contacts. Multigrid leaves out only what remains of it.
 void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
+  auto first = contacts.begin();
   for (Contact& shunt : shunts) {
-    const auto at_node = contacts_at(contacts, shunt.at);
+    while (first != contacts.end() && place_of(*first) < place_of(shunt)) ++first;
+    const std::span at_node(first, std::find_if(first, contacts.end(), [&](const Contact& next) {
+                              return next.at != shunt.at;
+                            }));
     double held = 0;
     for (const Contact& contact : at_node)
       held += contact.electrode == shunt.electrode ? contact.conductance : 0;
@@ -124,7 +129,7 @@ void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
   }
   std::erase_if(shunts, [](const Contact& shunt) { return shunt.conductance == 0; });
   const auto added = contacts.insert(contacts.end(), shunts.begin(), shunts.end());
-  std::ranges::inplace_merge(contacts, added, {}, place_of);
+  std::ranges::inplace_merge(contacts, added, {}, [](const Contact& c) { return place_of(c); });
 }
 
 ShuntReport report_on(const std::vector<Station>& stations,
@@ -163,12 +168,13 @@ ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage&
       found[i] = draft_shunts(scene, scales, coverage, contacts, stations[i], form);
     for (ShuntDraft& draft : found[i]) draft.station = i;
   });
-  std::vector<ShuntDraft> drafts;
-  for (std::vector<ShuntDraft>& some : found)
-    std::ranges::copy(std::exchange(some, {}), std::back_inserter(drafts));
+  std::vector<ShuntDraft> drafts = concatenated(found);
+  parallel_sort(drafts, scene.lattice.count[2], [](const ShuntDraft& draft) {
+    return std::tuple{draft.at[2], draft.at[1], draft.at[0], draft.electrode, -draft.weight};
+  });
 
   const LinkMedia media(scene, scales, drafts);
-  merge_shunts(finish_drafts(media, std::move(drafts), kinds), contacts);
+  merge_shunts(finish_drafts(media, drafts, kinds), contacts);
   return report_on(stations, kinds);
 }
 

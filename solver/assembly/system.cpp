@@ -1,5 +1,8 @@
 #include "solver/assembly/system.hpp"
 
+#include "solver/assembly/link_storage.hpp"
+#include "solver/model/irregular_nodes.hpp"
+
 namespace poisson3d {
 namespace {
 
@@ -155,7 +158,10 @@ void add_electrodes(const Discretization& discretization, System<Real>& system) 
   std::vector<Span> spans;
   std::ranges::copy_if(discretization.coverage.spans(), std::back_inserter(spans),
                        [&](const Span& span) { return system.slabs.owns(span.first); });
-  const std::vector<Contact> contacts = stored_copies(system.slabs, discretization.contacts);
+  const bool is_split = system.slabs.is_split();
+  const std::vector<Contact> copies =
+      is_split ? stored_copies(system.slabs, discretization.contacts) : std::vector<Contact>();
+  const std::vector<Contact>& contacts = is_split ? copies : discretization.contacts;
   network.spans = Field<Span>(backend, spans);
   network.contacts = Field<Contact>(backend, contacts);
   network.bridges = discretization.bridges;
@@ -180,6 +186,18 @@ void add_ground(const Discretization& discretization, Backend& backend, Network<
                        [&](const std::vector<PointTerm>& terms) {
                          add_terms(backend, terms, network.ground.view());
                        });
+}
+
+std::optional<Box> irregular_nodes_of(const Discretization& discretization) {
+  const std::optional<Box> medium = irregular_medium(discretization.scene);
+  if (!medium) return std::nullopt;
+  Box hull = *medium;
+  for (const Contact& contact : discretization.contacts) {
+    if (!hull.contains(contact.at)) hull = hull.including(contact.at);
+  }
+  for (const Span& span : discretization.coverage.spans())
+    hull = hull.hull({span.first, shifted(span.first, {span.length, 1, 1})});
+  return hull;
 }
 
 }  // namespace
@@ -220,10 +238,10 @@ System<Real> assemble_system(const Discretization& discretization, Backend& back
   assemble_links(discretization, system);
   add_electrodes(discretization, system);
   add_ground(discretization, backend, network);
-  for (const Field<Real>& link : network.link) system.slabs.exchange(link.view());
   system.slabs.exchange(network.flags.view());
-  network.shared_rows = share_rows(backend, system.domain, system.all_nodes().box, network.link[0],
-                                   network.link[1], network.link[2], network.ground);
+  network.shared_rows =
+      share_rows(backend, system.domain, system.all_nodes().box, network.ground, network.flags);
+  system.irregular_nodes = irregular_nodes_of(discretization);
   return system;
 }
 
@@ -233,10 +251,10 @@ Memory system_memory(const Footprint& size) {
                                              : (sizeof(double) + sizeof(float)) *
                                                    static_cast<double>(spacings_box(grid).size());
   if (size.structure->has_one_medium()) return {table, table};
-  const int fields = size.structure->is_screened() ? 5 : 4;  // Three links, ground and screening.
-  return Memory{
-             table + fields * size.field() + sizeof(Flags) * size.nodes + sizeof(int) * size.rows,
-             table} +
+  const int fields = size.structure->is_screened() ? 2 : 1;  // Ground, and screening.
+  return Memory{table + link_bytes(size) + fields * size.field() + sizeof(Flags) * size.nodes +
+                    sizeof(int) * size.rows,
+                table} +
          link_assembly_memory(size);
 }
 

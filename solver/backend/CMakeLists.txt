@@ -1,5 +1,6 @@
 add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp host.cpp slabs.cpp cpu/blas.cpp
-            cpu/cpu_backend.cpp cpu/extremes.cpp cpu/multiply.cpp cpu/sweep.cpp cpu/tiling.cpp
+            cpu/cpu_backend.cpp cpu/extremes.cpp cpu/formula.cpp cpu/multiply.cpp cpu/spread.cpp
+            cpu/sweep.cpp cpu/tiling.cpp
             mpi/launch.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
@@ -32,6 +33,10 @@ add_kernel_family(graph GraphKernel)
 add_kernel_family(merging MergingKernel)
 add_kernel_family(transfers TransferKernel)
 add_kernel_family(cut_cells CutCellKernel)
+add_kernel_family(weighing WeighingKernel)
+add_kernel_family(sampling SamplingKernel)
+add_kernel_family(media MediaKernel)
+add_kernel_family(charges ChargeKernel)
 add_kernel_family(blocks BlockKernel<GradedOperator>)
 foreach(real float double)
   add_kernel_family(network NetworkKernel<${real}>)
@@ -48,7 +53,7 @@ endforeach()
 if(POISSON3D_HAS_CUDA)
   target_sources(poisson3d_backend PRIVATE cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
                  cuda/extremes.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/prefix_sums.cu cuda/resident_sweep.cu
-                 cuda/single_sweep.cu cuda/sweep.cu)
+                 cuda/shell_sweep.cu cuda/single_sweep.cu cuda/spread.cu cuda/sweep.cu)
   target_compile_definitions(poisson3d_backend PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:POISSON3D_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}">)
   target_link_libraries(poisson3d_backend PRIVATE CUDA::cudart_static)

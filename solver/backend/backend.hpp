@@ -50,6 +50,12 @@ class Backend {
   /// Replaces each count of a field with no padding by `start` plus the sum of those before it.
   virtual void prefix_sums(const View<int>& counts, int start) = 0;
 
+  /// Its sums are the same on every run.
+  virtual void spread(const Spreading& spreading) = 0;
+
+  /// The back end that samples and checks the inputs, chunk by chunk: this one, unless it is dry.
+  virtual Backend& for_sampling() { return *this; }
+
   /// The tuned Jacobi loop. It gives the bits of `sweep_generic`.
   virtual SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) = 0;
   SweepReport sweep_generic(const Domain& domain, const AnyPrecision<Sweeps>& sweeps);

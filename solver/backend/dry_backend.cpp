@@ -16,6 +16,8 @@ class DryBackend final : public Backend {
     return std::nullopt;
   }
   void prefix_sums(const View<int>& /*counts*/, int /*start*/) override {}
+  void spread(const Spreading& /*spreading*/) override {}
+  Backend& for_sampling() override { return *sampler_; }
   SweepReport sweep(const Domain& /*domain*/, const AnyPrecision<Sweeps>& /*sweeps*/) override {
     return {};
   }
@@ -29,6 +31,8 @@ class DryBackend final : public Backend {
   void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
   void upload(const Region& /*to*/, const void* /*from*/) override {}
   void download(void* /*to*/, const Region& /*from*/) override {}
+
+  std::unique_ptr<Backend> sampler_ = make_cpu_backend();
 };
 
 }  // namespace

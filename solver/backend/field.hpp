@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solver/backend/backend.hpp"
+#include "solver/core/host_array.hpp"
 
 namespace poisson3d {
 
@@ -80,7 +81,9 @@ class Field {
     if (check(box, values.size())) backend_->download(values.data(), region(box));
   }
   std::vector<T> read(const Box& box) const {
-    std::vector<T> values(static_cast<std::size_t>(box.size()));
+    std::vector<T> values;
+    reserve_in_huge_pages(values, static_cast<std::size_t>(box.size()));
+    values.resize(static_cast<std::size_t>(box.size()));
     read(box, values);
     return values;
   }

@@ -2,9 +2,11 @@
 
 // The arguments and results of the operations that are more than one kernel over a domain.
 
+#include <optional>
 #include <variant>
 #include <vector>
 
+#include "solver/kernels/charges.hpp"
 #include "solver/kernels/jacobi.hpp"
 
 namespace poisson3d {
@@ -23,12 +25,16 @@ struct Sweeps {
   int checks = 0;                    ///< With none, `count` sweeps run and the host does not wait.
   /// The batch ends at the first check whose max change is at most this, or is not finite.
   double threshold = -1;
+  /// Asks for `SweepReport::projection`. The load must be dense, and no wall a mirror.
+  bool projects = false;
 };
 
 struct SweepReport {
   std::vector<double> changes;  ///< One for each check that ran.
   bool swapped = false;         ///< The last iterate is in `spare`.
   int lag = 1;                  ///< How many sweeps older the other field is.
+  /// What `Project` yields for the load and the last iterate, if the back end found it on its way.
+  std::optional<Totals> projection{};
 };
 
 /// Whether a check's max change ends a batch.
@@ -81,7 +87,15 @@ struct LineProduct {
   View<Real> to;  ///< Of the same layout as `from`.
 };
 
-template <template <class> class Operation>
-using AnyPrecision = std::variant<Operation<float>, Operation<double>>;
+/// Adds the trilinear shares of some point charges to those of their nodes that lie in a field.
+struct Spreading {
+  Lattice lattice;
+  View<const PlacedCharge> charges;
+  int count = 0;  ///< Of those, from the first on. It is above 0.
+  View<double> field;
+};
+
+template <template <class> class Work>
+using AnyPrecision = std::variant<Work<float>, Work<double>>;
 
 }  // namespace poisson3d

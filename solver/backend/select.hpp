@@ -11,7 +11,8 @@ std::unique_ptr<Backend> make_cpu_backend();
 /// Throws an `InputError` that names the cause if that GPU cannot be used.
 std::unique_ptr<Backend> make_cuda_backend(int device);
 
-/// Holds no memory and runs nothing. Assembling on it checks a problem of any size.
+/// Holds no field of the grid, and runs only what samples the inputs. Assembling on it checks a
+/// problem of any size.
 std::unique_ptr<Backend> make_dry_backend();
 
 bool built_with_cuda();

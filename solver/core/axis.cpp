@@ -186,14 +186,6 @@ double Axis::uneven_index(double coordinate) const {
   return periods * cells() + below + (way <= tolerance() ? 0 : way / step(below));
 }
 
-double Axis::index(double coordinate) const {
-  if (is_flat()) return 0;
-  if (!is_even_) return uneven_index(coordinate);
-  const double exact = (coordinate - start_) / spacing_;
-  const double nearest = std::round(exact);
-  return std::fabs(exact - nearest) <= snap_distance ? nearest : exact;
-}
-
 bool Axis::spans(double coordinate) const {
   const double at = index(coordinate);
   return at >= 0 && at <= cells();
@@ -203,12 +195,6 @@ double Axis::wrapped(double coordinate) const {
   if (is_flat()) return start_;
   if (spans(coordinate)) return coordinate;
   return coordinate - length() * std::floor((coordinate - start_) / length());
-}
-
-Axis::Between Axis::locate(double coordinate) const {
-  const double at = index(coordinate);
-  const double below = std::floor(at);
-  return {static_cast<int>(below), at - below};
 }
 
 bool Axis::operator==(const Axis& other) const {

@@ -59,7 +59,13 @@ class Axis {
   }
   std::vector<double> coordinates() const;
   /// The reverse, moved onto a node that the coordinate all but touches.
-  double index(double coordinate) const;
+  double index(double coordinate) const {
+    if (is_flat()) return 0;
+    if (!is_even_) return uneven_index(coordinate);
+    const double exact = (coordinate - start_) / spacing_;
+    const double nearest = std::rint(exact);
+    return std::fabs(exact - nearest) <= snap_distance ? nearest : exact;
+  }
   /// Where the face of a link lies. For the links -1 and `cells()`, it is the wall.
   double face(int link) const;
 
@@ -106,7 +112,11 @@ class Axis {
     int below = 0;
     double fraction = 0;
   };
-  Between locate(double coordinate) const;
+  Between locate(double coordinate) const {
+    const double at = index(coordinate);
+    const double below = std::floor(at);
+    return {static_cast<int>(below), at - below};
+  }
 
   /// Whether the nodes lie in the same places.
   bool operator==(const Axis& other) const;

@@ -25,6 +25,8 @@ POISSON_HD std::array<int, 2> axes_across(int axis) {
   return {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2};
 }
 
+POISSON_HD Int3 shifted(Int3 at, Int3 by) { return {at[0] + by[0], at[1] + by[1], at[2] + by[2]}; }
+
 /// The nodes from `lo` up to, and not including, `hi`, in the whole grid's indices.
 struct Box {
   Int3 lo{};
@@ -41,6 +43,7 @@ struct Box {
   POISSON_HD bool contains(Int3 at) const {
     return spans(0, at[0]) && spans(1, at[1]) && spans(2, at[2]);
   }
+  POISSON_HD Int3 last() const { return shifted(hi, {-1, -1, -1}); }
 
   /// A node's place when the box is listed in (z, y, x) order, and the reverse.
   POISSON_HD Index linear_index(Int3 at) const {
@@ -54,26 +57,25 @@ struct Box {
   }
 
   /// This box with another range on one axis.
-  Box with(int axis, int from, int to) const {
+  POISSON_HD Box with(int axis, int from, int to) const {
     Box part = *this;
     part.lo[axis] = from;
     part.hi[axis] = to;
     return part;
   }
 
-  Box moved(Int3 by) const {
-    return {{lo[0] + by[0], lo[1] + by[1], lo[2] + by[2]},
-            {hi[0] + by[0], hi[1] + by[1], hi[2] + by[2]}};
-  }
+  Box moved(Int3 by) const { return {shifted(lo, by), shifted(hi, by)}; }
+  /// With so many more nodes on each side.
+  Box grown(int by) const { return {shifted(lo, {-by, -by, -by}), shifted(hi, {by, by, by})}; }
 
   /// The outermost layer of nodes on one side.
-  Box face(int side) const {
+  POISSON_HD Box face(int side) const {
     const int axis = axis_of(side);
     const int index = is_upper(side) ? hi[axis] - 1 : lo[axis];
     return with(axis, index, index + 1);
   }
 
-  Box intersection(const Box& other) const {
+  POISSON_HD Box intersection(const Box& other) const {
     Box common;
     for (int axis = 0; axis < 3; ++axis) {
       common.lo[axis] = larger(lo[axis], other.lo[axis]);
@@ -92,12 +94,16 @@ struct Box {
     return hull;
   }
 
+  Box hull(const Box& other) const {
+    return other.empty() ? *this : including(other.lo).including(other.last());
+  }
+
   bool operator==(const Box&) const = default;
 };
 
 /// Calls `visit(node)` for each node of `box`, in (z, y, x) order.
 template <class Visit>
-void for_each_node(const Box& box, Visit&& visit) {
+POISSON_SHARED void for_each_node(const Box& box, Visit&& visit) {
   for (int k = box.lo[2]; k < box.hi[2]; ++k) {
     for (int j = box.lo[1]; j < box.hi[1]; ++j) {
       for (int i = box.lo[0]; i < box.hi[0]; ++i) visit(Int3{i, j, k});

@@ -17,7 +17,7 @@ class Cholesky {
   Cholesky() = default;
   /// It reads the lower triangle. A trace of `floor` is added to the diagonal, so that a direction
   /// that the matrix says nothing of comes out as 0.
-  Cholesky(const Matrix& matrix, const Vector& floor) {
+  POISSON_HD Cholesky(const Matrix& matrix, const Vector& floor) {
     for (int i = 0; i < Size; ++i) {
       for (int j = 0; j <= i; ++j) {
         double rest = matrix[i][j];
@@ -29,20 +29,20 @@ class Cholesky {
   }
 
   /// Adds weight v v' to a lower triangle.
-  static void add_square(Matrix& matrix, double weight, const Vector& v) {
+  static POISSON_HD void add_square(Matrix& matrix, double weight, const Vector& v) {
     for (int i = 0; i < Size; ++i) {
       for (int j = 0; j <= i; ++j) matrix[i][j] += weight * v[i] * v[j];
     }
   }
 
   /// Of L.
-  Vector column(int j) const {
+  POISSON_HD Vector column(int j) const {
     Vector entries{};
     for (int i = j; i < Size; ++i) entries[i] = lower_[i][j];
     return entries;
   }
   /// The inverse of L times a vector.
-  Vector solve_lower(Vector vector) const {
+  POISSON_HD Vector solve_lower(Vector vector) const {
     for (int i = 0; i < Size; ++i) {
       for (int j = 0; j < i; ++j) vector[i] -= lower_[i][j] * vector[j];
       vector[i] /= lower_[i][i];
@@ -50,7 +50,7 @@ class Cholesky {
     return vector;
   }
   /// The inverse of the whole matrix times a vector.
-  Vector solve(const Vector& vector) const {
+  POISSON_HD Vector solve(const Vector& vector) const {
     Vector result = solve_lower(vector);
     for (int i = Size - 1; i >= 0; --i) {
       for (int j = i + 1; j < Size; ++j) result[i] -= lower_[j][i] * result[j];

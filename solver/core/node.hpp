@@ -56,14 +56,16 @@ struct Domain {
   static Domain over(const Layout& layout) { return over(layout, layout.box); }
   static Domain list(Index count) { return over(Layout::list(count)); }
 
-  /// Some of the planes, with the neighbours that they have here.
-  Domain planes(int from, int to) const {
-    Domain part = *this;
-    part.box = box.with(2, from, to);
-    if (from > box.lo[2]) part.beyond[lower_side(2)] = from - 1;
-    if (to < box.hi[2]) part.beyond[upper_side(2)] = to;
-    return part;
+  /// A range along y or z, with the neighbours that it has here.
+  Domain part(int axis, int from, int to) const {
+    Domain some = *this;
+    some.box = box.with(axis, from, to);
+    if (from > box.lo[axis]) some.beyond[lower_side(axis)] = from - 1;
+    if (to < box.hi[axis]) some.beyond[upper_side(axis)] = to;
+    return some;
   }
+  Domain planes(int from, int to) const { return part(2, from, to); }
+  Domain without_marks() const { return {layout, box, beyond, irregular_sides, {}}; }
 
   /// The sides of `box` that an index touches on one axis.
   POISSON_HD unsigned sides(int axis, int index) const {

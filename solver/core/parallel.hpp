@@ -2,11 +2,14 @@
 
 // Walking boxes of nodes on the host.
 
+#include <omp.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
 #include "solver/core/chunks.hpp"
+#include "solver/core/host_array.hpp"
 #include "solver/core/lattice.hpp"
 #include "solver/core/stage.hpp"
 
@@ -35,6 +38,58 @@ void parallel_for(Index count, Work&& work) {
   }
   if (error) std::rethrow_exception(error);
 }
+
+/// Calls `work(block, first, end)` for runs of `length` numbers below `count`, on all threads.
+template <class Work>
+void parallel_for_blocks(Index count, Index length, Work&& work) {
+  parallel_for(divide_up(count, length), [&](Index block) {
+    work(block, block * length, std::min(block * length + length, count));
+  });
+}
+
+/// The lists, one after another. It clears them.
+template <class T>
+std::vector<T> concatenated(std::vector<std::vector<T>>& lists) {
+  std::size_t total = 0;
+  for (const std::vector<T>& list : lists) total += list.size();
+  std::vector<T> all;
+  reserve_in_huge_pages(all, total);
+  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  lists.clear();
+  return all;
+}
+
+/// What `work(i, found)` appends for each i below `count`, in that order. It runs on all threads.
+template <class T, class Work>
+std::vector<T> parallel_collect(Index count, Work&& work) {
+  const Index length = std::max<Index>(count / 256, 256);
+  std::vector<std::vector<T>> lists(static_cast<std::size_t>(divide_up(count, length)));
+  parallel_for_blocks(count, length, [&](Index block, Index first, Index end) {
+    std::vector<T> found;
+    for (Index i = first; i < end; ++i) work(i, found);
+    lists[block] = std::move(found);
+  });
+  return concatenated(lists);
+}
+
+/// A value for each thread of a `parallel_for`.
+template <class T>
+class PerThread {
+ public:
+  T& own() { return slots_[omp_get_thread_num()].value; }
+
+  template <class Visit>
+  void for_each(Visit&& visit) {
+    for (Slot& slot : slots_) visit(slot.value);
+  }
+
+ private:
+  struct alignas(128) Slot {  // No two share a line of the cache.
+    T value;
+  };
+
+  std::vector<Slot> slots_{static_cast<std::size_t>(omp_get_max_threads())};
+};
 
 /// Calls `visit(node, index)` for each node of a box and its linear index, on all threads.
 template <class Visit>

@@ -11,6 +11,20 @@
 #define POISSON_HD inline __attribute__((always_inline))
 #endif
 
+/// Marks a template that kernels may call, and that the host may also give callbacks of its own.
+#ifdef __CUDACC__
+#define POISSON_SHARED __host__ __device__ __forceinline__
+#else
+#define POISSON_SHARED
+#endif
+
+/// For a long function, of which each back end keeps one copy.
+#ifdef __CUDACC__
+#define POISSON_OUTLINED __host__ __device__ __noinline__
+#else
+#define POISSON_OUTLINED __attribute__((noinline, flatten))
+#endif
+
 /// Unrolls a short loop whole, so that the arrays that it indexes stay in registers.
 #if defined(__CUDA_ARCH__)
 #define POISSON_UNROLL _Pragma("unroll")

@@ -26,10 +26,25 @@ class View {
   POISSON_HD explicit operator bool() const { return data_ != nullptr; }
   POISSON_HD const Box& box() const { return layout_.box; }
 
+  /// The same elements, for a domain whose layout starts at a later plane.
+  View from_plane(int plane) const {
+    const Box& all = layout_.box;
+    return {data_ + (plane - all.lo[2]) * layout_.plane,
+            {all.with(2, plane, all.hi[2]), layout_.pitch, layout_.plane}};
+  }
+
   /// The node's own element, and its neighbour's. The field must have the domain's layout.
   POISSON_HD Element operator[](const Node& n) const { return element(n.offset_); }
   POISSON_HD Element beside(const Node& n, int side) const {
     return element(n.offset_, n.steps_[side]);
+  }
+
+  /// The same for the node that lies some planes below, in a field that may have fewer planes.
+  POISSON_HD Element lowered(const Node& n, int planes) const {
+    return element(n.offset_ - planes * layout_.plane);
+  }
+  POISSON_HD Element lowered_beside(const Node& n, int planes, int side) const {
+    return element(n.offset_ - planes * layout_.plane, n.steps_[side]);
   }
 
   /// Any element of a field of any layout; the node shows that the caller is a kernel.

@@ -215,15 +215,24 @@ void warn_of_undone_properties(const Scene& scene, Warnings& warnings) {
 
 void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_charge,
                                Warnings& warnings) {
+  // With no electrode, a charge that lies well within the walls needs no closer look.
+  const Bounds inner = Bounds::of(scene.stated.grid).grown(scene.frame.tolerance, -10);
+  const auto where = [&](const Vec3& point) {
+    if (inner.meets(Bounds::at(point)) && scene.electrodes.empty()) return std::string();
+    return conductor_at(scene, scene.stated.inside(point).value_or(point));
+  };
   Index swallowed = 0;
   for (const Charges& list : space_charge.charges) {
-    for (const PointCharge& charge : list.points) {
-      const std::string where =
-          conductor_at(scene, scene.stated.inside(charge.at).value_or(charge.at));
-      if (where.empty() || ++swallowed > 1) continue;
-      warnings.push_back("the charge at " + point_text(charge.at) + " lies " + where +
+    const std::vector<int> rows =
+        parallel_collect<int>(std::ssize(list.points), [&](Index row, std::vector<int>& found) {
+          if (!where(list.points[row].at).empty()) found.push_back(static_cast<int>(row));
+        });
+    if (swallowed == 0 && !rows.empty()) {
+      const Vec3& first = list.points[rows.front()].at;
+      warnings.push_back("the charge at " + point_text(first) + " lies " + where(first) +
                          ", and becomes part of its charge");
     }
+    swallowed += std::ssize(rows);
   }
   if (swallowed > 1)
     warnings.back() += "; " + std::to_string(swallowed - 1) + " more lie on conductors too";
@@ -233,7 +242,9 @@ std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& dis
                                                        const Sources& sources) {
   const Scene& scene = discretization.scene;
   std::set<std::array<int, 2>> touching;
+  const Box free = scene.free_box();
   for (const Contact& contact : discretization.contacts) {
+    if (free.contains(contact.at)) continue;
     const unsigned walls = scene.fixed_walls_at(contact.at) & ~axis_bits(axis_of(contact.side));
     if (walls == 0 || contact.is_shunt()) continue;
     const Drive& drive = sources.electrodes[contact.electrode];

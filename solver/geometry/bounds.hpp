@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solver/core/grid.hpp"
-#include "solver/geometry/vectors.hpp"
+#include "solver/core/vectors.hpp"
 
 namespace poisson3d {
 
@@ -24,7 +24,7 @@ struct Bounds {
     result.lo[axis_of(side)] = result.hi[axis_of(side)] = place_of(side);
     return result;
   }
-  Vec3 centre() const { return {(lo[0] + hi[0]) / 2, (lo[1] + hi[1]) / 2, (lo[2] + hi[2]) / 2}; }
+  Vec3 centre() const { return midway(lo, hi); }
   /// Bit `axis` of its number says that it lies at the upper end of that axis.
   Vec3 corner(int number) const {
     const auto along = [&](int axis) { return (number >> axis & 1) == 0 ? lo[axis] : hi[axis]; };

@@ -26,10 +26,10 @@ class Cylinder final : public Shape {
   }
   bool add_faces(std::vector<Face>& faces) const override {
     const auto& [base, direction, length, radius] = size_;
-    faces.push_back({Face::Kind::cylinder, base, direction, radius});
-    faces.push_back({Face::Kind::plane, base, direction});
+    faces.push_back({{Face::Kind::cylinder, base, direction, radius}});
+    faces.push_back({{Face::Kind::plane, base, direction}});
     if (length > 0)
-      faces.push_back({Face::Kind::plane, moved_by(base, direction, length), direction});
+      faces.push_back({{Face::Kind::plane, moved_by(base, direction, length), direction}});
     return true;
   }
 

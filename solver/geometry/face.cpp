@@ -9,12 +9,6 @@ std::optional<int> Face::square_axis() const {
   return std::nullopt;
 }
 
-Vec3 Face::normal(const Vec3& point) const {
-  if (is_plane()) return direction;
-  const Vec3 way = across_part(way_between(origin, point));
-  return dot(way, way) > 0 ? normalised(way) : at_right_angles_to(direction);
-}
-
 // The height is convex. So it lies above its tangent plane, and is largest in a corner.
 Interval Face::heights_in(const Bounds& region) const {
   const Vec3 centre = region.centre();
@@ -44,15 +38,15 @@ bool Face::add_section(int axis, double coordinate, std::vector<Face>& faces) co
     point[axis] = coordinate;
     const Vec3 slope = moved_by(direction, unit_vector(axis), -direction[axis]);
     point = moved_by(point, slope, -height(point) / dot(slope, slope));
-    faces.push_back({Kind::plane, point, normalised(slope)});
+    faces.push_back({{Kind::plane, point, normalised(slope)}});
   } else if (kind == Kind::sphere) {
-    if (half_chord > 0) faces.push_back({Kind::cylinder, origin, unit_vector(axis), half_chord});
+    if (half_chord > 0) faces.push_back({{Kind::cylinder, origin, unit_vector(axis), half_chord}});
   } else if (are_parallel(direction, unit_vector(axis))) {
     faces.push_back(*this);
   } else if (std::fabs(direction[axis]) <= least_angle) {
     const Vec3 sideways = cross(direction, unit_vector(axis));
     for (const double way : {-half_chord, half_chord})
-      faces.push_back({Kind::plane, moved_by(origin, sideways, way), sideways});
+      faces.push_back({{Kind::plane, moved_by(origin, sideways, way), sideways}});
   } else {
     return false;  // An ellipse.
   }

@@ -13,7 +13,7 @@ class Sphere final : public Shape {
   double radius_along(int /*axis*/) const override { return radius_; }
   bool is_sheet(const Frame& /*frame*/) const override { return false; }
   bool add_faces(std::vector<Face>& faces) const override {
-    faces.push_back({Face::Kind::sphere, center_, {}, radius_});
+    faces.push_back({{Face::Kind::sphere, center_, {}, radius_}});
     return true;
   }
 

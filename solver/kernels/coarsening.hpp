@@ -199,9 +199,36 @@ struct ShareRows {
   }
 };
 
+/// Over the rows: gives each the entry of its plane, from a list that starts at the first of them.
+struct SpreadOverPlanes {
+  static constexpr bool is_scalar = true;
+
+  View<const int> planes;
+  View<int> rows;
+
+  POISSON_HD void operator()(const Node& n) const {
+    rows[n] = planes.item(n, n.at()[2] - rows.box().lo[2]);
+  }
+};
+
+/// Over the rows of a domain: finds `LinkRows::under`.
+struct FindRowsUnder {
+  static constexpr bool is_scalar = true;
+
+  int plane_under_first;
+  View<const int> own;
+  View<int> under;
+
+  POISSON_HD void operator()(const Node& n) const {
+    const int way = has_side(n.sides(), lower_side(2)) ? n.at()[2] - plane_under_first : 1;
+    under[n] = way + own.beside(n, lower_side(2));
+  }
+};
+
 using CoarseningKernel =
     std::variant<MarkChangedRows<float>, MarkChangedRows<double>, MarkChangedRows<std::uint32_t>,
-                 ShareRows, Coarsen<SystemCells<UniformOperator>>,
+                 MarkChangedRows<Flags>, ShareRows, SpreadOverPlanes, FindRowsUnder,
+                 Coarsen<SystemCells<UniformOperator>>,
                  Coarsen<SystemCells<NetworkOperator<float>>>,
                  Coarsen<SystemCells<NetworkOperator<double>>>, Coarsen<StoredCells>,
                  Pack<SystemCells<NetworkOperator<float>>>,

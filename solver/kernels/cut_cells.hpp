@@ -5,7 +5,7 @@
 //   sum of y_k^2 over six k  -  sum of q_k^2 over three k
 //
 // to u'Au, where y_k and q_k are weighted sums of potentials around the cell: see
-// assembly/cut_cell_energy.hpp. The bulk's kernels know nothing of these terms. The few flows that
+// cut_cell_energy.hpp. The bulk's kernels know nothing of these terms. The few flows that
 // they cause are worked out here, over lists, and put in before or after such a kernel.
 
 #include <variant>

@@ -27,6 +27,15 @@ struct Pairing {
   POISSON_HD int parent(int axis, int child) const {
     return (child - fine.lo[axis]) >> shift[axis];
   }
+  /// The whole rows of the next level that have a child among some nodes.
+  Box rows_of_parents(Box nodes) const {
+    nodes = nodes.with(0, fine.lo[0], fine.hi[0]).intersection(fine);
+    Box parents;
+    for (int axis = 0; axis < 3 && !nodes.empty(); ++axis)
+      parents =
+          parents.with(axis, parent(axis, nodes.lo[axis]), parent(axis, nodes.hi[axis] - 1) + 1);
+    return parents;
+  }
   /// Whether a coarse node has two children along x; away from the row's end this is a constant.
   template <int Shift>
   POISSON_HD bool pairs_along_x(const Node& n) const {
@@ -71,6 +80,57 @@ struct Restrict {
     const auto second_plane = static_cast<Real>(k1 - k0);
     coarse[n] = (row(j0, k0) + second_row * row(j1, k0)) +
                 second_plane * (row(j0, k1) + second_row * row(j1, k1));
+  }
+};
+
+/// `Defect` and `Restrict` in one pass, for a uniform medium between fixed or periodic walls whose
+/// nodes pair up along x. The flows among a node's children cancel, so only the outer ones count.
+template <class Real>
+struct RestrictDefect {
+  UniformOperator op;
+  Domain fine;
+  Pairing pairing;
+  View<const Real> r;
+  View<const Real> z;
+  View<Real> coarse;
+
+  POISSON_HD void operator()(const Node& n) const {
+    const Int3 at = n.at();
+    const int i = pairing.fine.lo[0] + 2 * at[0];
+    const bool paired = pairing.pairs_along_x<1>(n);
+    const int last = paired ? i + 1 : i;
+    const int west = has_side(n.sides(), lower_side(0)) ? fine.beyond[lower_side(0)] : i - 1;
+    const int east = has_side(n.sides(), upper_side(0)) ? fine.beyond[upper_side(0)] : i + 2;
+    const int j0 = pairing.first_child(1, at[1]);
+    const int j1 = pairing.last_child(1, at[1]);
+    const int k0 = pairing.first_child(2, at[2]);
+    const int k1 = pairing.last_child(2, at[2]);
+    const int south = j0 + fine.step(lower_side(1), j0);
+    const int north = j1 + fine.step(upper_side(1), j1);
+    const int below = k0 + fine.step(lower_side(2), k0);
+    const int above = k1 + fine.step(upper_side(2), k1);
+    const auto link = [&](int axis) { return static_cast<Real>(op.link[axis]); };
+
+    const auto pair = [&](const View<const Real>& field, int j, int k) {
+      return field.at(n, {i, j, k}) + (paired ? field.at(n, {last, j, k}) : Real{0});
+    };
+    const auto row = [&](int j, int k) {
+      const Real along_x = (z.at(n, {i, j, k}) - z.at(n, {west, j, k})) +
+                           (z.at(n, {last, j, k}) - z.at(n, {east, j, k}));
+      return pair(r, j, k) - static_cast<Real>(op.screening) * pair(z, j, k) - link(0) * along_x;
+    };
+    // As in `Restrict`, a single child is read twice and counted once.
+    const auto second_row = static_cast<Real>(j1 - j0);
+    const auto plane = [&](int k) {
+      const Real along_y =
+          (pair(z, j0, k) - pair(z, south, k)) + (pair(z, j1, k) - pair(z, north, k));
+      return row(j0, k) + second_row * row(j1, k) - link(1) * along_y;
+    };
+    const auto along_z = [&](int j) {
+      return (pair(z, j, k0) - pair(z, j, below)) + (pair(z, j, k1) - pair(z, j, above));
+    };
+    coarse[n] = plane(k0) + static_cast<Real>(k1 - k0) * plane(k1) -
+                link(2) * (along_z(j0) + second_row * along_z(j1));
   }
 };
 
@@ -187,8 +247,9 @@ struct ApplyInverse {
 template <class Real>
 using CycleKernel =
     std::variant<Defect<UniformOperator, Real>, Defect<PackedOperator, Real>, Restrict<Real, 0>,
-                 Restrict<Real, 1>, Prolong<Real, 0>, Prolong<Real, 1>, Smooth<Real>,
-                 Untallied<Smooth<Real>>, SmoothZero<Real>, Project<Real>, ApplyInverse<Real>>;
+                 Restrict<Real, 1>, RestrictDefect<Real>, Prolong<Real, 0>, Prolong<Real, 1>,
+                 Smooth<Real>, Untallied<Smooth<Real>>, SmoothZero<Real>, Project<Real>,
+                 ApplyInverse<Real>>;
 
 template <class Real>
 using GradedCycleKernel =

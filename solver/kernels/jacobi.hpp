@@ -9,6 +9,32 @@
 
 namespace poisson3d {
 
+/// The face terms of all the walls that a node lies on.
+template <class Real>
+struct WallTerm {
+  Real ground = 0;
+  Real inflow = 0;
+
+  // The inflows lie as the grounds do, and a node is on at most one wall of an axis. With any
+  // longer loop than this, the GPU's tuned sweeps run out of registers and lose a third of their
+  // speed.
+  static POISSON_HD WallTerm at(const Load<Real>& load, const Faces& walls, const Node& n,
+                                Int3 node) {
+    const unsigned touched = walls.touched(node);
+    double grounds = 0;
+    double inflows = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((touched & axis_bits(axis)) == 0) continue;
+      const int lower = lower_side(axis);
+      const Index to_upper = walls.first[upper_side(axis)] - walls.first[lower];
+      const Index place = walls.place(node, lower) + (has_side(touched, lower) ? 0 : to_upper);
+      grounds += walls.terms.item(n, place);
+      if (load.inflow.sides != 0) inflows += load.inflow.terms.item(n, place);
+    }
+    return {static_cast<Real>(grounds), static_cast<Real>(inflows)};
+  }
+};
+
 /// The arithmetic of one weighted Jacobi update in a uniform medium. Every loop, generic or tuned,
 /// calls these functions and no others, and the compilers contract nothing, so all give the same
 /// bits. Opposite neighbours are added first, so a mirror image gives its original's bits too.
@@ -45,24 +71,14 @@ struct Relaxation {
     load.points.for_each_at(n, at, [&](const PointTerm& term) {
       value = add_source(value, static_cast<Real>(term.value));
     });
-    const unsigned touched = walls.touched(at);
-    if (touched == 0) return value;
-    // The inflows lie as the grounds do, and a node is on at most one wall of an axis. With any
-    // longer loop than this, the GPU's tuned sweeps run out of registers and lose a third of their
-    // speed.
-    double grounds = 0;
-    double inflows = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      if ((touched & axis_bits(axis)) == 0) continue;
-      const int lower = lower_side(axis);
-      const Index to_upper = walls.first[upper_side(axis)] - walls.first[lower];
-      const Index place = walls.place(at, lower) + (has_side(touched, lower) ? 0 : to_upper);
-      grounds += walls.terms.item(n, place);
-      if (load.inflow.sides != 0) inflows += load.inflow.terms.item(n, place);
-    }
-    const auto ground = static_cast<Real>(grounds);
-    if (load.inflow.sides != 0) value = add_source(value, static_cast<Real>(inflows));
-    return std::fma(keep * ground, centre, value) / (1 + ground);
+    if (walls.touched(at) == 0) return value;
+    return add_wall_term(load, WallTerm<Real>::at(load, walls, n, at), value, centre);
+  }
+
+  POISSON_HD Real add_wall_term(const Load<Real>& load, const WallTerm<Real>& term, Real value,
+                                Real centre) const {
+    if (load.inflow.sides != 0) value = add_source(value, term.inflow);
+    return std::fma(keep * term.ground, centre, value) / (1 + term.ground);
   }
 };
 

@@ -3,16 +3,19 @@
 #include <variant>
 
 #include "solver/kernels/analysis.hpp"
+#include "solver/kernels/charges.hpp"
 #include "solver/kernels/coarsening.hpp"
 #include "solver/kernels/cut_cells.hpp"
 #include "solver/kernels/cycle.hpp"
 #include "solver/kernels/jacobi.hpp"
 #include "solver/kernels/krylov.hpp"
+#include "solver/kernels/media.hpp"
 #include "solver/kernels/merging.hpp"
 #include "solver/kernels/network.hpp"
 #include "solver/kernels/separable.hpp"
 #include "solver/kernels/transfers.hpp"
 #include "solver/kernels/vectors.hpp"
+#include "solver/kernels/weighing.hpp"
 
 namespace poisson3d {
 
@@ -25,6 +28,7 @@ using Kernel = std::variant<
     SeparableKernel<float>, SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>,
     RelaxKernel<float>, RelaxKernel<double>, GradedCycleKernel<float>, GradedCycleKernel<double>,
     GraphKernel, MergingKernel, TransferKernel, BlockKernel<GradedOperator>,
-    BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>, CutCellKernel>;
+    BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>, CutCellKernel,
+    SamplingKernel, MediaKernel, ChargeKernel, WeighingKernel>;
 
 }  // namespace poisson3d

@@ -20,14 +20,17 @@ struct NetworkViews {
 template <class Operator, class Real>
 struct LayLinks {
   Operator medium;
-  NetworkViews<Real> network;
+  std::array<View<Real>, 3> link;  ///< Both of these are optional.
+  View<Real> screening;
+
+  POISSON_HD std::array<bool, 2> options() const { return {bool(link[0]), bool(screening)}; }
 
   POISSON_HD void operator()(const Node& n) const {
     POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      network.link[axis][n] = static_cast<Real>(medium.conductance(n, n.at(), axis));
+      if (link[0]) link[axis][n] = static_cast<Real>(medium.conductance(n, n.at(), axis));
     }
-    if (network.screening) network.screening[n] = static_cast<Real>(medium.leak(n, n.at()));
+    if (screening) screening[n] = static_cast<Real>(medium.leak(n, n.at()));
   }
 };
 
@@ -42,15 +45,13 @@ struct CoverSpans {
   POISSON_HD void operator()(const Node& n) const {
     const Span span = spans[n];
     for (Int3 at = span.first; at[0] < span.first[0] + span.length; ++at[0]) {
-      POISSON_UNROLL
-      for (int axis = 0; axis < 3; ++axis) network.link[axis].at(n, at) = 0;
       if (network.screening) network.screening.at(n, at) = 0;
       network.flags.at(n, at) = flag::covered;
     }
   }
 };
 
-/// Over the list of contacts: marks their nodes, cuts the links that they replace, and lets the
+/// Over the list of contacts: marks their nodes and the links that they replace, and lets the
 /// screening end on the surface. A node's first contact acts for all of them.
 template <class Real>
 struct CutLinks {
@@ -72,10 +73,6 @@ struct CutLinks {
     });
     if (network.screening) network.screening.at(n, at) *= larger(volume, Real{0.125});
     network.flags.at(n, at) = static_cast<Flags>(marks);
-    POISSON_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      if (has_side(marks, upper_side(axis))) network.link[axis].at(n, at) = 0;
-    }
   }
 };
 

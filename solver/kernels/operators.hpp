@@ -80,11 +80,18 @@ struct SharedRows {
   }
 };
 
+/// Where a network's links lie. They are those of the medium alone, so their rows repeat wherever
+/// the electrodes are, and one medium needs only a few planes of them.
+struct LinkRows {
+  /// For each row, how many planes lower its own links are stored, and those of the row under it.
+  View<const int> own, under;
+};
+
 /// Any medium and any electrodes. A link that meets an electrode is 0 here, and a contact instead.
 template <class Real>
 struct NetworkOperator {
   Lattice lattice;
-  std::array<View<const Real>, 3> link;  ///< Towards the upper side of each axis.
+  std::array<View<const Real>, 3> link;  ///< Up each axis, whether or not an electrode cuts it.
   View<const Real> ground;               ///< Screening, walls and driven electrodes together.
   View<const Real> screening;            ///< Its part of `ground`; optional.
   View<const Flags> flags;
@@ -92,19 +99,37 @@ struct NetworkOperator {
   View<const int> floats;         ///< For each electrode, whether it floats.
   View<const double> electrodes;  ///< The electrodes' entries of the vector u.
   Faces faces;
-  SharedRows rows;
+  SharedRows rows;  ///< Of `ground` and `flags`.
+  LinkRows link_rows;
+
+  /// Of the kernel's node.
+  template <class T>
+  POISSON_HD std::array<T, side_count> links_in(const Node& n) const {
+    const Int3 row{0, n.at()[1], n.at()[2]};
+    const int own = link_rows.own.at(n, row);
+    const unsigned cut = flag::cut_sides(flags[rows.original(n)]);
+    const auto uncut = [&](int side, Real value) {
+      return has_side(cut, side) ? T{0} : static_cast<T>(value);
+    };
+    return {uncut(0, link[0].lowered_beside(n, own, 0)),
+            uncut(1, link[0].lowered(n, own)),
+            uncut(2, link[1].lowered_beside(n, own, 2)),
+            uncut(3, link[1].lowered(n, own)),
+            uncut(4, link[2].lowered(n, link_rows.under.at(n, row))),
+            uncut(5, link[2].lowered(n, own))};
+  }
 
   template <class T, class Value>
   POISSON_HD T apply(const View<const Value>& u, const Node& n) const {
-    const Node o = rows.original(n);
+    const std::array<T, side_count> links = links_in<T>(n);
     const T centre = u[n];
     const auto along = [&](int axis) {
       const T below = u.beside(n, lower_side(axis));
       const T above = u.beside(n, upper_side(axis));
-      return static_cast<T>(link[axis].beside(o, lower_side(axis))) * (centre - below) +
-             static_cast<T>(link[axis][o]) * (centre - above);
+      return links[lower_side(axis)] * (centre - below) +
+             links[upper_side(axis)] * (centre - above);
     };
-    T flow = along(0) + along(1) + along(2) + static_cast<T>(ground[o]) * centre;
+    T flow = along(0) + along(1) + along(2) + static_cast<T>(ground[rows.original(n)]) * centre;
     for_each_floating_contact(n, [&](const Contact& contact) {
       const double drop = centre - electrodes.item(n, contact.electrode);
       flow += static_cast<T>(contact.conductance * drop);
@@ -114,11 +139,9 @@ struct NetworkOperator {
 
   template <class T>
   POISSON_HD T diagonal(const Node& n) const {
-    const Node o = rows.original(n);
-    const auto along = [&](int axis) {
-      return static_cast<T>(link[axis].beside(o, lower_side(axis))) + static_cast<T>(link[axis][o]);
-    };
-    T total = along(0) + along(1) + along(2) + static_cast<T>(ground[o]);
+    const std::array<T, side_count> links = links_in<T>(n);
+    const auto along = [&](int axis) { return links[lower_side(axis)] + links[upper_side(axis)]; };
+    T total = along(0) + along(1) + along(2) + static_cast<T>(ground[rows.original(n)]);
     for_each_floating_contact(
         n, [&](const Contact& contact) { total += static_cast<T>(contact.conductance); });
     return total;
@@ -130,24 +153,28 @@ struct NetworkOperator {
   }
 
   POISSON_HD double conductance(const Node& n, Int3 at, int axis) const {
-    return link[axis].at(n, rows.original(n, at));
+    const Real value =
+        link[axis].at(n, {at[0], at[1], at[2] - link_rows.own.at(n, {0, at[1], at[2]})});
+    return has_side(flag::cut_sides(flags_at(n, at)), upper_side(axis)) ? 0 : value;
   }
   POISSON_HD double leak(const Node& n, Int3 at) const {
     return screening ? screening.at(n, at) : Real{0};
   }
-  POISSON_HD Flags flags_at(const Node& n, Int3 at) const { return flags.at(n, at); }
+  POISSON_HD Flags flags_at(const Node& n, Int3 at) const {
+    return flags.at(n, rows.original(n, at));
+  }
   template <class Visit>
   POISSON_HD void for_each_contact(const Node& n, Int3 at, Visit&& visit) const {
-    if ((flags.at(n, at) & (flag::contacts | flag::shunt)) != 0) contacts.for_each_at(n, at, visit);
+    if ((flags_at(n, at) & (flag::contacts | flag::shunt)) != 0) contacts.for_each_at(n, at, visit);
   }
   /// As `diagonal`, for a kernel that runs over a list.
   POISSON_HD double diagonal_at(const Node& n, Int3 at) const {
     double total = ground.at(n, at);
     POISSON_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      total += link[axis].at(n, at);
+      total += conductance(n, at, axis);
       if (!lattice.on_wall(at, lower_side(axis)))
-        total += link[axis].at(n, lattice.neighbour(at, lower_side(axis)));
+        total += conductance(n, lattice.neighbour(at, lower_side(axis)), axis);
     }
     for_each_contact(n, at, [&](const Contact& contact) {
       if (floats.item(n, contact.electrode) != 0) total += contact.conductance;

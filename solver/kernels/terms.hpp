@@ -122,7 +122,20 @@ inline constexpr Flags covered = 1U << 7;  ///< Inside an electrode, or on its s
 /// The link towards the upper side of `axis` crosses from one medium to another.
 POISSON_HD Flags interface(int axis) { return static_cast<Flags>(1U << (8 + axis)); }
 inline constexpr Flags shunt = 1U << 11;
+/// The sides on which an electrode takes the place of a node's link.
+POISSON_HD unsigned cut_sides(unsigned flags) { return (flags & covered) != 0 ? contacts : flags; }
 }  // namespace flag
+
+/// Adds to a field, and to its optional remainder what rounding leaves out.
+template <class Real>
+POISSON_HD void add_with_remainder(const Node& n, Int3 at, double value, const View<Real>& field,
+                                   const View<float>& remainder) {
+  value += field.at(n, at);
+  if (remainder) value += remainder.at(n, at);
+  const auto rounded = static_cast<Real>(value);
+  field.at(n, at) = rounded;
+  if (remainder) remainder.at(n, at) = static_cast<float>(value - rounded);
+}
 
 /// The right-hand side b, in the operator's scaling. Each part is optional.
 template <class Real>

@@ -48,8 +48,19 @@ struct Measure {
   }
 };
 
-/// Over a list that names no node twice: adds each term to a field, and to its optional
-/// remainder what rounding leaves out.
+/// Yields r times each of three fields.
+struct ThreeProducts {
+  View<const float> r;
+  std::array<View<const float>, 3> fields;
+
+  POISSON_HD Tally<3, 0> operator()(const Node& n) const {
+    prefetch(n, r, fields[0], fields[1], fields[2]);
+    const double own = r[n];
+    return {{own * fields[0][n], own * fields[1][n], own * fields[2][n]}, {}};
+  }
+};
+
+/// Over a list that names no node twice: adds each term to a field.
 template <class Real>
 struct AddTerms {
   View<const PointTerm> terms;
@@ -58,16 +69,12 @@ struct AddTerms {
 
   POISSON_HD void operator()(const Node& n) const {
     const PointTerm term = terms[n];
-    double value = term.value + field.at(n, term.at);
-    if (remainder) value += remainder.at(n, term.at);
-    const auto rounded = static_cast<Real>(value);
-    field.at(n, term.at) = rounded;
-    if (remainder) remainder.at(n, term.at) = static_cast<float>(value - rounded);
+    add_with_remainder(n, term.at, term.value, field, remainder);
   }
 };
 
 using VectorKernel =
     std::variant<Round<float>, Round<double>, Add<float>, Add<double>, Measure<float>,
-                 Measure<double>, AddTerms<float>, AddTerms<double>>;
+                 Measure<double>, ThreeProducts, AddTerms<float>, AddTerms<double>>;
 
 }  // namespace poisson3d

@@ -110,7 +110,10 @@ Step ConjugateGradient<Real>::move(Vector<Real>& x, double alpha, const Vector<R
                                           r_.nodes.view(),
                                           preconditioner_->rounded_residual()};
   }));
-  Step step{totals.largest_step, totals.largest_value, {scale_, 0, totals.sum}};
+  Step step{totals.largest_step,
+            totals.largest_value,
+            {scale_, 0, totals.sum},
+            alpha * r_dot_z_ / scale_ / scale_};
   double squares = totals.squares;
   for (const int e : equations_->floating()) {
     const double change = alpha / scale_ * p.electrodes[e];

@@ -11,6 +11,7 @@ struct Step {
   double change = 0;   ///< The largest change of x.
   double largest = 0;  ///< The largest |x| among the unknowns.
   ResidualSize residual;
+  double energy_gain = 0;  ///< By how much e'Ae has fallen, where e is the error.
 };
 
 /// Counts CG's iterations, and ends them for reasons other than success.

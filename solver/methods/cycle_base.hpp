@@ -116,8 +116,8 @@ class CycleBase : public Preconditioner<Real> {
 
 /// Of z, its spare, CG's search direction and a rounded copy of r; and of a network's packed
 /// conductances.
-inline double finest_level_bytes(const Footprint& size, double rough) {
-  const double packed = size.structure->has_one_medium()
+inline double finest_level_bytes(const Footprint& size, double rough, bool is_packed = true) {
+  const double packed = size.structure->has_one_medium() || !is_packed
                             ? 0
                             : 2 * sizeof(std::uint32_t) * size.nodes + sizeof(int) * size.rows;
   return size.nodes * rough * (rough < size.real ? 4 : 3) + packed;

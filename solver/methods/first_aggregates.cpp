@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "solver/core/buckets.hpp"
+
 namespace poisson3d {
 namespace {
 
@@ -15,7 +17,7 @@ struct Tie {
 /// The rows of ground and of the floating electrodes, which the host works out.
 struct ElectrodeRows {
   ElectrodeRows(std::size_t count, std::vector<Tie> ties) : rows(count), vertices(count) {
-    std::ranges::stable_sort(ties, {}, [](const Tie& tie) {
+    parallel_sort(ties, static_cast<int>(count), [](const Tie& tie) {
       return std::pair{tie.from, tie.edge.to()};
     });
     for (const auto& [from, edge] : ties) {
@@ -64,6 +66,7 @@ std::vector<Tie> find_ties(const System<Real>& system, const Hierarchy::Level& f
   const std::vector<Contact> contacts = system.network->contacts.read();
   const std::vector<int> end_vertices = ends.read();
   std::vector<Tie> ties;
+  reserve_in_huge_pages(ties, contacts.size());
   const auto add = [&](int electrode, int to, int side, double conductance) {
     if (vertices[electrode] != no_vertex)
       ties.push_back({vertices[electrode], Edge::of(to, side, static_cast<float>(conductance))});

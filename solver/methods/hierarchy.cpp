@@ -30,8 +30,9 @@ std::vector<double> inverse_of(const Box& box, const std::vector<Cell>& cells) {
 }
 
 template <class Cells>
-void pack(Backend& backend, const Cells& cells, Hierarchy::Level& level) {
-  const Contents contents = level.slabs.is_split() ? Contents::zeros : Contents::unset;
+void pack(Backend& backend, const Cells& cells, Hierarchy::Level& level,
+          Contents contents = Contents::unset) {
+  if (level.slabs.is_split()) contents = Contents::zeros;
   level.xy = Field<std::uint32_t>(backend, level.domain.layout, contents);
   level.z_ground = Field<std::uint32_t>(backend, level.domain.layout, contents);
   backend.run(level.domain, Pack<Cells>{cells, level.pairing.fine.extents(), level.xy.view(),
@@ -80,13 +81,13 @@ std::vector<Pairing> plan_levels(const Box& unknowns, const Vec3& cell_shape) {
 }
 
 template <class Real>
-Hierarchy Hierarchy::of(const System<Real>& system) {
+Hierarchy Hierarchy::of(const System<Real>& system, bool packs_finest) {
   Backend& backend = *system.backend;
   const Box& unknowns = system.free_box;
   const std::vector<Pairing> pairings = plan_levels(unknowns, system.cell_shape);
   Hierarchy hierarchy;
   std::vector<Level>& levels = hierarchy.levels;
-  levels.push_back(Level::finest_of(system));
+  levels.push_back(Level::finest_of(system, packs_finest));
   std::array<Aggregates, 3> aggregates{
       {{unknowns.extent(0)}, {unknowns.extent(1)}, {unknowns.extent(2)}}};
   Field<Cell> cells;
@@ -97,16 +98,21 @@ Hierarchy Hierarchy::of(const System<Real>& system) {
         backend, levels[depth],
         depth + 1 < pairings.size() ? std::optional(pairings[depth + 1].shift[2]) : std::nullopt);
     Field<Cell> coarse(backend, next.domain.layout, Contents::unset);
-    const auto coarsen = [&]<class Cells>(const Cells& fine) {
-      backend.run(next.made(), Coarsen<Cells>{fine, pairing, aggregates, coarse.view()});
+    const auto coarsen = [&]<class Cells>(const Cells& fine, const Box& parents) {
+      backend.run(Domain::over(next.domain.layout, next.made().box.intersection(parents)),
+                  Coarsen<Cells>{fine, pairing, aggregates, coarse.view()});
     };
     if (depth > 0) {
       pack(backend, StoredCells{cells.view()}, levels[depth]);
-      coarsen(StoredCells{cells.view()});
-    } else if (system.network) {
-      coarsen(SystemCells<NetworkOperator<Real>>{system.network_operator(), unknowns});
+      coarsen(StoredCells{cells.view()}, pairing.coarse());
     } else {
-      coarsen(SystemCells<UniformOperator>{system.uniform, unknowns});
+      // The uniform medium's cells cost a fraction of the network's.
+      if (!system.network || system.irregular_nodes)
+        coarsen(SystemCells<UniformOperator>{system.uniform, unknowns}, pairing.coarse());
+      if (system.network) {
+        coarsen(SystemCells<NetworkOperator<Real>>{system.network_operator(), unknowns},
+                pairing.rows_of_parents(system.irregular_nodes.value_or(unknowns)));
+      }
     }
     next.makers.exchange(coarse.view());
     cells = std::move(coarse);
@@ -118,18 +124,29 @@ Hierarchy Hierarchy::of(const System<Real>& system) {
 }
 
 template <class Real>
-Hierarchy::Level Hierarchy::Level::finest_of(const System<Real>& system) {
-  Level level{
-      system.slabs, {}, system.slabs.domain(system.layout(), system.free_box), {system.free_box}};
-  if (system.network)
-    pack(*system.backend,
-         SystemCells<NetworkOperator<Real>>{system.network_operator(), system.free_box}, level);
+Hierarchy::Level Hierarchy::Level::finest_of(const System<Real>& system, bool is_packed) {
+  const Domain domain = system.slabs.domain(system.layout(), system.free_box);
+  if (system.network && is_packed) return packed_on(system, domain, Contents::unset);
+  return {system.slabs, {}, domain, {system.free_box}};
+}
+
+template <class Real>
+Hierarchy::Level Hierarchy::Level::packed_on(const System<Real>& system, const Domain& domain,
+                                             Contents contents) {
+  Level level{system.slabs, {}, domain, {system.free_box}};
+  pack(*system.backend,
+       SystemCells<NetworkOperator<Real>>{system.network_operator(), system.free_box}, level,
+       contents);
   return level;
 }
 
-template Hierarchy::Level Hierarchy::Level::finest_of(const System<float>&);
-template Hierarchy::Level Hierarchy::Level::finest_of(const System<double>&);
-template Hierarchy Hierarchy::of(const System<float>&);
-template Hierarchy Hierarchy::of(const System<double>&);
+template Hierarchy::Level Hierarchy::Level::finest_of(const System<float>&, bool);
+template Hierarchy::Level Hierarchy::Level::finest_of(const System<double>&, bool);
+template Hierarchy::Level Hierarchy::Level::packed_on(const System<float>&, const Domain&,
+                                                      Contents);
+template Hierarchy::Level Hierarchy::Level::packed_on(const System<double>&, const Domain&,
+                                                      Contents);
+template Hierarchy Hierarchy::of(const System<float>&, bool);
+template Hierarchy Hierarchy::of(const System<double>&, bool);
 
 }  // namespace poisson3d

@@ -17,12 +17,15 @@ struct Hierarchy {
     Slabs makers;
     Domain domain;
     Pairing pairing{};  ///< Into the next level.
-    /// Empty on the coarsest level, and on the finest level of a uniform system.
+    /// Empty on the coarsest level, and on a finest level that the constant stencil serves.
     Field<std::uint32_t> xy{}, z_ground{};
     Field<int> shared_rows{};
 
     template <class Real>
-    static Level finest_of(const System<Real>& system);
+    static Level finest_of(const System<Real>& system, bool is_packed = true);
+    /// Some of a network's unknowns. The rest of the domain's layout has `contents`.
+    template <class Real>
+    static Level packed_on(const System<Real>& system, const Domain& domain, Contents contents);
 
     PackedOperator op() const { return {xy.view(), z_ground.view(), {shared_rows.view()}}; }
     /// The nodes that this process makes from the level above.
@@ -30,7 +33,7 @@ struct Hierarchy {
   };
 
   template <class Real>
-  static Hierarchy of(const System<Real>& system);
+  static Hierarchy of(const System<Real>& system, bool packs_finest);
 
   std::vector<Level> levels;
   Field<double> inverse;  ///< Of the last.

@@ -9,9 +9,6 @@ namespace {
 /// Above this contrast the Lanczos value can miss a weakly held island for too long.
 constexpr double highest_estimated_contrast = 1e5;
 
-/// From this contrast up, a medium may hold islands that slow the plain levels.
-constexpr double least_hard_contrast = 100;
-
 /// Each floating electrode costs the plain levels some four iterations, and up to this many cost
 /// less than building the aggregates.
 constexpr int most_plain_islands = 5;
@@ -33,7 +30,8 @@ class KrylovSolve {
     last.max_error = not_a_number;
     if (last.iteration == 0) last.max_change = 0;
     restart(1);
-    const Status status = stop == Stop::residual     ? reduce_residual()
+    const Status status = task_->start_energy        ? reduce_energy(*task_->start_energy)
+                          : stop == Stop::residual   ? reduce_residual()
                           : stop == Stop::max_change ? reduce_change()
                                                      : reduce_error(bound);
     last.residual =
@@ -85,6 +83,23 @@ class KrylovSolve {
     return Status::converged;
   }
 
+  /// What a step takes off the energy it takes off its error too, so the steps yet to come add up
+  /// to that error: see Strakos and Tichy, Electron. Trans. Numer. Anal. 13 (2002) 56. They are
+  /// taken to shrink as slowly as any so far, and no faster than by a quarter.
+  Status reduce_energy(double energy) {
+    double last_gain = infinity;
+    double slowest = 0.25;
+    improve_u([&] {
+      if (!cg_.last_step()) return false;
+      const double gain = cg_.last_step()->energy_gain;
+      slowest = std::clamp(gain / std::exchange(last_gain, gain), slowest, 0.999);
+      energy -= gain;
+      return gain * slowest / (1 - slowest) <= task_->settings.tolerance * energy;
+    });
+    true_residual_ = solve_.last().residual;  // So far from rounding, CG's own has not drifted.
+    return solve_.ending().value_or(Status::converged);
+  }
+
   /// The test of the error costs a further solve, so it waits until the steps have become small.
   Status reduce_error(std::optional<double> bound) {
     const Equations<Real>& equations = task_->equations;
@@ -128,7 +143,8 @@ class Krylov final : public Algorithm<Real> {
     const bool is_estimated = aggregates_
                                   ? task.settings.may_estimate && contrast < least_hard_contrast
                                   : is_multigrid_ && contrast <= highest_estimated_contrast;
-    const bool needs_bound = !is_estimated || !task.equations.floating().empty();
+    const bool needs_bound =
+        !task.start_energy && (!is_estimated || !task.equations.floating().empty());
     return KrylovSolve<Real>(task, *preconditioner_).run(needs_bound ? &bounds_ : nullptr);
   }
 

@@ -17,6 +17,9 @@ struct Task {
   Vector<Real>& u;
   Progress progress{};
   bool from_zero = true;  ///< Whether `u` is `Equations::start`, and not a guess.
+  /// For a column of a `ColumnBlock`: u'Au at the start. The solve then ends once the error of that
+  /// is within the tolerance.
+  std::optional<double> start_energy{};
 };
 
 /// A method, with its tables for one system. They serve any number of solves.
@@ -46,6 +49,10 @@ Memory jacobi_memory(const Footprint& size);
 template <class Real>
 std::unique_ptr<Algorithm<Real>> make_krylov(Method method, bool aggregates);
 Memory krylov_memory(const Footprint& size, Method method);
+
+/// From this contrast up, a medium may hold islands that slow multigrid's plain levels, or that
+/// hide from CG for some steps.
+inline constexpr double least_hard_contrast = 100;
 
 /// Whether multigrid is to coarsen by aggregates, for a structure on the grid that is solved on.
 /// Its plain levels cost half as much for each iteration, but take hundreds of those on a hard

@@ -1,9 +1,11 @@
 // A multigrid cycle as a preconditioner, whose levels are all grids. See Trottenberg, Oosterlee and
 // Schueller, "Multigrid" (2001).
 
+#include "solver/methods/band.hpp"
 #include "solver/methods/cycle_base.hpp"
 #include "solver/methods/hierarchy.hpp"
 #include "solver/methods/preconditioner.hpp"
+#include "solver/model/irregular_nodes.hpp"
 
 namespace poisson3d {
 namespace {
@@ -24,7 +26,9 @@ template <class Real, class Rough>
 class Multigrid final : public CycleBase<Real, Rough> {
  public:
   explicit Multigrid(const System<Real>& system)
-      : CycleBase<Real, Rough>(system), hierarchy_(Hierarchy::of(system)) {
+      : CycleBase<Real, Rough>(system),
+        hierarchy_(Hierarchy::of(system, !BandShape::of(system, sizeof(Rough)))) {
+    if (const auto shape = BandShape::of(system, sizeof(Rough))) band_.emplace(system, *shape);
     this->allocate_finest();
     for (std::size_t depth = 1; depth < hierarchy_.levels.size(); ++depth) {
       const auto field = [&] {
@@ -66,20 +70,21 @@ class Multigrid final : public CycleBase<Real, Rough> {
 
   Totals cycle_finest(View<const Rough> r) {
     Work& work = work_at(0);
-    if (system_->network) {
+    if (system_->network && !band_) {
       smoother_at(0, r).before();
-      correct(0, hierarchy_.levels.front().op(), hierarchy_.levels.front().domain, r, work.spare,
-              work.z);
+      correct(0, r);
       return smoother_at(0, r).after(true);
     }
     system_->slabs.exchange(r, 2);
     sweep_uniform(r, true);
-    correct(0, system_->uniform, system_->domain, r, work.z, work.spare);
-    sweep_uniform(r, false);
-    return backend_->run(system_->domain, Project<Rough>{system_->uniform, r, work.z.view()});
+    restrict_uniform_defect(r);
+    add_coarse_answer(0, work.z);
+    if (const std::optional<Totals> projection = sweep_uniform(r, false)) return *projection;
+    return backend_->run(uniform_domain_, Project<Rough>{system_->uniform, r, work.z.view()});
   }
 
-  void sweep_uniform(View<const Rough> r, bool from_zero) {
+  /// Returns what `Project` would yield, if that came with the sweeps.
+  std::optional<Totals> sweep_uniform(View<const Rough> r, bool from_zero) {
     Work& work = work_at(0);
     Sweeps<Rough> sweeps{system_->uniform,
                          {},
@@ -89,8 +94,31 @@ class Multigrid final : public CycleBase<Real, Rough> {
                          from_zero,
                          static_cast<int>(smoothing_weights.size())};
     sweeps.load.dense = r;
-    if (system_->slabs.sweep(system_->domain, system_->free_box, sweeps).swapped)
-      swap(work.z, work.spare);
+    sweeps.projects = !from_zero && !band_ && system_->uniform.mirrored == 0;
+    if (band_) band_->start_sweeps(r, from_zero ? View<Rough>() : work.z.view());
+    const SweepReport report = system_->slabs.sweep(uniform_domain_, system_->free_box, sweeps);
+    if (report.swapped) swap(work.z, work.spare);
+    if (band_) band_->finish_sweeps(r, work.z.view(), work.spare.view());
+    return report.projection;
+  }
+
+  void restrict_uniform_defect(View<const Rough> r) {
+    const Pairing& pairing = hierarchy_.levels.front().pairing;
+    const View<const Rough> z = work_at(0).z.view();
+    const View<Rough> defect = work_at(0).spare.view();
+    Domain parents = hierarchy_.levels[1].made();
+    if (system_->uniform.mirrored == 0 && pairing.shift[0] == 1) {
+      system_->slabs.exchange(z, 1);
+      backend_->run(parents, RestrictDefect<Rough>{system_->uniform, uniform_domain_, pairing, r, z,
+                                                   work_at(1).r.view()});
+      if (!band_) return;
+      parents.box = pairing.rows_of_parents(*system_->irregular_nodes);
+    } else {
+      system_->slabs.run(uniform_domain_, z,
+                         Defect<UniformOperator, Rough>{system_->uniform, r, z, defect});
+    }
+    if (band_) band_->find_defect(r, z, defect);
+    restrict_to(parents, 0, defect);
   }
 
   /// Improves on z = 0 for a coarse level's r.
@@ -106,34 +134,51 @@ class Multigrid final : public CycleBase<Real, Rough> {
     const View<const Rough> r = work.r.view();
     const auto smoother = smoother_at(depth, r);
     smoother.before();
-    correct(depth, level.op(), level.domain, r, work.spare, work.z);
+    correct(depth, r);
     if (visits_ == 2 && is_visited_twice(depth, level.pairing.fine, !system_->network)) {
       for (int sweep = 0; sweep < 4; ++sweep) smoother.sweep(middle_weights[sweep], sweep % 2 == 1);
-      correct(depth, level.op(), level.domain, r, work.spare, work.z);
+      correct(depth, r);
     }
     smoother.after(false);
   }
 
-  /// Adds the next level's answer to the defect of `z`, which passes through `scratch`.
-  template <class Operator>
-  void correct(std::size_t depth, const Operator& op, const Domain& domain, View<const Rough> r,
-               Field<Rough>& z, Field<Rough>& scratch) {
+  /// Improves a packed level's spare by the next level's answer to its defect.
+  void correct(std::size_t depth, View<const Rough> r) {
+    const Hierarchy::Level& level = hierarchy_.levels[depth];
+    Work& work = work_at(depth);
+    level.slabs.run(level.domain, work.spare.view(),
+                    Defect<PackedOperator, Rough>{level.op(), r, work.spare.view(), work.z.view()});
+    restrict_to(hierarchy_.levels[depth + 1].made(), depth, work.z.view());
+    add_coarse_answer(depth, work.spare);
+  }
+
+  /// Sums a level's defect into the r of some nodes of the next.
+  void restrict_to(const Domain& parents, std::size_t depth, View<const Rough> defect) {
+    const Pairing& pairing = hierarchy_.levels[depth].pairing;
+    const View<Rough> r = work_at(depth + 1).r.view();
+    backend_->run(parents, pairing.shift[0] == 1 ? Kernel(Restrict<Rough, 1>{pairing, defect, r})
+                                                 : Kernel(Restrict<Rough, 0>{pairing, defect, r}));
+  }
+
+  /// Solves on the level below `depth`, and adds the answer to z.
+  void add_coarse_answer(std::size_t depth, Field<Rough>& z) {
     const Hierarchy::Level& level = hierarchy_.levels[depth];
     const Hierarchy::Level& below = hierarchy_.levels[depth + 1];
-    const Pairing& pairing = level.pairing;
     Work& next = work_at(depth + 1);
-    const Domain rows = Domain::over(z.layout(), domain.box.with(0, 0, below.domain.box.hi[0]));
-    level.slabs.run(domain, z.view(), Defect<Operator, Rough>{op, r, z.view(), scratch.view()});
-    const auto transfer = [&]<int ShiftX>() {
-      backend_->run(below.made(), Restrict<Rough, ShiftX>{pairing, scratch.view(), next.r.view()});
-      below.makers.exchange(next.r.view());
-      depth + 1 == recorded_depth_ ? solve_coarse_() : solve(depth + 1);
-      backend_->run(rows, Prolong<Rough, ShiftX>{pairing, next.z.view(), z.view()});
-    };
-    pairing.shift[0] == 1 ? transfer.template operator()<1>() : transfer.template operator()<0>();
+    below.makers.exchange(next.r.view());
+    depth + 1 == recorded_depth_ ? solve_coarse_() : solve(depth + 1);
+    const Domain rows =
+        Domain::over(z.layout(), level.domain.box.with(0, 0, below.domain.box.hi[0]));
+    const Pairing& pairing = level.pairing;
+    backend_->run(rows, pairing.shift[0] == 1
+                            ? Kernel(Prolong<Rough, 1>{pairing, next.z.view(), z.view()})
+                            : Kernel(Prolong<Rough, 0>{pairing, next.z.view(), z.view()}));
   }
 
   Hierarchy hierarchy_;
+  /// The constant stencil need not look for the contacts of floating electrodes.
+  Domain uniform_domain_ = system_->domain.without_marks();
+  std::optional<Band<Rough>> band_;
   std::vector<Work> coarse_;
   int visits_ = 2;
   std::size_t recorded_depth_ = 1;  ///< From here down, a cycle needs no other process.
@@ -147,7 +192,11 @@ Memory multigrid_memory(const Footprint& size) {
   const double rough =
       contrast_of(structure) > highest_float32_contrast ? size.real : sizeof(float);
   const double packed = 2 * sizeof(std::uint32_t);
-  double bytes = finest_level_bytes(size, rough);
+  const std::optional<BandShape> band = BandShape::of(
+      structure.distinct_nodes(), structure.free_box(), irregular_nodes_at_most(structure), rough);
+  double bytes = band && size.share == 1
+                     ? finest_level_bytes(size, rough, false) + band->bytes(rough)
+                     : finest_level_bytes(size, rough);
   for (const Pairing& pairing :
        plan_levels(structure.free_box(), structure.grid.each(&Axis::largest_step))) {
     const Layout level = Layout::padded(pairing.coarse());

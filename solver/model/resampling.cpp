@@ -57,34 +57,44 @@ class Resampler {
   Resampler(Dataset source, Grid target, bool keeps_sum)
       : source_(std::move(source)), target_(std::move(target)), keeps_sum_(keeps_sum) {}
 
-  /// The source is read a plane at a time, since it may be far finer than the target.
+  /// The source is read a few planes at a time, since it may be far finer than the target.
   void operator()(const Box& box, std::span<double> values) const {
-    std::ranges::fill(values, 0);
     if (box.empty()) return;
     const std::array blends{blends_along(0, box), blends_along(1, box), blends_along(2, box)};
-    Box plane{{0, 0, -1}, {0, 0, 0}};
-    for (int axis = 0; axis < 2; ++axis)
-      plane = plane.with(axis, std::ranges::min(blends[axis], {}, &Blend::first).first,
-                         std::ranges::max(blends[axis], {}, &Blend::end).end());
-    std::vector<double> read(static_cast<std::size_t>(plane.size()));
-    for (int k = box.lo[2]; k < box.hi[2]; ++k) {
-      const Blend& z = blends[2][k - box.lo[2]];
-      for (int from = z.first; from < z.end(); ++from) {
-        if (plane.lo[2] != from) source_.read(plane = plane.with(2, from, from + 1), read);
-        parallel_for_each_node(box.with(2, k, k + 1), [&](Int3 at, Index) {
-          const Blend& x = blends[0][at[0] - box.lo[0]];
-          const Blend& y = blends[1][at[1] - box.lo[1]];
-          for_each_node({{x.first, y.first, from}, {x.end(), y.end(), from + 1}}, [&](Int3 own) {
-            values[box.linear_index(at)] +=
-                x.weights[own[0] - x.first] * y.weights[own[1] - y.first] *
-                z.weights[from - z.first] * read[plane.linear_index(own)];
-          });
+    Box needed;
+    for (int axis = 0; axis < 3; ++axis)
+      needed = needed.with(axis, std::ranges::min(blends[axis], {}, &Blend::first).first,
+                           std::ranges::max(blends[axis], {}, &Blend::end).end());
+    const Index plane_size = needed.with(2, 0, 1).size();
+    HostArray<double> read;
+    for (const Box& planes : chunks_of(needed, larger(chunk_nodes, plane_size))) {
+      read.resize(static_cast<std::size_t>(planes.size()));
+      source_.read(planes, read);
+      parallel_for(box.size() / box.extent(0), [&](Index row) {
+        const std::span<double> sums = values.subspan(row * box.extent(0), box.extent(0));
+        if (planes.lo == needed.lo) std::ranges::fill(sums, 0);
+        const Blend& y = blends[1][row % box.extent(1)];
+        const Blend& z = blends[2][row / box.extent(1)];
+        const Box rows{{planes.lo[0], y.first, z.first}, {planes.lo[0] + 1, y.end(), z.end()}};
+        for_each_node(rows.intersection(planes), [&](Int3 start) {
+          add_row(blends[0], y.weights[start[1] - y.first] * z.weights[start[2] - z.first],
+                  std::span(read).subspan(planes.linear_index(start)), planes.lo[0], sums);
         });
-      }
+      });
     }
   }
 
  private:
+  /// `row` starts at the source's index `first`.
+  static void add_row(const std::vector<Blend>& blends, double weight, std::span<const double> row,
+                      int first, std::span<double> sums) {
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const Blend& x = blends[i];
+      for (int own = x.first; own < x.end(); ++own)
+        sums[i] += x.weights[own - x.first] * weight * row[own - first];
+    }
+  }
+
   Blend blend_for(const Axis& source, const Axis& target, int i) const {
     if (source_.centering == Dataset::Centering::cells)
       return blend_over_cell(source, target.coordinate(i), target.coordinate(i + 1));

@@ -39,6 +39,8 @@ struct Settings {
   std::string method_place{};
   /// Multigrid's aggregates take more memory than its plain levels, so a plan may rule them out.
   bool may_aggregate = true;
+  /// Likewise for a block of a capacitance matrix's columns.
+  bool may_keep_columns = true;
   /// Whether `max_error` may rest on an estimate with aggregates too, as it does with plain levels.
   /// That halves the cycles. It is for callers whose own margin is wide.
   bool may_estimate = false;

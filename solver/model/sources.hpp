@@ -10,7 +10,7 @@ struct PointCharge {
 };
 
 struct Charges {
-  std::vector<PointCharge> points;
+  HostArray<PointCharge> points;
   std::string place{};
 };
 

@@ -26,6 +26,18 @@ Dataset Dataset::held_in(const std::vector<double>& values, const Grid& grid, Ce
   return dataset;
 }
 
+StoredValues Dataset::stored_in(const Box& box) const {
+  if (read_stored) return read_stored(box);
+  HostArray<double> values(static_cast<std::size_t>(box.size()));
+  read(box, values);
+  return {std::move(values)};
+}
+
+const std::string& place_of(const Distribution& distribution) {
+  return std::visit([](const auto& value) -> const std::string& { return value.place; },
+                    distribution);
+}
+
 std::optional<double> constant_of(const Distribution& distribution) {
   const auto* scalar = std::get_if<Scalar>(&distribution);
   if (scalar == nullptr || scalar->varies()) return std::nullopt;

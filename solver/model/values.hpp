@@ -2,7 +2,9 @@
 
 // Values that may vary in space. Each `place` says where the user gave it: "file:line:column".
 
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,19 +13,55 @@
 
 #include "solver/core/box.hpp"
 #include "solver/core/grid.hpp"
+#include "solver/core/host_array.hpp"
+#include "solver/kernels/formula.hpp"
 
 namespace poisson3d {
+
+/// An expression in the form that a back end can run.
+struct Formula {
+  std::vector<Instruction> instructions;
+  /// Beyond these corners of a box, it has the value of the box's nearest point.
+  Vec3 lo{-infinity, -infinity, -infinity};
+  Vec3 hi{infinity, infinity, infinity};
+
+  double nearest_within(int axis, double coordinate) const {
+    return smaller(larger(coordinate, lo[axis]), hi[axis]);
+  }
+};
 
 /// A number, or a function of position that any thread may call.
 struct Scalar {
   double constant = 0;
   std::function<double(const Vec3&)> function{};
   std::string place{};
+  /// The same as `function`, where a back end can work that out. It must change when that does.
+  std::shared_ptr<const Formula> formula{};
 
   bool varies() const { return static_cast<bool>(function); }
   bool is(double value) const { return !varies() && constant == value; }
   /// Throws an `InputError` where the value is not finite.
   double at(const Vec3& point) const;
+};
+
+/// A box of a dataset, in the narrowest type that holds it, and in (z, y, x) order.
+struct StoredValues {
+  std::variant<HostArray<double>, HostArray<float>, HostArray<std::uint8_t>,
+               HostArray<std::uint16_t>>
+      elements;
+  /// For integers: what each that the type can hold stands for, or else NaN.
+  std::shared_ptr<const std::vector<double>> meanings{};
+
+  double operator[](Index index) const {
+    const auto value = [&]<class Stored>(const HostArray<Stored>& all) -> double {
+      if constexpr (std::is_integral_v<Stored>) {
+        return (*meanings)[all[index]];
+      } else {
+        return all[index];
+      }
+    };
+    return std::visit(value, elements);
+  }
 };
 
 /// Values on the nodes or the cells of a grid. A flat axis has one of either.
@@ -37,6 +75,10 @@ struct Dataset {
   std::string place{};
   /// A missing value is read as NaN. This ends the message about one, and names its mark.
   std::string note_on_missing{};
+  /// Optional. It gives the values of `read`, but NaN where that would refuse one.
+  std::function<StoredValues(const Box&)> read_stored{};
+
+  StoredValues stored_in(const Box& box) const;
 
   /// The values must outlive it. They are in (z, y, x) order.
   static Dataset held_in(const std::vector<double>& values, const Grid& grid,
@@ -56,4 +98,6 @@ using Distribution = std::variant<Scalar, Dataset>;
 
 /// Its value, if it is one number everywhere.
 std::optional<double> constant_of(const Distribution& distribution);
+const std::string& place_of(const Distribution& distribution);
+
 }  // namespace poisson3d

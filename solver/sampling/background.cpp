@@ -2,6 +2,7 @@
 
 #include "solver/core/errors.hpp"
 #include "solver/core/parallel.hpp"
+#include "solver/kernels/media.hpp"
 #include "solver/sampling/jumps.hpp"
 
 namespace poisson3d {
@@ -25,6 +26,7 @@ double require_positive(double value, const Dataset& data, const Vec3& point) {
 /// it.
 Dataset in_series_along(const Dataset& voxels, const Grid& grid, int axis) {
   const auto inverse = [](Dataset data) {
+    data.read_stored = {};
     data.read = [data](const Box& box, std::span<double> values) {
       data.read(box, values);
       parallel_for_each_node(box, [&](Int3 at, Index i) {
@@ -40,10 +42,21 @@ Dataset in_series_along(const Dataset& voxels, const Grid& grid, int axis) {
 
 /// Whether each node of a dataset is one of the grid's.
 bool lies_on_nodes(const Dataset& data, const Grid& grid) {
-  return std::ranges::equal(data.grid.axes, grid.axes, [](const Axis& own, const Axis& other) {
-    return std::ranges::all_of(own.coordinates(),
-                               [&](double at) { return other.locate(at).fraction == 0; });
-  });
+  return data.grid == grid ||
+         std::ranges::equal(data.grid.axes, grid.axes, [](const Axis& own, const Axis& other) {
+           return std::ranges::all_of(own.coordinates(),
+                                      [&](double at) { return other.locate(at).fraction == 0; });
+         });
+}
+
+bool is_on_nodes(const Distribution& permittivity) {
+  const auto* data = std::get_if<Dataset>(&permittivity);
+  return data != nullptr && data->centering == Dataset::Centering::nodes;
+}
+
+std::size_t next_background_id() {
+  static std::atomic<std::size_t> count = 0;
+  return ++count;
 }
 
 }  // namespace
@@ -54,91 +67,86 @@ double permittivity_at(const Scalar& permittivity, const Vec3& point) {
       permittivity.place, point);
 }
 
+Background::Voxels::Voxels(Dataset data, const Box& box) : data_(std::move(data)) {
+  for_each_repeat(data_.counts(), box, [&](const Box& source, const Box& target) {
+    pieces_.emplace_back(target, data_.stored_in(source));
+  });
+}
+
+double Background::Voxels::at(Int3 place) const {
+  const auto& [box, values] = *std::ranges::find_if(
+      pieces_, [&](const auto& piece) { return piece.first.contains(place); });
+  double value = values[box.linear_index(place)];
+  if (value > 0 && value < infinity) return value;
+  const double middle = data_.centering == Dataset::Centering::cells ? 0.5 : 0;
+  Vec3 point{};
+  for (int axis = 0; axis < 3; ++axis) {
+    place[axis] %= data_.counts()[axis];
+    point[axis] = data_.grid[axis].coordinate(place[axis] + middle);
+  }
+  data_.read(Box::at(place), {&value, 1});  // This refuses a label that has no meaning.
+  return require_positive(value, data_, point);
+}
+
 Background::Background(const Scene& scene, const Box& box)
-    : scene_(&scene), scalar_(std::get_if<Scalar>(&scene.permittivity)) {
-  if (constant_of(scene.permittivity)) {
-    permittivity_at(*scalar_, scene.frame.bounds.lo);
-    return;
-  }
-  const auto* data = std::get_if<Dataset>(&scene.permittivity);
-  on_nodes_ = data != nullptr && data->centering == Dataset::Centering::nodes;
+    : scene_(&scene),
+      scalar_(std::get_if<Scalar>(&scene.permittivity)),
+      id_(next_background_id()),
+      on_nodes_(is_on_nodes(scene.permittivity)),
+      sampled_(sampled_box(scene, box)) {
+  if (constant_of(scene.permittivity)) permittivity_at(*scalar_, scene.frame.bounds.lo);
+  if (scalar_ != nullptr) return;
+  voxels_.emplace_back(std::get<Dataset>(scene.permittivity), sampled_);
+  for (Dataset& along : in_series(scene)) voxels_.emplace_back(std::move(along), sampled_);
+}
+
+Box Background::sampled_box(const Scene& scene, const Box& box) {
+  Box all = scene.grid.box();
   for (int axis = 0; axis < 3; ++axis) {
-    // Past a periodic seam lies the first layer of cells again.
-    const int end = scene.grid[axis].nodes() - (on_nodes_ || scene.is_periodic(axis) ? 0 : 1);
-    sampled_ = sampled_.with(axis, larger(box.lo[axis] - 1, 0), smaller(box.hi[axis] + 1, end));
+    if (!is_on_nodes(scene.permittivity) && !scene.is_periodic(axis)) --all.hi[axis];
   }
-  samples_ = sample(data);
-  if (data == nullptr) {
-    mark_jumps(box);
-    return;
-  }
+  return box.grown(1).intersection(all);
+}
+
+std::vector<Dataset> Background::in_series(const Scene& scene) {
   const auto& stated = std::get<Dataset>(scene.stated.permittivity);
-  if (on_nodes_ || lies_on_nodes(stated, scene.stated.grid)) return;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Dataset along = in_series_along(stated, scene.grid, axis);
-    in_series_.at(axis) = sample(&along);
+  if (is_on_nodes(scene.permittivity) || lies_on_nodes(stated, scene.stated.grid)) return {};
+  return {in_series_along(stated, scene.grid, 0), in_series_along(stated, scene.grid, 1),
+          in_series_along(stated, scene.grid, 2)};
+}
+
+Background::Sampled& Background::sampled(Int3 cell) const {
+  constexpr int side = 16;
+  thread_local std::vector<Sampled> recent(std::size_t{side} * side * side);
+  Sampled& entry = recent[(cell[2] % side * side + cell[1] % side) * side + cell[0] % side];
+  if (entry.owner == id_ && entry.cell == cell) return entry;
+  Vec3 centre{};
+  for (int axis = 0; axis < 3; ++axis)
+    centre[axis] = scene_->grid[axis].coordinate(cell[axis] % scene_->grid[axis].cells() + 0.5);
+  return entry = {id_, cell, permittivity_at(*scalar_, centre)};
+}
+
+bool Background::jumps_in(Int3 cell) const {
+  if (!is_expression()) return false;
+  Sampled& entry = sampled(cell);
+  if (entry.jumps) return *entry.jumps;
+  const Grid& grid = scene_->grid;
+  const unsigned suspects = suspect_diagonals(
+      cell, entry.centre, [&](Int3 corner) { return scalar_->function(grid.position(corner)); });
+  bool jumps = false;
+  for (int diagonal = 0; diagonal < 4 && !jumps; ++diagonal) {
+    jumps = (suspects >> diagonal & 1) != 0 &&
+            jumps_between(*scalar_, grid.position(end_of_diagonal(cell, diagonal, 0)),
+                          grid.position(end_of_diagonal(cell, diagonal, 1)));
   }
-}
-
-std::vector<double> Background::sample(const Dataset* data) const {
-  const Grid& grid = scene_->grid;
-  const Int3 count = grid.each(on_nodes_ ? &Axis::nodes : &Axis::cells);
-  std::vector<double> samples(static_cast<std::size_t>(sampled_.size()));
-  const double shift = on_nodes_ ? 0 : 0.5;
-  std::vector<double> read;
-  for_each_repeat(count, sampled_, [&](const Box& source, const Box& target) {
-    if (data != nullptr) {
-      read.resize(static_cast<std::size_t>(source.size()));
-      data->read(source, read);
-    }
-    parallel_for_each_node(target, [&](Int3 at, Index index) {
-      Vec3 point{};
-      for (int axis = 0; axis < 3; ++axis)
-        point[axis] = grid[axis].coordinate(at[axis] - target.lo[axis] + source.lo[axis] + shift);
-      samples[sampled_.linear_index(at)] = data != nullptr
-                                               ? require_positive(read[index], *data, point)
-                                               : permittivity_at(*scalar_, point);
-    });
-  });
-  return samples;
-}
-
-// A surface that crosses a cell crosses one of its four diagonals, whose values are at hand.
-void Background::mark_jumps(const Box& box) {
-  const Grid& grid = scene_->grid;
-  const Box cells = sampled_.intersection(Box::of(grid.cell_counts()));
-  const Box corners = cells.including(cells.hi);
-  std::vector<double> values(static_cast<std::size_t>(corners.size()));
-  parallel_for_each_node(corners, [&](Int3 at, Index i) {
-    const Vec3 point = grid.position(at);
-    values[i] = box.contains(at) ? permittivity_at(*scalar_, point) : scalar_->function(point);
-  });
-  jumps_.resize(samples_.size());
-  parallel_for_each_node(cells, [&](Int3 at, Index) {
-    const auto corner = [&](int diagonal, int end) {
-      return Int3{at[0] + end, at[1] + (diagonal + end) % 2, at[2] + (diagonal / 2 + end) % 2};
-    };
-    const Index cell = sampled_.linear_index(at);
-    std::array<ThreeValues, 4> diagonals{};
-    double change = 0;
-    for (int i = 0; i < 4; ++i) {
-      diagonals[i] = {values[corners.linear_index(corner(i, 0))], samples_[cell],
-                      values[corners.linear_index(corner(i, 1))]};
-      change = larger(change, diagonals[i].change());
-    }
-    for (int i = 0; i < 4 && jumps_[cell] == 0; ++i) {
-      jumps_[cell] = static_cast<char>(
-          diagonals[i].may_jump(change) &&
-          jumps_between(*scalar_, grid.position(corner(i, 0)), grid.position(corner(i, 1))));
-    }
-  });
-  if (std::ranges::find(jumps_, 1) == jumps_.end()) jumps_.clear();
+  entry.jumps = jumps;
+  return jumps;
 }
 
 double Background::sample_at(Int3 at) const {
-  if (samples_.empty()) return scalar_->constant;
+  if (scalar_ != nullptr && !scalar_->varies()) return scalar_->constant;
   for (int axis = 0; axis < 3; ++axis) at[axis] = smaller(at[axis], sampled_.hi[axis] - 1);
-  return samples_[sampled_.linear_index(at)];
+  return scalar_ != nullptr ? sampled(at).centre : voxels_.front().at(at);
 }
 
 double Background::at_point(const Vec3& point, const Vec3& image) const {
@@ -157,28 +165,27 @@ std::optional<double> Background::mean_of_cells(Int3 at, const Box& among, Value
   bool jumps = false;
   const double mean =
       mean_around(grid, at, among.intersection(Box::of(grid.cell_counts())), [&](Int3 cell) {
-        jumps = jumps || (!jumps_.empty() && jumps_[sampled_.linear_index(cell)] != 0);
+        jumps = jumps || jumps_in(cell);
         return value(cell);
       });
   return jumps ? std::nullopt : std::optional(mean);
 }
 
 std::optional<double> Background::over_cell(Int3 at) const {
-  if (samples_.empty() || on_nodes_) return sample_at(at);
-  return mean_of_cells(at, sampled_,
-                       [&](Int3 cell) { return samples_[sampled_.linear_index(cell)]; });
+  if (constant_of(scene_->permittivity) || on_nodes_) return sample_at(at);
+  return mean_of_cells(at, sampled_, [&](Int3 cell) { return sample_at(cell); });
 }
 
 std::optional<double> Background::along_link(Int3 at, int axis) const {
-  if (samples_.empty()) return scalar_->constant;
+  if (scalar_ != nullptr && !scalar_->varies()) return scalar_->constant;
   if (!on_nodes_) {
-    const std::vector<double>& samples = in_series_[axis].empty() ? samples_ : in_series_[axis];
-    return mean_of_cells(at, sampled_.with(axis, at[axis], at[axis] + 1),
-                         [&](Int3 cell) { return samples[sampled_.linear_index(cell)]; });
+    return mean_of_cells(at, sampled_.with(axis, at[axis], at[axis] + 1), [&](Int3 cell) {
+      return voxels_.size() > 1 ? voxels_[1 + axis].at(cell) : sample_at(cell);
+    });
   }
   const double own = sample_at(at);
   ++at[axis];
-  return 2 / (1 / own + 1 / sample_at(at));
+  return between_nodes(own, sample_at(at));
 }
 
 // An expression is taken on the wall itself, under the centres of the same cells as the link that

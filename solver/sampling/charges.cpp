@@ -37,11 +37,7 @@ class DensitySampler {
  private:
   void read(const Dataset& data) {
     on_cells_ = data.centering == Dataset::Centering::cells;
-    stored_ = box_;
-    for (int axis = 0; axis < 3 && on_cells_; ++axis) {
-      stored_.lo[axis] = larger(box_.lo[axis] - 1, 0);
-      stored_.hi[axis] = smaller(box_.hi[axis], scene_->grid[axis].cells());
-    }
+    stored_ = on_cells_ ? cells_around(scene_->grid, box_) : box_;
     data_.resize(static_cast<std::size_t>(stored_.size()));
     data.read(stored_, data_);
   }
@@ -94,14 +90,6 @@ class DensitySampler {
   std::vector<double> data_;
 };
 
-[[noreturn]] void refuse_charge(const Scene& scene, const Charges& list, std::size_t row) {
-  const std::string which = list.points.size() > 1 ? " in row " + std::to_string(row) : "";
-  throw InputError(
-      list.place,
-      "the charge" + which + " at " + point_text(list.points[row].at) + " is outside the grid",
-      extent_text(scene.stated.grid));
-}
-
 }  // namespace
 
 double density_on_node(const Scene& scene, const Scalar& density, Int3 at) {
@@ -113,16 +101,6 @@ double density_on_node(const Scene& scene, const Scalar& density, Int3 at) {
   return scene.fixed_walls_at(at) != 0 ? 0 : density.at(point);
 }
 
-void Moments::add(double charge, const Vec3& place) {
-  net += charge;
-  absolute += std::fabs(charge);
-  for (int axis = 0; axis < 3; ++axis) {
-    dipole[axis] += charge * place[axis];
-    first[axis] += std::fabs(charge) * place[axis];
-    second[axis] += std::fabs(charge) * place[axis] * place[axis];
-  }
-}
-
 void Moments::merge(const Moments& other) {
   net += other.net;
   absolute += other.absolute;
@@ -131,31 +109,6 @@ void Moments::merge(const Moments& other) {
     first[axis] += other.first[axis];
     second[axis] += other.second[axis];
   }
-}
-
-std::vector<PointTerm> spread_charges(const Scene& scene, const Scales& scales,
-                                      const std::vector<Charges>& lists, Moments& moments) {
-  std::vector<std::vector<PointTerm>> planes(lists.empty() ? 0 : scene.lattice.count[2]);
-  for (const Charges& list : lists) {
-    for (std::size_t row = 0; row < list.points.size(); ++row) {
-      const std::optional<Vec3> at = scene.stated.inside(list.points[row].at);
-      if (!at) refuse_charge(scene, list, row);
-      const double charge = list.points[row].charge / scales.charge;
-      moments.add(charge, way_between(scene.frame.bounds.lo, *at));
-      scene.grid.for_each_corner(*at, [&](Int3 corner, double weight) {
-        const Int3 node = scene.lattice.wrapped(corner);
-        planes[node[2]].push_back({node, weight * charge});
-      });
-    }
-  }
-  parallel_for(std::ssize(planes), [&](Index k) {
-    std::ranges::stable_sort(planes[k], NodeList<PointTerm>::precedes, &PointTerm::at);
-  });
-  std::vector<PointTerm> terms;
-  for (const std::vector<PointTerm>& plane : planes) {
-    for (const PointTerm& share : plane) append_term(terms, share.at, share.value);
-  }
-  return terms;
 }
 
 SampleDensity cell_by_cell(const Scene& scene, const Coverage& coverage) {

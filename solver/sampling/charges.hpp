@@ -19,7 +19,15 @@ struct Moments {
   Vec3 first{};         ///< Of |q| x.
   Vec3 second{};        ///< Of |q| x^2.
 
-  void add(double charge, const Vec3& place = {});
+  void add(double charge, const Vec3& place = {}) {
+    net += charge;
+    absolute += std::fabs(charge);
+    for (int axis = 0; axis < 3; ++axis) {
+      dipole[axis] += charge * place[axis];
+      first[axis] += std::fabs(charge) * place[axis];
+      second[axis] += std::fabs(charge) * place[axis] * place[axis];
+    }
+  }
   void merge(const Moments& other);
 };
 
@@ -28,11 +36,6 @@ inline void append_term(std::vector<PointTerm>& terms, Int3 at, double value) {
   if (terms.empty() || terms.back().at != at) terms.push_back({at, 0});
   terms.back().value = zero_if_cancelled(terms.back().value + value, value);
 }
-
-/// The point charges' trilinear shares, with one term for each node, in (z, y, x) order. Throws an
-/// `InputError` for a charge outside the grid.
-std::vector<PointTerm> spread_charges(const Scene& scene, const Scales& scales,
-                                      const std::vector<Charges>& lists, Moments& moments);
 
 /// Throws an `InputError` where it is not finite.
 double density_on_node(const Scene& scene, const Scalar& density, Int3 at);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "solver/core/buckets.hpp"
 #include "solver/core/errors.hpp"
 
 namespace poisson3d {
@@ -20,7 +21,7 @@ void refuse_overlap(const Structure& structure, int first, int second, Int3 near
 Coverage::Coverage(const Structure& structure, std::vector<Span> spans)
     : rows_(structure.grid[1].nodes()) {
   if (spans.empty()) return;
-  std::ranges::sort(spans, {}, [](const Span& span) {
+  parallel_sort(spans, structure.grid[2].nodes(), [](const Span& span) {
     return std::tuple{span.first[2], span.first[1], span.first[0], span.electrode};
   });
   row_starts_.resize(static_cast<std::size_t>(Index{rows_} * structure.grid[2].nodes() + 1));
@@ -43,6 +44,19 @@ std::span<const Span> Coverage::row(int j, int k) const {
   if (spans_.empty()) return {};
   const Index row = Index{k} * rows_ + j;
   return {spans_.begin() + row_starts_[row], spans_.begin() + row_starts_[row + 1]};
+}
+
+std::vector<Span> Coverage::spans_in(const Box& box) const {
+  std::vector<Span> parts;
+  if (spans_.empty()) return parts;
+  for_each_node(box.with(0, 0, 1), [&](Int3 start) {
+    for (const Span& span : row(start[1], start[2])) {
+      start[0] = larger(span.first[0], box.lo[0]);
+      const int length = smaller(span.first[0] + span.length, box.hi[0]) - start[0];
+      if (length > 0) parts.push_back({start, length, span.electrode});
+    }
+  });
+  return parts;
 }
 
 int Coverage::electrode_at(Int3 at) const {

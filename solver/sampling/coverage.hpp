@@ -18,6 +18,8 @@ class Coverage {
   /// In (z, y, x) order.
   const std::vector<Span>& spans() const { return spans_; }
   std::span<const Span> row(int j, int k) const;
+  /// Their parts within a box.
+  std::vector<Span> spans_in(const Box& box) const;
   int electrode_at(Int3 at) const;
   bool covers(Int3 at) const { return electrode_at(at) != no_electrode; }
 

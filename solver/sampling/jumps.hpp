@@ -8,23 +8,10 @@
 #include <vector>
 
 #include "solver/geometry/intervals.hpp"
+#include "solver/kernels/sampling.hpp"
 #include "solver/model/values.hpp"
 
 namespace poisson3d {
-
-/// Three values at even steps along a line.
-struct ThreeValues {
-  double first = 0;
-  double middle = 0;
-  double last = 0;
-
-  double bend() const { return std::fabs(first - 2 * middle + last); }
-  double change() const { return std::fabs(middle - first) + std::fabs(last - middle); }
-  /// A cheap first test. Across a jump, most of the change lies in one half.
-  bool may_jump(double change_nearby) const {
-    return bend() > change_nearby / 2 && bend() > 1e-9 * std::fabs(middle);
-  }
-};
 
 /// Adds to `places`, in order, where `value` jumps within a range: at most once in each half.
 void find_jumps(const std::function<double(double)>& value, Interval range,

@@ -20,11 +20,7 @@ struct Descent {
     const Layers& layers = stack[depth];
     if (layers.cut.empty() || box.size() == 1) return (*visit)(box, layers);
     if (box.size() == 64) Stage::report(0);  // So that a slow region still shows signs of life.
-    const Int3 extents = box.extents();
-    const auto axis = static_cast<int>(std::ranges::max_element(extents) - extents.begin());
-    const int middle = box.lo[axis] + extents[axis] / 2;
-    for (const Box& half :
-         {box.with(axis, box.lo[axis], middle), box.with(axis, middle, box.hi[axis])}) {
+    for (const Box& half : halves_of(box)) {
       stack[depth + 1].narrow(layers, region_around(*grid, half, 0.5, above));
       descend(half, depth + 1);
     }

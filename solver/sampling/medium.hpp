@@ -1,26 +1,24 @@
 #pragma once
 
-#include "solver/kernels/terms.hpp"
+#include "solver/kernels/media.hpp"
 #include "solver/sampling/background.hpp"
 #include "solver/sampling/local_media.hpp"
 #include "solver/sampling/slivers.hpp"
 
 namespace poisson3d {
 
-/// Permittivities further apart than this count as two media, with an interface between them.
-inline bool are_distinct_media(double first, double second) {
-  return larger(first, second) > 1.25 * smaller(first, second);
-}
-
 /// The harmonic mean of a line's permittivities.
 double in_series(const Frame& frame, int axis, std::span<const Stretch> stretches);
 
 /// The permittivity and the screening around a box of the grid's nodes. Every average is over the
 /// part of a cell that lies in the grid and outside the electrodes, and any thread may ask for one.
-/// `layers` are the materials of any region that holds the place in question.
+/// `layers` are the materials of any region that holds the place in question. Each throws an
+/// `InputError` if it meets a permittivity that is not above 0.
 class Medium {
  public:
-  /// Throws an `InputError` where a permittivity is not above 0.
+  /// In steps up from a node: how far a material's expression must be smooth for its links.
+  static constexpr double smooth_reach = 1.0005;
+
   Medium(const Scene& scene, const Box& box) : scene_(&scene), background_(scene, box) {}
 
   /// The materials out to just beyond the neighbours of a node, or just around a point.

@@ -165,7 +165,7 @@ bool Medium::crosses_interface(const Layers& layers, Int3 at, int axis, int mate
   const Vec3 there = scene_->grid.position(next);
   if (material != material_at(layers, there)) return true;
   const bool may_jump = own_expression(material) != nullptr ||
-                        (background_.has_jumps() && !background_.over_cell(next));
+                        (background_.is_expression() && !background_.over_cell(next));
   if (!layers.cut.empty() || may_jump) {
     const Vec3 here = scene_->grid.position(at);
     const Ray link{here, axis, {here[axis], there[axis]}};
@@ -191,7 +191,7 @@ std::optional<Vec3> Medium::smooth_links_from(const Layers& layers, Int3 at) con
   const Scalar* expression = layers.cut.empty() ? own_expression(layers.base) : nullptr;
   if (expression == nullptr) return std::nullopt;
   const Grid& grid = scene_->grid;
-  const Bounds reach = region_around(grid, Box::at(at), 0.5, 1.0005);
+  const Bounds reach = region_around(grid, Box::at(at), 0.5, smooth_reach);
   if (jumps_between(*expression, reach.lo, reach.hi)) return std::nullopt;
   const Vec3 centre = region_around(grid, Box::at(at), 0.5, 0.5).centre();
   Vec3 permittivity{};

@@ -56,6 +56,10 @@ Scalar continued(Scalar value, const Continuation& onward) {
   value.function = [own = value.function, core = onward.core()](const Vec3& point) {
     return own(core.nearest_to(point));
   };
+  if (value.formula) {
+    value.formula = std::make_shared<const Formula>(
+        Formula{value.formula->instructions, onward.core().lo, onward.core().hi});
+  }
   return value;
 }
 
@@ -200,18 +204,6 @@ Bounds region_around(const Grid& grid, const Box& box, double below, double abov
                                    : along.coordinate(smaller<double>(last + above, along.cells()));
   }
   return region;
-}
-
-Box nodes_near(const Grid& grid, const Bounds& bounds, double margin) {
-  Box box;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto clamped = [&](double index) {
-      return static_cast<int>(std::clamp(index, 0.0, static_cast<double>(grid[axis].nodes())));
-    };
-    box.lo[axis] = clamped(std::ceil(grid[axis].index(bounds.lo[axis]) - margin));
-    box.hi[axis] = clamped(std::floor(grid[axis].index(bounds.hi[axis]) + margin) + 1);
-  }
-  return box;
 }
 
 std::optional<Vec3> common_point(const Grid& grid, const Shape& first, const Shape& second) {

@@ -2,6 +2,7 @@
 
 #include "solver/geometry/continued.hpp"
 #include "solver/geometry/shape_list.hpp"
+#include "solver/model/irregular_nodes.hpp"
 #include "solver/model/sources.hpp"
 #include "solver/model/structure.hpp"
 
@@ -81,6 +82,15 @@ struct Scene : Structure {
 /// The space from `below` steps under a box's nodes to `above` steps over them, within the grid.
 /// Half a step is to the face of a cell.
 Bounds region_around(const Grid& grid, const Box& box, double below, double above);
+/// The weight of the cell on one side of a node, in a mean around it. A cell of the padding has the
+/// values of the one inside the wall, so its weight does not matter.
+inline double weight_of_cell(const Axis& along, int node, bool is_above) {
+  return along.has_like_cells() ? 1 : larger(along.width_towards(node, is_above, 0.5), 1e-30);
+}
+/// The cells that have a corner among some nodes.
+inline Box cells_around(const Grid& grid, const Box& nodes) {
+  return Box{nodes.grown(1).lo, nodes.hi}.intersection(Box::of(grid.cell_counts()));
+}
 /// The mean of `value(cell)` over those of the cells around a node that lie in `among`, each by the
 /// volume that the node has in it.
 template <class Value>
@@ -91,18 +101,14 @@ double mean_around(const Grid& grid, Int3 at, const Box& among, Value&& value) {
   for_each_node(cells, [&](Int3 cell) {
     double weight = 1;
     for (int axis = 0; axis < 3; ++axis) {
-      // A cell of the padding has the values of the one inside the wall, so its weight does not
-      // matter.
-      if (cells.extent(axis) > 1 && !grid[axis].has_like_cells())
-        weight *= larger(grid[axis].width_towards(at[axis], cell[axis] == at[axis], 0.5), 1e-30);
+      if (cells.extent(axis) > 1)
+        weight *= weight_of_cell(grid[axis], at[axis], cell[axis] == at[axis]);
     }
     sum += weight * value(cell);
     total += weight;
   });
   return sum / total;
 }
-/// The nodes within `margin` steps of some bounds.
-Box nodes_near(const Grid& grid, const Bounds& bounds, double margin);
 
 /// A point inside both of two shapes, if the search finds one within the grid. It halves down to a
 /// 128th of a cell, and gives up on surfaces that run side by side.

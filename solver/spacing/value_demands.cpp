@@ -183,6 +183,7 @@ void add_wall_demands(int side, const Grid& lattice, Demands& demands) {
 void take_mean_across(int axis, const std::vector<double>& jumps, const Axis& along,
                       Scalar& value) {
   if (!value.varies() || jumps.empty()) return;
+  value.formula = {};
   value.function = [=, near = 4 * along.tolerance(),
                     plain = std::move(value.function)](Vec3 point) {
     const auto jump = std::ranges::lower_bound(jumps, point[axis] - near);

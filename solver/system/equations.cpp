@@ -53,11 +53,12 @@ Totals Equations<Real>::residual_of_nodes(const Vector<Real>& u, View<Real> r, d
                                           View<float> rounded_r) const {
   show_electrodes(u);
   const auto pass = [&] {
-    return system_->with_operator([&]<class Operator>(const Operator& op) {
-      return system_->slabs.run(
-          rhs_->domain, u.nodes.view(),
-          Residual<Operator, Real>{op, load(), u.nodes.view(), scale, r, rounded_r});
-    });
+    return system_->sum_over_parts(
+        rhs_->domain, [&]<class Operator>(const Operator& op, const Domain& part) {
+          return system_->slabs.run(
+              part, u.nodes.view(),
+              Residual<Operator, Real>{op, load(), u.nodes.view(), scale, r, rounded_r});
+        });
   };
   if (!system_->cut_cells) return pass();
   Field<double> flows;

@@ -46,14 +46,16 @@ class Equations {
   template <class Value, class Make>
   Totals run(const Vector<Value>& v, Make&& make) const {
     show_electrodes(v);
-    return system_->team().merge(system_->with_operator([&](const auto& op) {
-      return system_->slabs.run(system_->domain, v.nodes.view(), make(op));
-    }));
+    return system_->team().merge(
+        system_->sum_over_parts(system_->domain, [&](const auto& op, const Domain& part) {
+          return system_->slabs.run(part, v.nodes.view(), make(op));
+        }));
   }
   template <class Make>
   Totals run(Make&& make) const {
-    return system_->team().merge(system_->with_operator(
-        [&](const auto& op) { return backend().run(system_->domain, make(op)); }));
+    return system_->team().merge(system_->sum_over_parts(
+        system_->domain,
+        [&](const auto& op, const Domain& part) { return backend().run(part, make(op)); }));
   }
   template <class Value>
   void show_electrodes(const Vector<Value>& v) const {

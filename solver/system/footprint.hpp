@@ -46,4 +46,10 @@ struct Footprint {
   }
 };
 
+/// What set-up adds to the peak. Its fields are freed before the iterate and one more vector, which
+/// every method has, are made.
+inline Memory before_the_vectors(const Footprint& size, Memory set_up) {
+  return {larger(set_up.backend - 2 * size.field(), 0.0), set_up.host};
+}
+
 }  // namespace poisson3d

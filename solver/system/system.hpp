@@ -25,6 +25,7 @@ struct Network {
   Field<Real> ground;
   Field<Real> screening;
   Field<int> shared_rows;
+  Field<int> own_link_rows, under_link_rows;
   Field<Flags> flags;
   Field<Span> spans;
   Field<Contact> contacts;
@@ -74,6 +75,8 @@ struct System {
   /// Whether a thin curved layer conducts too well for the cut cells, and may fall apart on the
   /// grid.
   bool loses_film = false;
+  /// Of a network: the nodes outside which its rows are those of `uniform`. See `irregular_medium`.
+  std::optional<Box> irregular_nodes;
   std::optional<Int3> first_unknown;
   /// Each axis of a uniform system, with each wall's weakest ground link.
   std::array<Chain, 3> chains{};
@@ -97,17 +100,43 @@ struct System {
     return network ? use(network_operator()) : use(graded_operator());
   }
 
+  /// The sum of `use(op, part)` over parts of a domain of the free nodes. Far from a small device,
+  /// the constant stencil stands in for the network, and is far faster.
+  template <class Use>
+  Totals sum_over_parts(const Domain& whole, Use&& use) const {
+    // On a GPU, each part costs as much as a million nodes do.
+    const Index fewest_nodes = backend->is_gpu() ? 1 << 25 : 200'000;
+    const Box& all = whole.box;
+    const Box rows = irregular_nodes.value_or(all).with(0, all.lo[0], all.hi[0]).intersection(all);
+    if (slabs.is_split() || all.size() < fewest_nodes || rows.empty() ||
+        2 * rows.size() > all.size())
+      return with_operator([&](const auto& op) { return use(op, whole); });
+    const Domain planes = whole.planes(rows.lo[2], rows.hi[2]);
+    Totals totals = use(network_operator(), planes.part(1, rows.lo[1], rows.hi[1]));
+    for (const Domain& part :
+         {whole.planes(all.lo[2], rows.lo[2]), whole.planes(rows.hi[2], all.hi[2]),
+          planes.part(1, all.lo[1], rows.lo[1]), planes.part(1, rows.hi[1], all.hi[1])})
+      totals.merge(use(uniform, part.without_marks()));
+    return totals;
+  }
+
   GradedOperator graded_operator() const {
     return {lattice, uniform.link, uniform.screening, spacings, uniform.faces};
   }
 
   NetworkOperator<Real> network_operator() const {
     const Network<Real>& n = *network;
-    return {lattice,         {n.link[0].view(), n.link[1].view(), n.link[2].view()},
-            n.ground.view(), n.screening.view(),
-            n.flags.view(),  {n.contacts.view()},
-            n.floats.view(), electrode_entries.view(),
-            uniform.faces,   {n.shared_rows.view()}};
+    return {lattice,
+            {n.link[0].view(), n.link[1].view(), n.link[2].view()},
+            n.ground.view(),
+            n.screening.view(),
+            n.flags.view(),
+            {n.contacts.view()},
+            n.floats.view(),
+            electrode_entries.view(),
+            uniform.faces,
+            {n.shared_rows.view()},
+            {n.own_link_rows.view(), n.under_link_rows.view()}};
   }
 };
 
@@ -157,14 +186,19 @@ struct Vector {
   std::vector<double> electrodes;
 };
 
+/// With one node for each row of a domain.
+inline Domain rows_of(Domain domain) {
+  domain.layout = Layout::dense(domain.layout.box.with(0, 0, 1));
+  domain.box = domain.box.with(0, 0, 1);
+  return domain;
+}
+
 /// `SharedRows::depth`, for an operator on `domain` that reads these fields. They must be set on
 /// `stored`, which holds the domain and its neighbours along y.
 template <class... T>
 Field<int> share_rows(Backend& backend, const Domain& domain, const Box& stored,
                       const Field<T>&... fields) {
-  Domain rows = domain;
-  rows.layout = Layout::dense(domain.layout.box.with(0, 0, 1));
-  rows.box = domain.box.with(0, 0, 1);
+  const Domain rows = rows_of(domain);
   Field<int> changed(backend, rows.layout);
   Field<int> depth(backend, rows.layout);
   (backend.run(Domain::over(domain.layout, stored),

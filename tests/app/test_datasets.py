@@ -36,11 +36,27 @@ def test_permittivity_from_voxels_labels_and_nodes():
         (np.where(LOWER, 5, 2), "values: as_is"),
         (LOWER.astype("u1"), "values: {0: 2, 1: 5}"),
         (LOWER, "values: {false: 2, true: 5}"),
+        (np.where(LOWER, -128, 127).astype("i1"), "values: {-128: 5, 127: 2}"),
+        (np.where(LOWER, -300, 7).astype(">i2"), "values: {-300: 5, 7: 2}"),
+        (np.where(LOWER, 65535, 256).astype("u2"), "values: {65535: 5, 256: 2}"),
+        (np.where(LOWER, 5, 2).astype("u1"), "values: as_is"),
+        (LOWER.astype("f4"), "values: {0: 2, 1: 5}"),
+        (np.where(LOWER, 5, 2).astype("f2"), ""),
     ]:
         assert top_charge("permittivity: " + dataset(values, "centering: cells, " + more)) == SERIES
     nodes = 1.0 + np.indices((9, 4, 3))[0]
     expected = pytest.approx(8 / sum((1 / k + 1 / (k + 1)) / 2 for k in range(1, 9)))
     assert top_charge("permittivity: " + dataset(nodes, "centering: nodes")) == expected
+
+
+def test_the_digest_of_a_dataset_does_not_depend_on_its_type():
+    digests = set()
+    for kind in ("i1", ">i2", "i8", "f4", "f8"):
+        values = dataset(np.where(LOWER, -5, 2).astype(kind), "centering: cells")
+        call("run", config(PLATES + f"sources: [{{density: {values}}}]"))
+        with h5py.File("problem.h5") as result:
+            digests.add(result["input"].attrs["datasets_digest"])
+    assert len(digests) == 1
 
 
 def test_a_voxel_density_keeps_its_charge_and_splits_when_refined():

@@ -99,12 +99,48 @@ TEMPLATE_TEST_CASE("the tuned sweep gives those bits over many tiles", "[backend
 // On an H100 these take each of the tiles, and the last marches far enough for the unrolled loop.
 TEMPLATE_TEST_CASE("the tuned sweep gives those bits on larger grids", "[.][gpu]", float, double) {
   const Int3 nodes = GENERATE(Int3{115, 119, 100}, Int3{112, 120, 68}, Int3{300, 200, 190});
-  const std::string walls = GENERATE("{all: 1, x_max: 2}", "{all: 1, z: periodic}");
+  const std::string walls = GENERATE("{all: 1, x_max: 2}", "{all: 1, z: periodic}", "open");
   const std::string density = GENERATE("1", "sin(x + y + z)");
   CAPTURE(nodes, walls, density);
   compare_with_generic<TestType>(
       fmt::format("grid: {{nodes: [{}]}}\nboundary: {}\nsources: [{}{{density: {}}}]",
                   fmt::join(nodes, ", "), walls, charges_on_edges(nodes), density));
+}
+
+TEMPLATE_TEST_CASE("and on a grid that is large enough for a shell along plain walls", "[.][gpu]",
+                   float, double) {
+  const Int3 nodes{259, 250, 131};
+  compare_with_generic<TestType>(fmt::format(
+      "grid: {{nodes: [{}]}}\nboundary: {{x: periodic, y_min: insulating}}\nsources: [{}]",
+      fmt::join(nodes, ", "), charges_on_edges(nodes)));
+}
+
+TEST_CASE("multigrid's sweeps may give the projection of their result", "[gpu][.]") {
+  const std::string walls = GENERATE("0", "{x: periodic}");
+  const Assembled<float> assembled(
+      backend(),
+      config_of("grid: {nodes: [150, 75, 40]}\nsources: [{density: sin(x + y * z)}]\nboundary: " +
+                walls)
+          .problem,
+      Remainder::dropped);
+  const System<float>& system = assembled.system;
+  Vector<float> z = assembled.equations.zeros();
+  Vector<float> spare = assembled.equations.zeros();
+  Sweeps<float> batch{system.uniform,
+                      assembled.equations.load(),
+                      z.nodes.view(),
+                      spare.nodes.view(),
+                      {0.5, 0.8, 1.7},
+                      false,
+                      3};
+  batch.projects = true;
+  const SweepReport report = backend().sweep(system.domain, batch);
+  const Totals expected = backend().run(
+      system.domain,
+      Project<float>{system.uniform, batch.load.dense, (report.swapped ? spare : z).nodes.view()});
+  const Totals found = report.projection.value_or(Totals{});
+  CHECK_THAT(found.total(), WithinRel(expected.total(), 1e-6));
+  CHECK(found.largest() == expected.largest());
 }
 
 TEST_CASE("a batch ends at the first check within its threshold", "[backend][sweep]") {

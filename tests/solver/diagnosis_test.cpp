@@ -11,7 +11,7 @@ const std::string cube = "grid: {nodes: 11, size: 1}\n";
 TEST_CASE("problems with no answer are refused at their place") {
   const auto [more, place, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"permittivity: 0", "2:15", "above 0"},
-      {"permittivity: 'x - 0.5'", "2:15", "is -0.45 at (0.05, 0.05, 0.05)"},
+      {"permittivity: 'x - 0.5'", "2:15", "is -0.5 at (0, 0, 0)"},
       {"permittivity: 'z'", "2:15", "is 0 at (0, 0, 0)"},
       {"permittivity: 'sqrt(0.9 - y)'", "2:15", "NaN"},
       {"materials: [{permittivity: '0.5 - z', box: {min: 0.2, max: 0.8}}]", "2:28",

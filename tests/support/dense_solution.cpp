@@ -135,12 +135,16 @@ Circuit circuit_of(const Discretization& discretization, const Equations<double>
     if (!electrodes[e].floats) circuit.hold(first + e, rhs.electrodes[e]);
     circuit.feed(first + e, 0, rhs.electrodes[e]);
   }
+  const std::vector<Flags> flags = network.flags.read();
+  const std::vector<int> depths = network.own_link_rows.read();
   for (int axis = 0; axis < 3; ++axis) {
     const std::vector<double> links = network.link[axis].read();
     for_each_node(box, [&](Int3 at) {
+      if (has_side(flag::cut_sides(flags[box.linear_index(at)]), upper_side(axis))) return;
+      const int plane = at[2] - depths[at[2] * box.extent(1) + at[1]];
       circuit.join(box.linear_index(at),
                    box.linear_index(discretization.scene.lattice.neighbour(at, upper_side(axis))),
-                   links[box.linear_index(at)]);
+                   links[box.linear_index({at[0], at[1], plane})]);
     });
   }
   for (const Contact& contact : discretization.contacts) {

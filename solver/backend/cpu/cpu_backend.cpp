@@ -1,5 +1,3 @@
-#include <sys/mman.h>
-
 #include <cstring>
 #include <span>
 #include <string>
@@ -11,18 +9,18 @@
 #include "solver/backend/host.hpp"
 #include "solver/backend/select.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/core/host_array.hpp"
 
 namespace poisson3d {
 namespace {
 
 /// The tuned sweep reads one element past each end of a field.
 constexpr std::size_t guard_bytes = 64;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 /// Calls `work(offset, bytes)` for the pieces of a block, each on the thread that will use it.
 template <class Work>
 void for_each_piece(std::size_t bytes, Work work) {
-  constexpr std::size_t piece = std::size_t{1} << 20;
+  constexpr std::size_t piece = std::size_t{1} << 18;
 #pragma omp parallel for schedule(static) if (bytes > piece)
   for (std::size_t offset = 0; offset < bytes; offset += piece) {
     work(offset, std::min(piece, bytes - offset));
@@ -42,6 +40,10 @@ class CpuBackend final : public Backend {
 
   Totals run(const Domain& domain, const Kernel& kernel) override {
     if (domain.box.empty()) return {};
+    if (const auto* formula = std::get_if<EvaluateFormula>(std::get_if<SamplingKernel>(&kernel))) {
+      cpu::evaluate(domain.box, *formula);
+      return {};
+    }
     return std::visit([&](const auto& family) { return cpu::run_family(domain, family); }, kernel);
   }
 
@@ -55,6 +57,8 @@ class CpuBackend final : public Backend {
     for (int& count : std::span(first, counts.box().size()))
       count = std::exchange(start, start + count);
   }
+
+  void spread(const Spreading& spreading) override { cpu::spread(spreading); }
 
   SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
     const auto run = [&](const auto& pass, bool measure) {
@@ -86,7 +90,7 @@ class CpuBackend final : public Backend {
     if (posix_memalign(&block, large ? huge_page : guard_bytes, lead + bytes + guard_bytes) != 0) {
       throw MachineError("out of memory: could not allocate " + std::to_string(bytes) + " bytes");
     }
-    if (large) madvise(block, lead + bytes, MADV_HUGEPAGE);
+    if (large) ask_for_huge_pages(block, lead + bytes);
     char* memory = static_cast<char*>(block) + lead;
     std::memset(memory - guard_bytes, 0, guard_bytes);
     std::memset(memory + bytes, 0, guard_bytes);
@@ -125,12 +129,14 @@ class CpuBackend final : public Backend {
   }
 
   void upload(const Region& to, const void* from) override {
+    if (to.rows * Index{to.planes} == 1) return copy(to.first, from, to.row_bytes);
     for_each_row(to, [&](char* row, std::size_t offset) {
       std::memcpy(row, static_cast<const char*>(from) + offset, to.row_bytes);
     });
   }
 
   void download(void* to, const Region& from) override {
+    if (from.rows * Index{from.planes} == 1) return copy(to, from.first, from.row_bytes);
     for_each_row(from, [&](const char* row, std::size_t offset) {
       std::memcpy(static_cast<char*>(to) + offset, row, from.row_bytes);
     });

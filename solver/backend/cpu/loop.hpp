@@ -8,6 +8,7 @@
 #include "solver/backend/access.hpp"
 #include "solver/backend/cpu/operations.hpp"
 #include "solver/backend/cpu/simd.hpp"
+#include "solver/core/chunks.hpp"
 #include "solver/kernels/traits.hpp"
 
 namespace poisson3d::cpu {
@@ -122,13 +123,8 @@ Totals run_kernel(const Domain& domain, const K& kernel) {
     const FlushSubnormals flush;
 #pragma omp for schedule(static) nowait
     for (Index t = 0; t < tiles.size(); ++t) {
-      const Int3 place = tiles.node(t);
-      Box tile;
-      for (int axis = 0; axis < 3; ++axis) {
-        tile.lo[axis] = box.lo[axis] + place[axis] * size[axis];
-        tile.hi[axis] = tile.lo[axis] + std::min(size[axis], box.hi[axis] - tile.lo[axis]);
-      }
-      parts[static_cast<std::size_t>(t)] = run_tile(domain, kernel, tile);
+      parts[static_cast<std::size_t>(t)] =
+          run_tile(domain, kernel, tile_at(box, size, tiles.node(t)));
     }
   }
   Totals totals;

@@ -48,6 +48,7 @@ Context::Context(int device) {
     properties_.sharedMemPerBlockOptin =
         std::min<std::size_t>(properties_.sharedMemPerBlockOptin, std::strtoul(limit, nullptr, 10));
   }
+  check(cudaDeviceGetLimit(&stack_bytes_, cudaLimitStackSize), "reading its limits");
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
   check(cudaHostAlloc(&mailbox_, mailbox_bytes, cudaHostAllocMapped), "mapping host memory");
   scratch(1 << 20);
@@ -60,6 +61,11 @@ Context::~Context() {
 }
 
 void Context::synchronize() const { check(cudaStreamSynchronize(stream_), "running a kernel"); }
+
+void Context::shrink_stacks() const {
+  synchronize();
+  check(cudaDeviceSetLimit(cudaLimitStackSize, stack_bytes_), "freeing its threads' stacks");
+}
 
 void* Context::scratch(std::size_t bytes) {
   if (bytes > scratch_bytes_) {

@@ -26,6 +26,10 @@ class Context {
   const cudaDeviceProp& properties() const { return properties_; }
   void synchronize() const;
 
+  /// After a kernel that needs a large stack. The driver would keep one for every thread that the
+  /// GPU can hold, which comes to a gigabyte.
+  void shrink_stacks() const;
+
   /// Device memory that is the caller's until the next call of this function.
   void* scratch(std::size_t bytes);
 
@@ -38,6 +42,7 @@ class Context {
  private:
   cudaDeviceProp properties_{};
   cudaStream_t stream_ = nullptr;
+  std::size_t stack_bytes_ = 0;
   void* mailbox_ = nullptr;
   void* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;
@@ -54,5 +59,7 @@ Totals run_family(Context& context, const Domain& domain, const Family& family);
 Extremes extremes(Context& context, const Box& box, const AnyPrecision<Values>& values);
 
 void prefix_sums(Context& context, const View<int>& counts, int start);
+
+void spread(Context& context, const Spreading& spreading);
 
 }  // namespace poisson3d::gpu

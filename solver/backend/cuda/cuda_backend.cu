@@ -33,8 +33,10 @@ class CudaBackend final : public Backend {
 
   Totals run(const Domain& domain, const Kernel& kernel) override {
     if (domain.box.empty()) return {};
-    return std::visit([&](const auto& family) { return run_family(context_, domain, family); },
-                      kernel);
+    const Totals totals = std::visit(
+        [&](const auto& family) { return run_family(context_, domain, family); }, kernel);
+    if (std::holds_alternative<WeighingKernel>(kernel)) context_.shrink_stacks();
+    return totals;
   }
 
   std::optional<Extremes> extremes(const Box& box, const AnyPrecision<Values>& values) override {
@@ -45,6 +47,8 @@ class CudaBackend final : public Backend {
   void prefix_sums(const View<int>& counts, int start) override {
     if (counts) gpu::prefix_sums(context_, counts, start);
   }
+
+  void spread(const Spreading& spreading) override { gpu::spread(context_, spreading); }
 
   SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
     const std::optional<SweepReport> report =

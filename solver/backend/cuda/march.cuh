@@ -46,6 +46,9 @@ struct March {
   Unfolded z;
   MarchOrder order;
   CheckSlot slot;
+  Box measured;  ///< The nodes whose changes count.
+  bool projects = false;
+  Tally<1, 1>* projections = nullptr;  ///< For each block, if they are found.
 
   __device__ Index plane_offset(int k) const {
     return Index{k - layout.box.lo[2]} * static_cast<int>(layout.plane);
@@ -64,6 +67,7 @@ struct Footprint {
   bool is_needed;  ///< False past the last node that matters.
   bool is_whole;   ///< Its columns are one aligned vector of each stored row.
   unsigned owned = 0, fixed = 0, charged = 0;
+  unsigned counted = 0;  ///< Those that it owns and that are measured.
   int first_charge = INT_MAX,
       last_charge = INT_MIN;  ///< The planes between which it holds point charges.
 
@@ -83,6 +87,7 @@ struct Footprint {
       const unsigned bit = 1U << node;
       if (m.x.owns(tile_x, i + node % V) && m.y.owns(tile_y, j + node / V)) owned |= bit;
       if (!m.x.axis.is_free(at[0]) || !m.y.axis.is_free(at[1])) fixed |= bit;
+      if (m.measured.spans(0, at[0]) && m.measured.spans(1, at[1])) counted |= owned & bit;
     }
     find_charges(m);
   }
@@ -114,7 +119,7 @@ struct Footprint {
 /// a sector needs fewer tiles, but splits the sectors that they load.
 template <class Real, int Depth, class Shape>
 March<Real> plan_march(const Context& context, const Domain& domain, const Pass<Real>& pass,
-                       const CheckSlot& slot, bool splits_sectors = false) {
+                       const MarchFigures& figures, bool splits_sectors = false) {
   constexpr int V = Vector<Real>::size;
   const auto x = HaloTiles::of(Unfolded::of(domain, 0), Shape::lanes * V,
                                round_up(Depth, splits_sectors ? V : 2 * V), 2 * V);
@@ -122,7 +127,15 @@ March<Real> plan_march(const Context& context, const Domain& domain, const Pass<
   const MarchOrder order =
       MarchOrder::of(x.count * y.count, pass.written(domain),
                      context.properties().multiProcessorCount, 2 * Depth + 2, Shape::step_bonus);
-  return {pass, domain.layout, x, y, Unfolded::of(domain, 2), order, slot};
+  return {pass,
+          domain.layout,
+          x,
+          y,
+          Unfolded::of(domain, 2),
+          order,
+          figures.slot,
+          figures.measured,
+          figures.projects};
 }
 
 }  // namespace poisson3d::gpu

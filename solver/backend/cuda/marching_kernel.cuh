@@ -7,6 +7,7 @@
 // in registers. x neighbours come by shuffle, and y neighbours through shared memory, with one
 // barrier a plane. A feed brings the planes ahead into a ring in shared memory.
 
+#include "solver/backend/cuda/loop.cuh"
 #include "solver/backend/cuda/march_feed.cuh"
 
 namespace poisson3d::gpu {
@@ -16,6 +17,10 @@ inline constexpr int marching_shared_bytes = 16 *
                                              ((Shape::ahead + (Dense ? Shape::ahead + Depth : 0)) *
                                                   Shape::vectors +
                                               4 * Depth * Shape::threads);
+
+/// Whether a pass is that of multigrid's smoother.
+template <int Depth, bool Dense>
+inline constexpr bool is_smoothing = Depth == 3 && Dense;
 
 /// `Plain` sweeps have a weight of 1, which spares one operation in seven.
 template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
@@ -47,6 +52,9 @@ class Marcher {
     }
     return change_;
   }
+
+  /// What `Project` yields for this thread's nodes, if that is wanted.
+  __device__ Tally<1, 1> projection() const { return {{product_}, {largest_}}; }
 
  private:
   static constexpr int V = Vector<Real>::size;
@@ -103,7 +111,10 @@ class Marcher {
       edge(stage, step + 1, 1)[0] = centre_[stage].row[R - 1];
     }
     if constexpr (!Feed::is_blockwide) fetch<care>(front + Shape::ahead);
-    if (front - Depth >= first_) store(front - Depth, above, below_[Depth - 1]);
+    if (front - Depth >= first_) {
+      store(front - Depth, above, below_[Depth - 1]);
+      if constexpr (is_smoothing<Depth, Dense>) project(step, above);
+    }
     __syncthreads();
     if constexpr (Feed::is_blockwide) fetch<care>(front + Shape::ahead);
   }
@@ -215,11 +226,20 @@ class Marcher {
         if ((foot_.owned >> node & 1) != 0) plane[foot_.row[r] + c] = values.row[r].at[c];
       });
     }
-    if (m_.slot.change == nullptr) return;
-    const unsigned counted = foot_.owned & ~foot_.fixed;
+    if (m_.slot.change == nullptr || !m_.measured.spans(2, k)) return;
     for_each_node([&](int node, int r, int c) {
       const Real change = magnitude(values.row[r].at[c] - before.row[r].at[c]);
-      if ((counted >> node & 1) != 0) change_ = larger(change_, change);
+      if ((foot_.counted >> node & 1) != 0) change_ = larger(change_, change);
+    });
+  }
+
+  __device__ __forceinline__ void project(unsigned step, const Patch& values) {
+    if (m_.projections == nullptr) return;
+    for_each_node([&](int node, int r, int c) {
+      if ((foot_.counted >> node & 1) == 0) return;
+      const Real source = row_in(source_slot(step + source_slots - (Depth - 1)), r).at[c];
+      product_ += static_cast<double>(source) * values.row[r].at[c];
+      largest_ = larger(largest_, magnitude(values.row[r].at[c]));
     });
   }
 
@@ -237,6 +257,8 @@ class Marcher {
   Vector<Real>* const shared_;
   Patch below_[Depth] = {}, centre_[Depth] = {};
   Real change_ = 0;
+  double product_ = 0;
+  Real largest_ = 0;
 };
 
 template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
@@ -246,23 +268,35 @@ __global__ void __launch_bounds__(Shape::threads, 1)
   if (march.slot.batch_has_ended()) return;
   extern __shared__ __align__(128) float4 shared[];
   Real change = 0;
+  Tally<1, 1> projection;
   march.order.for_each_stretch(blockIdx.x, [&](int tile, int first, int end) {
     Marcher<Real, Depth, Dense, Shape, Feed, Plain> marcher(
         march, maps, reinterpret_cast<Vector<Real>*>(shared), tile, first, end);
     change = larger(change, marcher.run());
+    if constexpr (is_smoothing<Depth, Dense>) projection.merge(marcher.projection());
   });
   march.slot.template raise<Shape::threads>(change);
+  if constexpr (is_smoothing<Depth, Dense>) {
+    if (march.projections == nullptr) return;
+    projection = merge_block<Shape::threads>(projection);
+    if (threadIdx.x == 0) march.projections[blockIdx.x] = projection;
+  }
 }
 
 template <class Real, int Depth, bool Dense, class Shape, class Feed, bool Plain>
-void launch_march(Context& context, const March<Real>& march) {
+std::optional<Totals> launch_march(Context& context, March<Real> march) {
   constexpr int bytes = marching_shared_bytes<Depth, Dense, Shape>;
   const auto kernel = sweep_marching<Real, Depth, Dense, Shape, Feed, Plain>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "reserving shared memory");
+  if (march.projects && is_smoothing<Depth, Dense>)
+    march.projections =
+        static_cast<Tally<1, 1>*>(context.scratch(march.order.blocks * sizeof(Tally<1, 1>)));
   kernel<<<march.order.blocks, Shape::threads, bytes, context.stream()>>>(march,
                                                                           Feed::Maps::of(march));
   check(cudaGetLastError(), "launching the Jacobi sweep");
+  if (march.projections == nullptr) return std::nullopt;
+  return merged(context, march.projections, march.order.blocks);
 }
 
 }  // namespace poisson3d::gpu

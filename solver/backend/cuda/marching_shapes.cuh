@@ -46,41 +46,42 @@ bool has_tensor_copies(Kernel kernel) {
 }
 
 template <class Real, int Depth, bool Dense, class Shape>
-void launch_with_best_feed(Context& context, const March<Real>& march) {
+std::optional<Totals> launch_with_best_feed(Context& context, const March<Real>& march) {
   // The passes that matter: Jacobi's plain ones, and multigrid's three weighted sweeps.
   constexpr bool plain = Depth == best_depth;
-  if constexpr (plain || (Depth == 3 && Dense)) {
+  if constexpr (plain || is_smoothing<Depth, Dense>) {
     using Feed = TensorFeed<Real, Dense, Shape>;
     if (march.x.axis.is_fixed() && march.y.axis.is_fixed() && (!plain || march.pass.is_plain()) &&
         has_tensor_copies(sweep_marching<Real, Depth, Dense, Shape, Feed, plain>))
       return launch_march<Real, Depth, Dense, Shape, Feed, plain>(context, march);
   }
-  launch_march<Real, Depth, Dense, Shape, ThreadFeed<Real, Dense, Shape>, false>(context, march);
+  return launch_march<Real, Depth, Dense, Shape, ThreadFeed<Real, Dense, Shape>, false>(context,
+                                                                                        march);
 }
 
 template <class Real, bool Dense, int Depth = best_depth>
-void launch_at_depth(Context& context, const Domain& domain, const Pass<Real>& pass,
-                     const CheckSlot& slot) {
-  if (pass.depth == Depth) {
-    const March<Real> wide =
-        plan_march<Real, Depth, WideTile<Depth, Dense>>(context, domain, pass, slot);
-    if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
-      const auto whole = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot);
-      const auto split = plan_march<Real, Depth, SquareTile>(context, domain, pass, slot, true);
-      const March<Real>& square = split.order.time < 0.96 * whole.order.time ? split : whole;
-      if (square.order.time < wide.order.time)
-        return launch_with_best_feed<Real, Depth, Dense, SquareTile>(context, square);
-    }
-    launch_with_best_feed<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
-  } else if constexpr (Depth > 2) {
-    launch_at_depth<Real, Dense, Depth - 1>(context, domain, pass, slot);
+std::optional<Totals> launch_at_depth(Context& context, const Domain& domain,
+                                      const Pass<Real>& pass, const MarchFigures& figures) {
+  if constexpr (Depth > 2) {
+    if (pass.depth < Depth)
+      return launch_at_depth<Real, Dense, Depth - 1>(context, domain, pass, figures);
   }
+  const March<Real> wide =
+      plan_march<Real, Depth, WideTile<Depth, Dense>>(context, domain, pass, figures);
+  if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
+    const auto whole = plan_march<Real, Depth, SquareTile>(context, domain, pass, figures);
+    const auto split = plan_march<Real, Depth, SquareTile>(context, domain, pass, figures, true);
+    const March<Real>& square = split.order.time < 0.96 * whole.order.time ? split : whole;
+    if (square.order.time < wide.order.time)
+      return launch_with_best_feed<Real, Depth, Dense, SquareTile>(context, square);
+  }
+  return launch_with_best_feed<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
 }
 
 template <class Real, bool Dense>
-void launch_marching_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
-                          const CheckSlot& slot) {
-  launch_at_depth<Real, Dense>(context, domain, pass, slot);
+std::optional<Totals> launch_marching_pass(Context& context, const Domain& domain,
+                                           const Pass<Real>& pass, const MarchFigures& figures) {
+  return launch_at_depth<Real, Dense>(context, domain, pass, figures);
 }
 
 }  // namespace poisson3d::gpu

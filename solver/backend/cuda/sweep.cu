@@ -1,16 +1,27 @@
 #include <algorithm>
 
-#include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/cuda/shell.cuh"
 
 namespace poisson3d::gpu {
 namespace {
 
+/// Returns the projection, if asked to and if the pass can find it.
 template <class Real>
-void launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
-                 const CheckSlot& slot) {
-  if (pass.depth == 1) return launch_single_pass(context, domain, pass, slot);
-  if (pass.load.dense) return launch_marching_pass<Real, true>(context, domain, pass, slot);
-  launch_marching_pass<Real, false>(context, domain, pass, slot);
+std::optional<Totals> launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
+                                  const CheckSlot& slot, bool projects = false) {
+  if (pass.depth == 1) {
+    launch_single_pass(context, domain, pass, slot);
+    return std::nullopt;
+  }
+  const auto march =
+      pass.load.dense ? launch_marching_pass<Real, true> : launch_marching_pass<Real, false>;
+  const std::optional<Shell> shell = Shell::of<Real>(context, domain, pass.walls);
+  if (!shell) return march(context, domain, pass, {slot, domain.box, projects});
+  Pass<Real> plain = pass;
+  plain.walls = {};
+  march(context, shell->with_fixed_walls(domain), plain, {slot, shell->inside(domain.box)});
+  launch_shell_pass(context, domain, *shell, pass, slot);
+  return std::nullopt;
 }
 
 /// Queues all passes of a batch, and returns how each check would leave the fields.
@@ -22,10 +33,11 @@ std::vector<SweepReport> queue_passes(Context& context, const Domain& domain,
   for (int i = 0; i < std::max(batch.checks, 1); ++i) {
     for_each_pass(batch, pass_depth(context, domain, batch), batch.from_zero && i == 0, report,
                   [&](const Pass<Real>& pass, bool is_last) {
-                    launch_pass(
+                    report.projection = launch_pass(
                         context, domain, pass,
                         {i > 0 ? changes + i - 1 : nullptr,
-                         is_last && batch.checks > 0 ? changes + i : nullptr, batch.threshold});
+                         is_last && batch.checks > 0 ? changes + i : nullptr, batch.threshold},
+                        batch.projects && is_last && batch.checks == 0);
                   });
     after.push_back(report);
   }
@@ -56,7 +68,10 @@ std::vector<double> read_changes(Context& context, const double* changes, int co
 
 template <class Real>
 int pass_depth(const Context& context, const Domain& domain, const Sweeps<Real>& batch) {
-  if (!suits_tuned_kernels<Real>(domain) || batch.op.faces.sides != 0) return 1;
+  const Faces& walls = batch.op.faces;
+  if (!suits_tuned_kernels<Real>(domain) ||
+      (walls.sides != 0 && !Shell::of<Real>(context, domain, walls)))
+    return 1;
   return batch.load.dense ? deepest_marching_pass<Real, true>(context)
                           : deepest_marching_pass<Real, false>(context);
 }

@@ -76,12 +76,21 @@ template <class Real>
 void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
                         const CheckSlot& slot);
 
+/// What a marching pass finds out on its way.
+struct MarchFigures {
+  CheckSlot slot;
+  Box measured;  ///< The nodes whose changes count.
+  /// Asks for `SweepReport::projection`, which a pass of multigrid's three sweeps can give.
+  bool projects = false;
+};
+
 /// Two or more sweeps, with no face terms. The deepest is what the GPU's shared memory allows.
 template <class Real, bool Dense>
 int deepest_marching_pass(const Context& context);
+/// Returns the projection, if it found that.
 template <class Real, bool Dense>
-void launch_marching_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
-                          const CheckSlot& slot);
+std::optional<Totals> launch_marching_pass(Context& context, const Domain& domain,
+                                           const Pass<Real>& pass, const MarchFigures& figures);
 
 /// Launches a whole batch as one kernel, if the GPU holds a thread for every node at once.
 template <class Real>
