@@ -11,50 +11,26 @@
 namespace poisson3d::bench {
 namespace {
 
-/// Its electrode `a` is at 1.
+/// A config in races/, whose electrode `a` is at 1.
 struct Race {
   const char* name;
   double charge;
-  const char* yaml;
   double times_the_peer;  ///< The target, or 0 where that is `most_seconds`.
   double most_seconds = 0;
 };
 
 // The cube's charge is that of Read, J. Comput. Phys. 133 (1997) 1, and the spheres' are series.
 // The crossing's is extrapolated from graded grids, and good to 0.03%.
-constexpr std::array races{Race{"cube", 8.302326, R"(
-boundary: free_space
-electrodes: [{name: a, potential: 1, box: {min: 0, max: 1}}])",
-                                1},
-                           Race{"spheres", 15.745948, R"(
-boundary: free_space
-electrodes:
-  - {name: a, potential: 1, sphere: {center: [-1.25, 0, 0], radius: 1}}
-  - {name: b, potential: 0, sphere: {center: [1.25, 0, 0], radius: 1}})",
-                                1},
-                           Race{"coated", 17.071296, R"(
-grid: {size: 2, origin: -1}
-materials: [{permittivity: 12, sphere: {center: 0, radius: 0.6}}]
-electrodes:
-  - {name: a, potential: 1, sphere: {center: 0, radius: 0.4}}
-  - {name: b, potential: 0, outside: {sphere: {center: 0, radius: 1}}})",
-                                0, 1},
-                           Race{"crossing", 124.37, R"(
-grid: {size: [20, 20, 10], origin: [-10, -10, 0]}
-permittivity: 7.5
-materials: [{permittivity: 3.9, box: {min: [-10, -10, 0], max: [10, 10, 1.25]}}]
-electrodes:
-  - {name: a, potential: 1, box: {min: [-4, -0.2, 0.7], max: [4, 0.2, 1.0]}}
-  - {name: b, potential: 0, box: {min: [-0.2, -4, 1.5], max: [0.2, 4, 1.8]}})",
-                                3}};
+constexpr std::array races{Race{"cube", 8.302326, 1}, Race{"spheres", 15.745948, 1},
+                           Race{"coated", 17.071296, 0, 1}, Race{"crossing", 124.37, 3}};
 
 void run_race(const Race& race) {
   const std::string stem = program_beside(race.name);
-  std::ofstream(stem + ".yaml") << race.yaml;
   const std::string command = fmt::format(
-      "'{0}' run '{1}.yaml' -o '{1}.h5' --accuracy 1e-3 --backend cpu --threads 1 --quiet --json "
+      "'{0}' run tests/bench/races/{2}.yaml -o '{1}.h5' --accuracy 1e-3 --backend cpu --threads 1 "
+      "--quiet --json "
       ">'{1}.json'",
-      program_beside("../../poisson3d"), stem);
+      program_beside("../../poisson3d"), stem, race.name);
   const double seconds = best_seconds([&] {
     if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
   });

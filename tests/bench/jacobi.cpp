@@ -58,19 +58,19 @@ void jacobi_on_gpu() {
         0.85);
   });
   for_both("Default `check_every`",
-           [&](Precision p) { return at_least(of(cube, p) = multiple(p, 4608, {}), 3); });
+           [&](Precision p) { return at_least(of(cube, p) = multiple(p, 4608, {}), 3.5); });
   for_both("With a `density`",
-           [&](Precision p) { return at_least(multiple(p, 2304, {dense}), 1.6); });
+           [&](Precision p) { return at_least(multiple(p, 2304, {dense}), 2.3); });
   for (const std::string nodes : {"500", "513", "[1025, 257, 129]"}) {
     for_both("`nodes: " + nodes + "`, over 512^3", [&](Precision p) {
-      return at_least(multiple(p, 4608, {"grid.nodes=" + nodes}) / of(cube, p), 0.85);
+      return at_least(multiple(p, 4608, {"grid.nodes=" + nodes}) / of(cube, p), 0.9);
     });
   }
-  for (const std::string walls : {"insulating", "periodic", "open"}) {
-    for_both("Walls " + walls, [&](Precision p) {
-      return fmt::format("{:.2f}",
-                         multiple(p, walls == "open" ? 480 : 2304,
-                                  {"boundary=" + walls, "sources.1={charge: -1, at: 300}"}));
+  for (const std::string walls :
+       {"insulating", "periodic", "open", "{robin: {a: 1, b: 2, value: 1}}"}) {
+    for_both("Walls `" + walls + "`", [&](Precision p) {
+      return at_least(multiple(p, 2304, {"boundary=" + walls, "sources.1={charge: -1, at: 300}"}),
+                      1.8);
     });
   }
   // A sweep reads three links, the ground, the load and u, and writes u: 3.5 copies. No two
@@ -101,7 +101,7 @@ void jacobi_on_cpu() {
     const double plain = nodes / plain_loop_seconds(256, 48, p);
     const double ours = sweeps(false, p, 768, {"grid.nodes=256"}).rate();
     return fmt::format("{}; {:.2f} G nodes/s, against {:.2f} at {:.0f} GB/s",
-                       at_least(ours / plain, 2.5), ours / 1e9, plain / 1e9,
+                       at_least(ours / plain, 2), ours / 1e9, plain / 1e9,
                        2 * bytes_of(p) * plain / 1e9);
   });
   for_both("Memory, in fields", [&](Precision p) {

@@ -34,6 +34,13 @@ std::string judged(double value, double target, bool met) {
   return fmt::format("{:.3g} (target {:g}{})", value, target, met ? "" : ", MISSED");
 }
 
+void time_commands(const std::string& backend) {
+  const std::string command = fmt::format("{} tests/bench/commands.py '{}' {}", POISSON3D_PYTHON,
+                                          program_beside("../../poisson3d"), backend);
+  std::fflush(stdout);
+  if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
+}
+
 std::string gpu_name() {
   try {
     return make_cuda_backend(0)->device_name();
@@ -131,6 +138,8 @@ void run_groups(const std::vector<std::string>& chosen) {
   const std::string gpu = gpu_name();
   fmt::print("{}{}\n", gpu.empty() ? "" : gpu + "; ", make_cpu_backend()->device_name());
   const std::vector<std::pair<std::string, std::function<void()>>> groups{
+      {"gpu-commands", [] { time_commands("cuda"); }},
+      {"cpu-commands", [] { time_commands("cpu"); }},
       {"gpu-jacobi", jacobi_on_gpu},
       {"gpu-solvers", solvers_on_gpu},
       {"cpu-jacobi", jacobi_on_cpu},

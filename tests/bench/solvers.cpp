@@ -86,14 +86,16 @@ void solvers_on_gpu() {
           {"Case", "ms", "First solve, ms", "Iterations", "Bytes a node",
            "`max_error`: times as long", "Its bytes a node"});
   std::map<std::string, double> each_node;
-  for (const auto& [name, nodes, method, target] : {std::tuple{"charge", 513, "multigrid", 55},
-                                                    {"plate", 513, "multigrid", 110},
-                                                    {"ball", 513, "multigrid", 142},
+  for (const auto& [name, nodes, method, target] : {std::tuple{"charge", 513, "multigrid", 45},
+                                                    {"plate", 513, "multigrid", 85},
+                                                    {"ball", 513, "multigrid", 110},
                                                     {"charge", 513, "direct", 15},
                                                     {"plate", 129, "multigrid", 8}}) {
     const Timing timing = solve(true, name, nodes, method);
     const Timing checked = solve(true, name, nodes, method, "max_error");
-    const double bytes = std::string(name) == "charge" ? 48 : 100;
+    const double bytes = std::string(name) == "charge"  ? 48
+                         : std::string(name) == "plate" ? 62
+                                                        : 100;
     each_node.emplace(std::string(name) + method, timing.seconds / timing.nodes);
     row({fmt::format("{}^3, {}, {}", nodes, method, name), at_most(1e3 * timing.seconds, target),
          ms(timing.first), fmt::format("{}", timing.iterations()),
