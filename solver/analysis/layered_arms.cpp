@@ -40,9 +40,12 @@ class ArmSearch {
 
   /// 0 outside the box.
   Flags flags_at(Int3 at) const { return box_.contains(at) ? (*flags_)[box_.linear_index(at)] : 0; }
+  /// Only the step's own axis wraps: a node on a ghost plane has its neighbours on that plane.
   Int3 beside(Int3 at, int side) const {
-    at[axis_of(side)] += is_upper(side) ? 1 : -1;
-    return box_.contains(at) ? at : scene_->folded(at);
+    const int axis = axis_of(side);
+    at[axis] += is_upper(side) ? 1 : -1;
+    if (!box_.contains(at)) at[axis] = scene_->folded(at)[axis];
+    return at;
   }
   bool crosses(Int3 at, int side) const {
     if (scene_->lattice.on_wall(at, side)) return false;

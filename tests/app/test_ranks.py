@@ -54,6 +54,10 @@ PROBLEMS = {
         "electrodes=[{potential: 3, cylinder: {from: [25, 5, 9], to: [30, 9, 33], radius: 0.01}},"
         " {potential: 2, box: {min: [22.3, 15.2, 0.4], max: [30.5, 24.1, 20.7]}}]",
     ],
+    "a film where two seams meet": [
+        "boundary={y: periodic, z: periodic}",
+        "materials=[{permittivity: 9, box: {min: [-1, 0.4, -1], max: [99, 28.3, 99]}}]",
+    ],
     "graded ring": [RING, DENSITY, "grid.refine=[{spacing: 0.3, around: z_max}]"],
     "free space": ["grid.nodes=[19, 15, 21]", "grid.spacing=2.2", "boundary=free_space", *CONTENTS],
     "axial": ["grid.axial=true", "boundary={x_max: free_space}", DENSITY],
