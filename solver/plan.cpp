@@ -17,9 +17,14 @@ namespace {
 
 /// Past this many nodes along x and y together, the matrix products cost more than multigrid.
 constexpr int longest_direct_axes = 2200;
-/// Loading it takes 0.1 to 0.7 s, which `direct` gains back only on grids this large.
-constexpr Index fewest_nodes_to_load_cublas = 1 << 29;
 constexpr double seconds_to_start_a_gpu = 0.3;
+
+/// Loading cuBLAS takes 0.1 to 0.7 s, which one solve by `direct` gains back only on the largest
+/// grids. A small grid comes to a GPU only on request, and keeps the CPU's answer, to rounding.
+bool is_solved_before_cublas_loads(const Grid& grid) {
+  const Index nodes = grid.box().size();
+  return nodes >= (1 << 21) && nodes < (1 << 29);
+}
 
 Memory memory_needed(const Problem& problem, const Structure& solved, const Settings& settings,
                      const Workload& workload, int ranks) {
@@ -186,7 +191,7 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
   require_room(plan, backend, problem, settings, workload);
   if (plan.settings.method != Method::direct) return plan;
   if (settings.method == Method::automatic && backend.is_gpu() && !workload.keeps_space_charge &&
-      problem.structure.grid.box().size() < fewest_nodes_to_load_cublas) {
+      is_solved_before_cublas_loads(problem.structure.grid)) {
     Settings other = settings;
     other.method = Method::multigrid;
     Plan quicker = of(problem, other, workload);

@@ -63,6 +63,15 @@ def test_direct_never_hangs_under_a_limit(limit, megabytes):
         assert "the direct method cannot run here" in done.stderr
 
 
+def test_auto_spares_a_large_grid_on_a_gpu_the_loading_of_cublas():
+    def method(nodes):
+        job = ["run", CONFIGS / "sines.yaml", *sets(f"grid.nodes={nodes}", "output.volume=[]")]
+        return report(*job)["method"]
+
+    assert method(33) == "direct"
+    assert method(129) == ("multigrid" if BACKEND == "cuda" else "direct")
+
+
 def test_the_command_line():
     assert re.fullmatch(r"poisson3d \d+\.\d+\.\d+ \(.*\)\n", call("--version").stdout)
     assert "Examples:" in call("--help").stdout and "--resume" in call("run", "--help").stdout
