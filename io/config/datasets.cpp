@@ -23,7 +23,7 @@ hdf5::Shape without_flat_axes(const hdf5::Shape& whole, const Grid& grid) {
 }
 
 void check_shape(const Value& value, const InputArray& source, const Grid& grid, bool on_cells) {
-  const hdf5::Shape shape = source.shape();
+  const hdf5::Shape& shape = source.shape();
   const auto shape_on = [&](bool cells) {
     const hdf5::Shape whole = hdf5::count_of(Box::of(cells ? grid.cell_counts() : grid.nodes()));
     return shape.size() < 3 ? without_flat_axes(whole, grid) : whole;
@@ -43,7 +43,7 @@ void check_shape(const Value& value, const InputArray& source, const Grid& grid,
 
 /// Under `refine` or `accuracy`, an array of any size spans the grid's box evenly.
 Grid even_grid_for(const Value& value, const InputArray& source, Grid grid, bool on_cells) {
-  const hdf5::Shape shape = source.shape();
+  const hdf5::Shape& shape = source.shape();
   bool fits = shape.size() == 3 || shape.size() == without_flat_axes({0, 0, 0}, grid).size();
   auto count = shape.rbegin();
   for (int axis = 0; axis < 3 && fits; ++axis) {
@@ -159,7 +159,7 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
 HostArray<PointCharge> read_charge_table(const Value& value) {
   const auto table = std::make_shared<const InputArray>(value.section({"file", "dataset"}));
   const InputArray& source = *table;
-  const hdf5::Shape shape = source.shape();
+  const hdf5::Shape& shape = source.shape();
   if (shape.size() != 2 || shape[1] != 4) {
     value.fail(fmt::format("{} has the shape ({}), but a table of charges is (N, 4)", source.name(),
                            fmt::join(shape, ", ")),

@@ -2,6 +2,7 @@
 
 #include "solver/assembly/density_tiles.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/core/parallel.hpp"
 #include "solver/sampling/density_shares.hpp"
 
 namespace poisson3d {

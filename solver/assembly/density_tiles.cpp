@@ -50,6 +50,7 @@ std::vector<TileTask> list_tile_tasks(const Scene& scene, const std::vector<Shap
     });
   }
   std::vector<TileTask> list;
+  list.reserve(tasks.size());
   for (auto& [index, task] : tasks) list.push_back(std::move(task));
   return list;
 }

@@ -67,7 +67,7 @@ void jacobi_on_gpu() {
     });
   }
   for (const std::string walls :
-       {"insulating", "periodic", "open", "{robin: {a: 1, b: 2, value: 1}}"}) {
+       {"insulating", "periodic", "open", "{all: {robin: {a: 1, b: 2, value: 1}}}"}) {
     for_both("Walls `" + walls + "`", [&](Precision p) {
       return at_least(multiple(p, 2304, {"boundary=" + walls, "sources.1={charge: -1, at: 300}"}),
                       1.8);

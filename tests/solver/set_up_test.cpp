@@ -84,7 +84,7 @@ TEST_CASE("a back end gives an expression the values of muparser", "[backend]") 
 TEST_CASE("an expression that nests too deeply for a back end is left to the host", "[backend]") {
   for (const int depth : {Instruction::most_waiting - 1, Instruction::most_waiting}) {
     std::string expression = "x";
-    for (int level = 0; level < depth; ++level) expression = "y + sin(" + expression + ")";
+    for (int level = 0; level < depth; ++level) expression.insert(0, "y + sin(").append(")");
     const bool fits = depth < Instruction::most_waiting;
     CHECK((io::compile_expression(expression, {}, true, "here").formula != nullptr) == fits);
     CHECK(check_against_muparser(expression) > 0);
