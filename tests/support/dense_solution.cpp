@@ -12,6 +12,7 @@ class Circuit {
  public:
   explicit Circuit(std::size_t count)
       : link_(count, std::vector<long double>(count)),
+        linked_(count),
         ground_(count),
         charge_(count),
         potential_(count),
@@ -50,6 +51,7 @@ class Circuit {
       if (pivot_[k] < 0 && !given_[k]) throw std::logic_error("the matrix is not positive");
       for (std::size_t i = k + 1; i < count; ++i) {
         if (link_[k][i] == 0) continue;
+        linked_[k].push_back(i);
         const long double part = link_[k][i] / pivot_[k];
         ground_[i] += part * ground_[k];
         for (std::size_t j = i + 1; j < count; ++j) link_[i][j] += part * link_[k][j];
@@ -81,19 +83,20 @@ class Circuit {
                                      std::vector<long double> potential) const {
     const std::size_t count = link_.size();
     for (std::size_t k = 0; k < count; ++k) {
-      for (std::size_t i = k + 1; i < count && charge[k] != 0; ++i) {
-        if (link_[k][i] != 0) charge[i] += link_[k][i] / pivot_[k] * charge[k];
-      }
+      if (charge[k] == 0) continue;
+      for (const std::size_t i : linked_[k]) charge[i] += link_[k][i] / pivot_[k] * charge[k];
     }
     for (std::size_t k = count; k-- > 0;) {
       if (given_[k] || pivot_[k] == 0) continue;
-      for (std::size_t j = k + 1; j < count; ++j) charge[k] += link_[k][j] * potential[j];
-      potential[k] = charge[k] / pivot_[k];
+      long double total = charge[k];
+      for (const std::size_t j : linked_[k]) total += link_[k][j] * potential[j];
+      potential[k] = total / pivot_[k];
     }
     return potential;
   }
 
   std::vector<std::vector<long double>> link_;
+  std::vector<std::vector<std::size_t>> linked_;  ///< Each eliminated row's entries that are not 0.
   std::vector<long double> ground_, charge_, potential_, diagonal_, pivot_;
   std::vector<bool> given_;
 };
