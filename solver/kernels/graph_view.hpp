@@ -2,6 +2,8 @@
 
 // A sparse network while it is built or coarsened.
 
+#include <utility>
+
 #include "solver/kernels/graph.hpp"
 
 namespace poisson3d {
@@ -34,6 +36,20 @@ struct alignas(16) Tag {
 /// The sides of an aggregate on which its links have grown longer, each as a part of a link.
 using Stretches = std::array<float, side_count>;
 
+/// Calls `use(load(i))` for each i from `first` up to `end`. One thread walks all of a floating
+/// electrode's row, and would wait for memory at each edge, so several are loaded together.
+template <class Load, class Use>
+POISSON_HD void in_batches(int first, int end, Load&& load, Use&& use) {
+  constexpr int batch = 4, shortest_batched = 64;
+  const int batched_end = end - first < shortest_batched ? first : end - (end - first) % batch;
+  for (; first < batched_end; first += batch) {
+    const std::array loaded{load(first), load(first + 1), load(first + 2), load(first + 3)};
+    POISSON_UNROLL
+    for (int i = 0; i < batch; ++i) use(loaded[i]);
+  }
+  for (; first < end; ++first) use(load(first));
+}
+
 /// A level while it is coarsened. A kernel writes only such members of its own tag as no other
 /// reads.
 struct GraphView {
@@ -46,6 +62,18 @@ struct GraphView {
   POISSON_HD void for_each_edge(const Node& n, int vertex, Visit&& visit) const {
     const Row row = rows.item(n, vertex);
     for (int e = row.first; e < row.end(); ++e) visit(Edge(edges.item(n, e)));
+  }
+
+  /// Calls `visit(edge, look_up(edge))`. No visit may change what a look-up reads.
+  template <class LookUp, class Visit>
+  POISSON_HD void for_each_edge(const Node& n, int vertex, LookUp&& look_up, Visit&& visit) const {
+    const Row row = rows.item(n, vertex);
+    const auto load = [&](int e) {
+      const Edge edge = edges.item(n, e);
+      return std::pair{edge, look_up(edge)};
+    };
+    in_batches(row.first, row.end(), load,
+               [&](const auto& loaded) { visit(loaded.first, loaded.second); });
   }
 
   POISSON_HD float strength(const Node& n, const Edge& edge) const {
@@ -69,6 +97,18 @@ struct GraphView {
     for_each_edge(n, n.index(), [&](const Edge& edge) {
       if (tags.item(n, edge.to()).partner == n.index()) visit(edge.to());
     });
+  }
+
+  /// For a leader: the edges of all its members together.
+  POISSON_HD int count_edges(const Node& n) const {
+    int count = rows[n].count;
+    if (tags[n].partner == Tag::single) return count;
+    for_each_edge(
+        n, n.index(), [&](const Edge& edge) { return tags.item(n, edge.to()).partner; },
+        [&](const Edge& edge, int partner) {
+          if (partner == n.index()) count += rows.item(n, edge.to()).count;
+        });
+    return count;
   }
 };
 
@@ -106,9 +146,11 @@ class RowBuilder {
   }
 
   POISSON_HD Row finish() {
-    for (int slot = 0; slot < slots_; ++slot) {
-      if (at(slot).to() != no_vertex) at(count_++) = at(slot);
-    }
+    in_batches(
+        0, slots_, [&](int slot) { return at(slot); },
+        [&](const Edge& edge) {
+          if (edge.to() != no_vertex) at(count_++) = edge;
+        });
     return {first_, count_};
   }
 

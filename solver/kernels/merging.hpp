@@ -16,11 +16,8 @@ struct CountAggregates {
 
   POISSON_HD Tally<2, 0> operator()(const Node& n) const {
     const bool is_leader = graph.leader(n) == n.index();
-    int edges = 0;
-    if (is_leader)
-      graph.for_each_member(n, [&](int member) { edges += graph.rows.item(n, member).count; });
     leads[n] = is_leader ? 1 : 0;
-    room[n] = RowBuilder::room_for(edges);
+    room[n] = is_leader ? RowBuilder::room_for(graph.count_edges(n)) : 0;
     return {{1.0 * leads[n], 1.0 * room[n]}, {}};
   }
 };
@@ -72,9 +69,7 @@ struct Contract {
   POISSON_HD void operator()(const Node& n) const {
     if (fine.leader(n) != n.index()) return;
     const int self = moves[n].membership.parent;
-    int edges = 0;
-    fine.for_each_member(n, [&](int member) { edges += fine.rows.item(n, member).count; });
-    RowBuilder row(n, coarse.edges, self, first_edges[n], edges);
+    RowBuilder row(n, coarse.edges, self, first_edges[n], fine.count_edges(n));
     Vertex vertex{{}, 0, 0};
     Tag tag{fine.tags[n].key, 0, 0, self == no_vertex ? Tag::dropped : Tag::single};
     fine.for_each_member(n, [&](int member) {
@@ -98,12 +93,16 @@ struct Contract {
     vertex.leak += own.leak;
     for (int side = 0; side < side_count; ++side)
       vertex.ground[side] += weakened(own.ground[side], move.stretch_on(side));
-    fine.for_each_edge(n, member, [&](const Edge& edge) {
+    const auto far_end = [&](const Edge& edge) {
       const Move& other = moves.item(n, edge.to());
-      const int to = other.membership.parent;
-      if (to == move.membership.parent) return;
-      const float conductance = weakened(
-          edge.conductance, move.stretch_on(edge.side()) + other.stretch_on(opposite(edge.side())));
+      return std::pair{other.membership.parent, other.stretch_on(opposite(edge.side()))};
+    };
+    const Move near_end = move;
+    fine.for_each_edge(n, member, far_end, [&](const Edge& edge, std::pair<int, float> other) {
+      const int to = other.first;
+      if (to == near_end.membership.parent) return;
+      const float conductance =
+          weakened(edge.conductance, near_end.stretch_on(edge.side()) + other.second);
       if (to == no_vertex) {
         vertex.ground[edge.side()] += conductance;
       } else {
@@ -173,10 +172,12 @@ struct FinishRows {
   POISSON_HD void operator()(const Node& n) const {
     Row row{firsts[n]};
     float links = 0;
-    graph.for_each_edge(n, n.index(), [&](Edge edge) {
-      if (stretches)
-        edge.conductance /=
-            1 + (stretches[n][edge.side()] + stretches.item(n, edge.to())[opposite(edge.side())]);
+    const auto stretch_of = [&](const Edge& edge) {
+      if (!stretches) return 0.0F;
+      return stretches[n][edge.side()] + stretches.item(n, edge.to())[opposite(edge.side())];
+    };
+    graph.for_each_edge(n, n.index(), stretch_of, [&](Edge edge, float stretch) {
+      edge.conductance /= 1 + stretch;
       links += edge.conductance;
       edges.item(n, row.first + row.count++) = edge;
     });
