@@ -1,5 +1,7 @@
 #include "solver/assembly/chunk_samples.hpp"
 
+#include <future>
+
 #include "solver/core/parallel.hpp"
 
 namespace poisson3d {
@@ -13,6 +15,23 @@ Index most_chunk_nodes(Index nodes) { return larger(chunk_nodes, nodes / chunks_
 
 Box table_box(const Box& nodes, int axis) {
   return {{nodes.lo[axis], 0, 0}, {nodes.hi[axis], AxisTables::row_count, 1}};
+}
+
+void upload(Backend& backend, const StoredValues& stored, const Box& target,
+            Field<double>& values) {
+  backend.use_on_this_thread();
+  const Field<double> meanings(backend, stored.meanings ? *stored.meanings : std::vector<double>());
+  const auto decode = [&]<class Stored>(const HostArray<Stored>& elements) {
+    if constexpr (std::is_same_v<Stored, double>) {
+      values.write(target, elements);
+    } else {
+      Field<Stored> field(backend, Layout::dense(target), Contents::unset);
+      field.write(target, elements);
+      backend.run(Domain::over(field.layout()),
+                  Decode<Stored>{field.view(), meanings.view(), values.view()});
+    }
+  };
+  std::visit(decode, stored.elements);
 }
 
 }  // namespace
@@ -84,24 +103,24 @@ Field<double> evaluate_on(Backend& backend, const Scalar& value, const Box& box,
   return values;
 }
 
+// Another thread takes each piece of a large box to the GPU, while this one reads the next.
 Field<double> read_onto(Backend& backend, const Dataset& data, const Box& box) {
   Field<double> values(backend, Layout::dense(box), Contents::unset);
+  const bool overlaps = backend.is_gpu() && box.size() > chunk_nodes;
+  const Index most = overlaps ? larger(chunk_nodes, box.size() / 4) : box.size();
+  std::future<void> uploading;
   for_each_repeat(data.counts(), box, [&](const Box& source, const Box& target) {
-    const StoredValues stored = data.stored_in(source);
-    const Field<double> meanings(backend,
-                                 stored.meanings ? *stored.meanings : std::vector<double>());
-    const auto decode = [&]<class Stored>(const HostArray<Stored>& elements) {
-      if constexpr (std::is_same_v<Stored, double>) {
-        values.write(target, elements);
-      } else {
-        Field<Stored> field(backend, Layout::dense(target), Contents::unset);
-        field.write(target, elements);
-        backend.run(Domain::over(field.layout()),
-                    Decode<Stored>{field.view(), meanings.view(), values.view()});
-      }
-    };
-    std::visit(decode, stored.elements);
+    const Int3 shift{target.lo[0] - source.lo[0], target.lo[1] - source.lo[1],
+                     target.lo[2] - source.lo[2]};
+    for (const Box& piece : chunks_of(source, most)) {
+      StoredValues stored = data.stored_in(piece);
+      if (uploading.valid()) uploading.get();
+      uploading =
+          std::async(overlaps ? std::launch::async : std::launch::deferred, upload,
+                     std::ref(backend), std::move(stored), piece.moved(shift), std::ref(values));
+    }
   });
+  if (uploading.valid()) uploading.get();
   return values;
 }
 

@@ -40,6 +40,8 @@ class Backend {
   virtual std::size_t available_bytes() const = 0;
   std::size_t peak_bytes() const { return peak_bytes_; }
   virtual void synchronize() {}
+  /// One thread at a time may use a back end. Any but the one that made it calls this first.
+  virtual void use_on_this_thread() {}
 
   /// Runs a kernel on every node of a domain. Its sums are the same on every run.
   virtual Totals run(const Domain& domain, const Kernel& kernel) = 0;

@@ -14,7 +14,7 @@ namespace {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int device) : context_(device) {}
+  explicit CudaBackend(int device) : device_(device), context_(device) {}
   ~CudaBackend() override { drop_spare_blocks(); }
 
   bool is_gpu() const override { return true; }
@@ -23,6 +23,7 @@ class CudaBackend final : public Backend {
     return std::bit_cast<DeviceId>(context_.properties().uuid);
   }
   void synchronize() override { context_.synchronize(); }
+  void use_on_this_thread() override { check(cudaSetDevice(device_), "starting"); }
 
   std::size_t available_bytes() const override {
     std::size_t free = 0;
@@ -161,6 +162,7 @@ class CudaBackend final : public Backend {
     check(cudaMemcpy3DAsync(&copy, context_.stream()), "copying a box");
   }
 
+  int device_;
   Context context_;
   std::optional<Blas> blas_;
   std::shared_ptr<void> staging_;
