@@ -170,7 +170,7 @@ bool GridRun::solved(Solution& solution, const Report& report) {
   take(report);
   note(outcome_warnings(summary_, config_));
   return time_writing([&] {
-    digest_.get();
+    digest_.wait();
     result_ = std::make_unique<io::ResultWriter>(config_.output.file, config_,
                                                  [this] { return watcher_->wants_stop(); });
     if (report.status != Status::converged && config_.output.keeps_potential())
@@ -225,7 +225,7 @@ void GridRun::write_checkpoint() {
 
 void GridRun::write_checkpoint(Solution& solution, io::Summary& summary) {
   const Stopwatch writing;
-  digest_.get();
+  digest_.wait();
   io::ResultWriter writer(checkpoint_, config_);
   writer.write_padding(solution);
   writer.write_solution(solution, {Quantity::potential}, frames_, summary.progress.last.iteration);

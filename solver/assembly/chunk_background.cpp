@@ -26,9 +26,8 @@ BackgroundSamples ChunkBackground::view() const {
 void ChunkBackground::sample_expression(const Scalar& expression) {
   const Grid& grid = scene_->grid;
   const Box sampled = Background::sampled_box(*scene_, box_);
-  samples_ = evaluate_on(*backend_, expression, sampled, [&](int axis, int cell) {
-    return grid[axis].coordinate(cell % grid[axis].cells() + 0.5);
-  });
+  samples_ = evaluate_on(*backend_, expression, sampled,
+                         [&](int axis, int cell) { return grid[axis].centre_of(cell); });
   range_ = require_positive(samples_, sampled);
 
   const Box cells = sampled.intersection(Box::of(grid.cell_counts()));

@@ -110,8 +110,7 @@ FoundCells place_cells(const Discretization& discretization, const Slabs& slabs,
                        const Box& candidates) {
   const Stage stage("curved interfaces");
   FoundCells found;
-  const int period =
-      slabs.is_split() && slabs.is_periodic() ? discretization.scene.lattice.count[2] : 0;
+  const int period = slabs.is_ring() ? discretization.scene.lattice.count[2] : 0;
   for (const int shift : std::set{-period, 0, period}) {
     const Box near = candidates.with(2, slabs.first() - 2 - shift, slabs.end() + 1 - shift);
     find_cut_cells(discretization, near.intersection(candidates), shift, found);
@@ -168,7 +167,7 @@ HostArray<CellLinks> weigh_cells(const Discretization& discretization, Backend& 
                    discretization.scales.gap,
                    discretization.scales.leak,
                    layout,
-                   slabs.is_split() && slabs.is_periodic()};
+                   slabs.is_ring()};
   std::array<Field<PatchNode>, 3> axes;
   for (int axis = 0; axis < 3; ++axis) {
     axes[axis] = Field<PatchNode>(backend, patch_nodes_along(scene, axis));

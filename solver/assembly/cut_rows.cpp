@@ -11,7 +11,7 @@ class TapsByPlane {
   TapsByPlane(const Scene& scene, const Slabs& slabs, std::span<const PlacedCell> cells, int stride)
       : scene_(&scene),
         room_(room_for_patches(scene)),
-        runs_into_ghosts_(slabs.is_split() && slabs.is_periodic()),
+        runs_into_ghosts_(slabs.is_ring()),
         cells_(cells),
         stride_(stride) {}
 

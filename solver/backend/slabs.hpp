@@ -25,6 +25,8 @@ class Slabs {
 
   bool is_split() const { return cuts_.size() > 2; }
   bool is_periodic() const { return periodic_; }
+  /// Whether the seam of a periodic z lies between two ranks.
+  bool is_ring() const { return is_split() && periodic_; }
   const std::vector<int>& cuts() const { return cuts_; }
   int first() const { return cuts_[is_split() ? backend_->team().rank() : 0]; }
   int end() const { return cuts_[is_split() ? backend_->team().rank() + 1 : 1]; }
@@ -40,7 +42,7 @@ class Slabs {
   /// Calls `visit(at)` for each place at which this process stores a node, as its own or a ghost.
   template <class Visit>
   void for_each_copy(Int3 node, Visit&& visit) const {
-    const int turns = periodic_ && is_split() ? 2 : 0;
+    const int turns = is_ring() ? 2 : 0;
     for (int turn = -turns; turn <= turns; ++turn) {
       const int k = node[2] + turn * cuts_.back();
       if (k >= first() - ghosts_ && k < end() + ghosts_) visit(Int3{node[0], node[1], k});

@@ -58,7 +58,9 @@ class Axis {
     return is_even_ ? start_ + index * spacing_ : uneven_coordinate(index);
   }
   std::vector<double> coordinates() const;
-  /// The reverse, moved onto a node that the coordinate all but touches.
+  /// Of the cell above a node. Past the end of the axis its start repeats.
+  double centre_of(int cell) const { return coordinate(cell % cells() + 0.5); }
+  /// The reverse of `coordinate`, moved onto a node that the coordinate all but touches.
   double index(double coordinate) const {
     if (is_flat()) return 0;
     if (!is_even_) return uneven_index(coordinate);

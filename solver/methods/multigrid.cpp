@@ -26,9 +26,11 @@ template <class Real, class Rough>
 class Multigrid final : public CycleBase<Real, Rough> {
  public:
   explicit Multigrid(const System<Real>& system)
-      : CycleBase<Real, Rough>(system),
-        hierarchy_(Hierarchy::of(system, !BandShape::of(system, sizeof(Rough)))) {
-    if (const auto shape = BandShape::of(system, sizeof(Rough))) band_.emplace(system, *shape);
+      : Multigrid(system, BandShape::of(system, sizeof(Rough))) {}
+
+  Multigrid(const System<Real>& system, const std::optional<BandShape>& band)
+      : CycleBase<Real, Rough>(system), hierarchy_(Hierarchy::of(system, !band)) {
+    if (band) band_.emplace(system, *band);
     this->allocate_finest();
     for (std::size_t depth = 1; depth < hierarchy_.levels.size(); ++depth) {
       const auto field = [&] {

@@ -121,8 +121,7 @@ Background::Sampled& Background::sampled(Int3 cell) const {
   Sampled& entry = recent[(cell[2] % side * side + cell[1] % side) * side + cell[0] % side];
   if (entry.owner == id_ && entry.cell == cell) return entry;
   Vec3 centre{};
-  for (int axis = 0; axis < 3; ++axis)
-    centre[axis] = scene_->grid[axis].coordinate(cell[axis] % scene_->grid[axis].cells() + 0.5);
+  for (int axis = 0; axis < 3; ++axis) centre[axis] = scene_->grid[axis].centre_of(cell[axis]);
   return entry = {id_, cell, permittivity_at(*scalar_, centre)};
 }
 
