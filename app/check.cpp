@@ -10,8 +10,8 @@ int check(const JobOptions& options) {
   const Machine machine = accept_run(options, config, io::Trial::none);
   const bool is_gpu = machine.backend->is_gpu();
   std::vector<std::string> warnings;
-  add_warnings(warnings, config.warnings);
-  add_warnings(warnings, validate(config.problem, config.settings));
+  io::add_warnings(warnings, config.warnings);
+  io::add_warnings(warnings, validate(config.problem, config.settings));
   io::console::print(options.json ? io::plan_json(config, machine.plan, is_gpu, warnings)
                                   : io::plan_text(config, machine.plan, is_gpu));
   return exit_code::done;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "app/earlier_files.hpp"
-#include "app/outcome.hpp"
 #include "io/encoding.hpp"
 #include "io/report/console.hpp"
 #include "io/report/json.hpp"
@@ -24,8 +23,7 @@ std::string faster_method(const Structure& structure, const Settings& settings, 
   return name_of(choose_method(structure, {}, ranks).method);
 }
 
-/// A large dataset takes as long to digest as to solve for, so another thread does that. It must be
-/// done before this one makes any use of HDF5 but to read the datasets.
+/// A large dataset takes as long to digest as to solve for, so another thread does that.
 std::shared_future<std::string> digest_meanwhile(const io::Config& config) {
   if (!config.output.is_kept)
     return std::async(std::launch::deferred, [] { return std::string(); });
@@ -97,14 +95,8 @@ GridRun::GridRun(const JobOptions& options, io::Config config, Machine machine, 
       clock_(clock),
       frames_(config_),
       checkpoint_(io::checkpoint_path(config_.output.file)),
-      digest_(digest_meanwhile(config_)) {
-  summary_.settings = machine_.plan.settings;
-  summary_.backend = machine_.backend->name();
-  summary_.device = machine_.backend->device_name();
-  summary_.ranks = options.team->size();
-  summary_.grid = config_.problem.structure.grid;
-  summary_.periodic = config_.problem.structure.distinct_nodes().periodic;
-  summary_.units = {config_.length_unit};
+      digest_(digest_meanwhile(config_)),
+      summary_(io::Summary::before_solving(config_, machine_)) {
   if (search != nullptr) summary_.verdict = search->verdict_to_keep();
 }
 
@@ -133,7 +125,7 @@ void GridRun::release() {
 
 int GridRun::conclude() {
   std::vector<std::string> printed = search_ == nullptr ? summary_.warnings : config_.warnings;
-  add_warnings(printed, summary_.warnings);
+  io::add_warnings(printed, summary_.warnings);
   const bool is_interrupted = summary_.status == Status::interrupted;
   if (is_interrupted && job_) {
     result_.reset();
@@ -168,9 +160,8 @@ Watcher& GridRun::watch_unit_solve(const std::string& electrode) {
 
 bool GridRun::solved(Solution& solution, const Report& report) {
   take(report);
-  note(outcome_warnings(summary_, config_));
+  note(io::outcome_warnings(summary_, config_));
   return time_writing([&] {
-    digest_.wait();
     result_ = std::make_unique<io::ResultWriter>(config_.output.file, config_,
                                                  [this] { return watcher_->wants_stop(); });
     if (report.status != Status::converged && config_.output.keeps_potential())
@@ -202,7 +193,7 @@ void GridRun::begin_solve(const std::vector<std::string>& warnings, io::Progress
 }
 
 void GridRun::note(const std::vector<std::string>& warnings) {
-  add_warnings(summary_.warnings, warnings, search_ == nullptr);
+  io::add_warnings(summary_.warnings, warnings, search_ == nullptr);
 }
 
 /// The summary keeps the warnings that it has.
@@ -225,7 +216,6 @@ void GridRun::write_checkpoint() {
 
 void GridRun::write_checkpoint(Solution& solution, io::Summary& summary) {
   const Stopwatch writing;
-  digest_.wait();
   io::ResultWriter writer(checkpoint_, config_);
   writer.write_padding(solution);
   writer.write_solution(solution, {Quantity::potential}, frames_, summary.progress.last.iteration);

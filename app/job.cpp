@@ -1,8 +1,7 @@
 #include "app/job.hpp"
 
-#include <algorithm>
-
 #include "app/agreement.hpp"
+#include "io/config/text.hpp"
 #include "io/report/console.hpp"
 #include "io/result/disk_space.hpp"
 #include "io/result/writer.hpp"
@@ -11,6 +10,19 @@
 #include "solver/backend/host.hpp"
 
 namespace poisson3d::app {
+namespace {
+
+constexpr const char* stdin_name = "stdin";
+
+/// A launcher gives it to the first rank alone.
+std::string standard_input(Team& team) {
+  const std::string text = team.is_root() ? io::read_config_bytes(stdin, stdin_name) : "";
+  std::vector<char> bytes(text.begin(), text.end());
+  team.join(bytes, true);
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
 
 io::Config start_job(const JobOptions& options, const std::string& command) {
   require_agreement(*options.team, {}, "its command",
@@ -23,7 +35,9 @@ io::Config start_job(const JobOptions& options, const std::string& command) {
     throw InputError("-o", "the file name is empty", "name a file");
   if (options.output) settings.push_back("output.file=" + io::yaml_text(*options.output));
   if (options.accuracy) settings.push_back("accuracy=" + io::yaml_text(*options.accuracy));
-  io::Config config = io::load_config(options.config, settings);
+  io::Config config = options.config == "-"
+                          ? io::parse_config(standard_input(*options.team), stdin_name, settings)
+                          : io::load_config(options.config, settings);
   if (options.output) {
     config.output.file = *options.output;
     config.output.file_place = "-o";
@@ -39,13 +53,6 @@ MachineRequest request_of(const JobOptions& options) {
   return {options.backend, options.device, options.team};
 }
 
-Machine choose_machine(const JobOptions& options, const Problem& problem, const Settings& settings,
-                       const Workload& workload) {
-  Machine machine = Machine::choose(request_of(options), problem, settings, workload);
-  if (!machine.why_cpu.empty()) io::console::note("using the CPU, since " + machine.why_cpu);
-  return machine;
-}
-
 void require_writable_output(const io::Config& config, io::Trial trial) {
   const io::Output& output = config.output;
   for (const std::filesystem::path& path : {output.file, io::checkpoint_path(output.file)}) {
@@ -57,18 +64,11 @@ void require_writable_output(const io::Config& config, io::Trial trial) {
 
 Machine accept_run(const JobOptions& options, const io::Config& config, io::Trial trial) {
   require_writable_output(config, trial);
-  Machine machine = choose_machine(options, config.problem, config.settings, config.workload());
+  Machine machine =
+      Machine::choose(request_of(options), config.problem, config.settings, config.workload());
+  io::note_machine(machine);
   if (config.output.is_kept) io::require_disk_space(config, machine.plan.settings.method);
   return machine;
-}
-
-void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more,
-                  bool prints) {
-  for (const std::string& warning : more) {
-    if (std::ranges::find(all, warning) != all.end()) continue;
-    if (prints) io::console::warn(warning);
-    all.push_back(warning);
-  }
 }
 
 }  // namespace poisson3d::app

@@ -10,6 +10,8 @@
 #include "app/commands.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/report/console.hpp"
+#include "io/report/json.hpp"
+#include "io/report/levels.hpp"
 #include "io/result/reader.hpp"
 #include "io/text.hpp"
 #include "solver/backend/host.hpp"
@@ -35,7 +37,8 @@ CLI::Validator one_of(const std::vector<std::string>& words) {
 CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& purpose,
                   JobOptions& options) {
   CLI::App* command = app.add_subcommand(name, purpose);
-  command->add_option("CONFIG", options.config, "The problem, in YAML")->required();
+  command->add_option("CONFIG", options.config, "The problem, in YAML; - for standard input")
+      ->required();
   command->add_option("--set", options.settings, "Change a value of the config; may be repeated")
       ->type_name("KEY.PATH=VALUE")
       ->allow_extra_args(false);
@@ -97,7 +100,7 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
       add_job(app, "converge", "Solve on finer and finer grids, to measure the grid's error", job);
   command->add_option("-o,--output", job.output, "Write the study to HDF5")->type_name("FILE");
   command->add_option("--levels", study.levels, "The number of grids; 3 by default")
-      ->check(CLI::Range(2, 30));
+      ->check(CLI::Range(io::fewest_levels, io::most_levels));
   command->add_option("--expect-order", study.expected_order,
                       "Exit with 4 unless the order is this, within 0.1");
   command->footer("Example:\n  poisson3d converge sines.yaml --expect-order 2 -o study.h5");
@@ -180,10 +183,9 @@ void set_up_process() {
   if (available_address_space() < std::numeric_limits<std::size_t>::max()) mallopt(M_ARENA_MAX, 1);
 }
 
-int report(Team& team, const Error& error, int code) {
-  if (team.claims_failure()) io::console::error(error);
-  team.abandon(code);
-  return code;
+/// It looks at the words themselves, since they may be what is at fault.
+bool asks_for_json(int argc, char** argv) {
+  return std::count(argv + 1, argv + argc, std::string_view("--json")) > 0;
 }
 
 }  // namespace
@@ -192,18 +194,25 @@ int report(Team& team, const Error& error, int code) {
 int main(int argc, char** argv) {
   using namespace poisson3d;
   auto team = std::make_unique<Team>();
+  const auto report = [&](const Error& error, int code) {
+    if (team->claims_failure()) {
+      io::console::error(error);
+      if (app::asks_for_json(argc, argv)) io::console::print_failure(io::error_json(error));
+    }
+    team->abandon(code);
+    return code;
+  };
   try {
     app::set_up_process();
     return app::dispatch(team, argc, argv);
   } catch (const InputError& error) {
-    return app::report(*team, error, app::exit_code::bad_input);
+    return report(error, app::exit_code::bad_input);
   } catch (const Error& error) {
-    return app::report(*team, error, app::exit_code::machine_failed);
+    return report(error, app::exit_code::machine_failed);
   } catch (const std::bad_alloc&) {
-    return app::report(
-        *team, MachineError("out of memory", "use fewer nodes, or allow the job more memory"),
-        app::exit_code::machine_failed);
+    return report(MachineError("out of memory", "use fewer nodes, or allow the job more memory"),
+                  app::exit_code::machine_failed);
   } catch (const std::exception& error) {
-    return app::report(*team, MachineError(error.what()), app::exit_code::machine_failed);
+    return report(MachineError(error.what()), app::exit_code::machine_failed);
   }
 }

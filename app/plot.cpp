@@ -1,9 +1,6 @@
 #include "io/plot/plot.hpp"
 
-#include <fmt/format.h>
-
 #include "app/view.hpp"
-#include "io/config/config.hpp"
 #include "io/plot/canvas.hpp"
 #include "io/result/draft.hpp"
 #include "io/result/shapes.hpp"
@@ -15,31 +12,17 @@
 namespace poisson3d::app {
 namespace {
 
-std::string draw_slice(const ViewOptions& options, const io::hdf5::Group& root,
-                       const io::Summary& summary, const io::StoredFields& fields) {
-  const std::vector<std::string> stored = fields.slices();
-  const Grid& grid = summary.grid;
-  const auto [across, position] = io::default_plane(grid);
-  const std::string which = options.slice.value_or(
-      stored.empty() ? fmt::format("{}={}", across, position) : stored.front());
-  const io::Channel channel = channel_of(options, fields, which);
-  io::HeatMap map{fields.plane(which, channel),
-                  {},
-                  io::read_electrode_shapes(root, options.file),
-                  grid,
-                  channel.name(),
-                  fields.unit_of(channel),
-                  summary.units.length,
-                  options.logarithmic};
-  if (fields.has(which, Quantity::potential)) map.potential = fields.plane(which, {});
-  return io::draw_heat_map(map);
-}
-
 std::string draw_result(const ViewOptions& options, const io::hdf5::Group& root) {
   const io::Summary summary = io::read_summary(root);
   if (options.history) return io::draw_history(io::read_history(root), summary);
   const io::StoredFields fields(root, summary, options.unit_potential);
-  if (!options.from) return draw_slice(options, root, summary, fields);
+  if (!options.from) {
+    const std::string which = options.slice.value_or(fields.first_slice());
+    io::HeatMap map = io::HeatMap::of(fields, summary, which, channel_of(options, fields, which));
+    map.electrodes = io::read_electrode_shapes(root, options.file);
+    map.logarithmic = options.logarithmic;
+    return io::draw_heat_map(map);
+  }
   const io::Line line = line_of(options, summary.grid);
   const io::Channel channel = channel_of(options, fields);
   return io::draw_line(

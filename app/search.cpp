@@ -30,7 +30,7 @@ class SearchRun {
     require_writable_output(*config_, io::Trial::write);
     accept_earlier_files(*options_, *config_);
     std::vector<std::string> printed;
-    add_warnings(printed, config_->warnings);
+    io::add_warnings(printed, config_->warnings);
     bool resumes = options_->resume && take_up(*options_->resume);
     while (solve_grid(std::exchange(resumes, false)) && search_.advance()) {
     }
@@ -39,7 +39,7 @@ class SearchRun {
     summary.seconds.write = seconds_.write;
     summary.seconds.solve = clock_.seconds() - seconds_.setup - seconds_.write;
     if (is_interrupted_) summary.status = Status::interrupted;
-    add_warnings(summary.warnings, search_.warnings(), false);
+    io::add_warnings(summary.warnings, search_.warnings(), false);
     return best_->conclude();
   }
 

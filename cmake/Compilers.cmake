@@ -27,7 +27,7 @@ endfunction()
 function(poisson3d_set_options target)
   poisson3d_group_sources_by_folder(${target})
   # Most of the time for these targets' files goes to their headers. The kernels' files stay apart.
-  if(NOT DEFINED CMAKE_UNITY_BUILD AND target MATCHES "_(solver|io|commands|problems)$|^unit_tests$")
+  if(NOT DEFINED CMAKE_UNITY_BUILD AND target MATCHES "_(solver|io|session|commands|problems)$|^unit_tests$")
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   endif()
   # No contraction: every path through a Jacobi sweep must give the same bits.

@@ -97,6 +97,14 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
                      fmt::join(candidates.begin(), candidates.begin() + shown, ", "));
 }
 
+std::string place_and_cause(const Error& error) {
+  return (error.place().empty() ? "" : error.place() + ": ") + error.what();
+}
+
+std::string message_of(const Error& error) {
+  return place_and_cause(error) + (error.hint().empty() ? "" : "; " + error.hint());
+}
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;

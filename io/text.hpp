@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "solver/core/errors.hpp"
+
 namespace poisson3d::io {
 
 /// With each control character, other than those in `kept`, written as JSON's escape for it. No
@@ -27,6 +29,11 @@ std::string xml_text(std::string_view text);
 /// "did you mean ...?" if a candidate is close, and else the list of them after `introduction`.
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates,
                     std::string_view introduction);
+
+/// Its place, if it has one, and its cause.
+std::string place_and_cause(const Error& error);
+/// With the hint too.
+std::string message_of(const Error& error);
 
 /// A whole text as a decimal number, whatever the locale.
 std::optional<double> parse_number(std::string_view text);

@@ -1,13 +1,34 @@
 #pragma once
 
-#include "poisson3d.hpp"
-#include "solver/job.hpp"
+#include <map>
 
-namespace poisson3d {
+#include "io/config/config.hpp"
 
-/// The problem's sources with some changes. Both throw an `InputError` for one that does not fit.
-/// What they return refers to the changes' density and guess.
-Sources changed_sources(const Problem& problem, const Changes& changes);
-Guess guess_from(const Structure& structure, const Answer* earlier);
+namespace poisson3d::library {
 
-}  // namespace poisson3d
+/// What one solve changes in its config. See the public `Changes`.
+struct Variation {
+  std::map<std::string, double> potentials{}, charges{};
+  std::optional<SharedArray> points{}, density{};
+
+  bool is_empty() const { return potentials.empty() && charges.empty() && !points && !density; }
+};
+
+/// A config's sources with a variation, and what it takes to say so in its YAML.
+struct Varied {
+  Sources sources;
+  std::vector<std::string> settings{};
+  std::vector<std::string> more_sources{};
+  /// Those that `more_sources` names, in its order, if a file can hold them.
+  std::vector<std::pair<std::string, std::shared_ptr<const io::GivenArray>>> arrays{};
+};
+
+/// `gpu` is the back end's. Throws an `InputError` for a variation that does not fit.
+Varied vary(const io::Config& config, const Variation& variation, std::optional<int> gpu);
+
+/// From a potential on all of the grid's nodes, and those of the electrodes by name. Throws an
+/// `InputError` if they are not finite.
+Guess guess_from(const Structure& structure, const SharedArray& potential,
+                 const std::map<std::string, double>& electrodes);
+
+}  // namespace poisson3d::library

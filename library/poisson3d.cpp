@@ -1,166 +1,129 @@
 #include "poisson3d.hpp"
 
-#include <algorithm>
-
-#include "io/config/config.hpp"
-#include "io/hdf5/hdf5.hpp"
-#include "io/study/searched.hpp"
-#include "library/changes.hpp"
+#include "io/text.hpp"
+#include "library/session.hpp"
+#include "library/visit.hpp"
 #include "solver/analysis/values_in_box.hpp"
-#include "solver/backend/host.hpp"
-#include "solver/core/errors.hpp"
-#include "solver/machine.hpp"
 
 namespace poisson3d {
 namespace {
 
-std::string message_of(const Error& error) {
-  return (error.place().empty() ? "" : error.place() + ": ") + error.what() +
-         (error.hint().empty() ? "" : "; " + error.hint());
-}
-
 /// Every call from the host passes through here, for its settings and for its exceptions.
 template <class Work>
 auto as_guest(Work&& work) {
-  const io::hdf5::Silence silence;
-  const ThreadLimit threads;
+  const library::Visit visit;
   try {
     return work();
   } catch (const InputError& error) {
-    throw std::invalid_argument(message_of(error));
+    throw std::invalid_argument(io::message_of(error));
   } catch (const Error& error) {
-    throw std::runtime_error(message_of(error));
+    throw std::runtime_error(io::message_of(error));
   }
 }
 
-Answer answer_of(const io::Config& config, const Grid& grid, const Report& report,
-                 Solution& solution) {
+Answer answer_of(const library::Solved& solved) {
+  const io::Summary& summary = solved.summary();
+  const Grid& grid = summary.grid;
   Answer answer;
-  answer.status = name_of(report.status);
-  answer.iterations = report.progress.last.iteration;
-  answer.max_error = report.progress.last.max_error;
+  answer.status = name_of(summary.status);
+  answer.iterations = summary.progress.last.iteration;
+  answer.max_error = summary.progress.last.max_error;
   answer.nodes = grid.nodes();
-  if (config.output.keeps_potential())
-    answer.potential = values_in_box(solution, Quantity::potential, grid.box());
-  answer.energy = report.analysis.energy;
-  for (const auto& [name, potential, charge] : report.analysis.conductors) {
+  if (solved.grid().config.output.keeps_potential())
+    answer.potential = values_in_box(solved.solution(), Quantity::potential, grid.box());
+  answer.energy = summary.analysis.energy;
+  for (const auto& [name, potential, charge] : summary.analysis.conductors) {
     answer.charges[name] = charge;
     if (potential) answer.potentials[name] = *potential;
   }
-  for (const auto& [name, at, probe] : report.probes)
+  for (const auto& [name, at, probe] : summary.probes)
     answer.probes[name] = {probe.potential, probe.field};
-  answer.capacitance = report.capacitance.rows();
-  answer.warnings = config.warnings;
-  answer.warnings.insert(answer.warnings.end(), report.warnings.begin(), report.warnings.end());
+  answer.capacitance = summary.capacitance.rows();
+  answer.warnings = summary.warnings;
   answer.x = grid[0].coordinates();
   answer.y = grid[1].coordinates();
   answer.z = grid[2].coordinates();
+  if (!summary.verdict) return answer;
+  const io::Verdict& verdict = *summary.verdict;
+  answer.accuracy = {verdict.target, verdict.reached, verdict.is_met()};
+  for (const io::Study::Series& series : verdict.study.quantities) {
+    if (const std::optional<double> bar = series.trend().uncertainty)
+      answer.uncertainties[series.name] = *bar;
+  }
   return answer;
 }
 
-/// A config that is ready to be solved.
-class Prepared {
- public:
-  Prepared() = default;
-  Prepared(const Prepared&) = delete;
-  Prepared& operator=(const Prepared&) = delete;
-  virtual ~Prepared() = default;
+SharedArray::Shape shape_of(Int3 counts) { return {counts[2], counts[1], counts[0]}; }
 
-  virtual Answer solve(const Changes& changes) = 0;
-};
-
-/// On the config's own grid.
-class Assembled final : public Prepared {
- public:
-  Assembled(io::Config config, const MachineRequest& request, const Workload& work)
-      : config_(std::move(config)),
-        machine_(Machine::choose(request, config_.problem, config_.settings, work)),
-        job_(*machine_.backend, config_.problem, machine_.plan.settings, config_.output) {
-    if (work.keeps_space_charge) job_.solver().keep(config_.problem.sources.space_charges.front());
+library::Variation variation_of(const Changes& changes, const Grid& grid) {
+  library::Variation variation{changes.potentials, changes.charges};
+  if (!changes.points.empty()) {
+    variation.points = SharedArray::over({changes.points.front().data(), 4 * changes.points.size()},
+                                         {std::ssize(changes.points), 4});
   }
-
-  Answer solve(const Changes& changes) override {
-    const Problem& problem = config_.problem;
-    JobObserver silent;
-    const Report report = job_.run(changed_sources(problem, changes), silent,
-                                   guess_from(problem.structure, changes.guess.answer));
-    return answer_of(config_, problem.structure.grid, report, job_.solution());
+  if (changes.density.empty()) return variation;
+  const Index cells = Box::of(grid.cell_counts()).size();
+  const Index count = std::ssize(changes.density);
+  if (count != cells && count != grid.box().size()) {
+    throw InputError("density", "it has " + std::to_string(count) + " values",
+                     "the grid has " + std::to_string(grid.box().size()) + " nodes and " +
+                         std::to_string(cells) + " cells");
   }
+  variation.density = SharedArray::over(
+      changes.density, shape_of(count == cells ? grid.cell_counts() : grid.nodes()));
+  return variation;
+}
 
- private:
-  io::Config config_;
-  Machine machine_;
-  Job job_;
-};
+Guess guess_of(const Answer* earlier, const Structure& structure) {
+  if (earlier == nullptr) return {};
+  const bool is_whole = std::ssize(earlier->potential) == Box::of(earlier->nodes).size();
+  return library::guess_from(
+      structure,
+      SharedArray::over(earlier->potential, shape_of(is_whole ? earlier->nodes : Int3{})),
+      earlier->potentials);
+}
 
-/// On the grids that a search for the config's accuracy has found.
-class Found final : public Prepared {
- public:
-  Found(io::Config config, const MachineRequest& request, bool solves_again)
-      : config_(std::move(config)), searched_(config_, request, solves_again) {}
-
-  Answer solve(const Changes& changes) override {
-    const Problem& problem = searched_.problem();
-    const Sources sources = changed_sources(problem, changes);
-    const Guess guess = guess_from(problem.structure, changes.guess.answer);
-    const bool differs = !changes.potentials.empty() || !changes.charges.empty() ||
-                         !changes.points.empty() || !changes.density.empty();
-    if (differs || holds_other_sources_) {
-      holds_other_sources_ = true;  // Even if it throws.
-      searched_.solve(sources, guess);
-      holds_other_sources_ = differs;
-    }
-    Answer answer =
-        answer_of(config_, problem.structure.grid, searched_.report(), searched_.solution());
-    const io::Verdict& verdict = searched_.verdict();
-    answer.accuracy = {verdict.target, verdict.reached, verdict.is_met()};
-    for (const io::Study::Series& series : verdict.study.quantities) {
-      if (const std::optional<double> bar = series.trend().uncertainty)
-        answer.uncertainties[series.name] = *bar;
-    }
-    return answer;
-  }
-
- private:
-  io::Config config_;
-  io::Searched searched_;
-  bool holds_other_sources_ = false;
-};
-
-std::unique_ptr<Prepared> prepare(const std::string& text, const SolveOptions& options,
-                                  bool solves_again) {
+io::Config config_for_answers(const std::string& text, const SolveOptions& options) {
   io::Config config = io::parse_config(text, options.config_name, options.settings);
   // An answer has no place for slices and unit potentials, nor for the distance from `exact`.
   config.output.slices.clear();
   config.output.unit_potentials.clear();
   config.problem.exact.reset();
   config.output.returns_potential = config.output.keeps_potential();
-  const MachineRequest request{options.backend};
-  if (config.accuracy) return std::make_unique<Found>(std::move(config), request, solves_again);
-  Workload work = config.workload();
-  work.keeps_space_charge = solves_again;
-  return std::make_unique<Assembled>(std::move(config), request, work);
+  std::erase_if(config.output.volume, [](Quantity q) { return q != Quantity::potential; });
+  return config;
 }
 
 }  // namespace
 
 struct Solver::State {
-  std::unique_ptr<Prepared> prepared;
+  library::Session session;
 };
 
 Solver::Solver(const std::string& config, const SolveOptions& options)
-    : state_(as_guest([&] { return new State{prepare(config, options, true)}; })) {}
+    : state_(as_guest([&] {
+        return new State{{config_for_answers(config, options), {{options.backend}}}};
+      })) {}
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 Answer Solver::solve(const Changes& changes) {
   if (!state_) throw std::logic_error("this solver was moved from");
-  return as_guest([&] { return state_->prepared->solve(changes); });
+  return as_guest([&] {
+    const Structure& structure = state_->session.structure();
+    return answer_of(*state_->session.solve(variation_of(changes, structure.grid),
+                                            guess_of(changes.guess.answer, structure)));
+  });
 }
 
 Answer solve(const std::string& config, const SolveOptions& options) {
-  return as_guest([&] { return prepare(config, options, false)->solve({}); });
+  return as_guest([&] {
+    const library::SessionOptions once{.machine = {options.backend}, .solves_again = false};
+    const std::shared_ptr<library::Solved> solved =
+        library::Session(config_for_answers(config, options), once).solve({});
+    return answer_of(*solved);
+  });
 }
 
 }  // namespace poisson3d

@@ -18,7 +18,10 @@ Job::Job(Backend& backend, const Problem& problem, const Settings& settings, Req
 Report Job::run(const Sources& sources, JobObserver& observer, const Guess& guess) {
   solution_.reset();
   solves_ = 0;
-  solution_ = solve(sources, guess, observer.watch_main_solve());
+  Watcher& watcher = observer.watch_main_solve();
+  const auto ordinary = [&] { return solve(sources, guess, watcher); };
+  solution_ = superposition_ && !guess ? superposition_->solve(*solver_, sources, watcher, ordinary)
+                                       : ordinary();
   const Outcome& outcome = solution_->outcome();
   Report report;
   report.status = outcome.status;
@@ -47,6 +50,12 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   if (known_capacitance_) std::tie(report.capacitance, report.column_limits) = *known_capacitance_;
   if (report.status == Status::interrupted) report.capacitance = {};
   return report;
+}
+
+void Job::drop_tables() {
+  superposition_.reset();
+  solution_.reset();
+  solver_->drop_tables();
 }
 
 std::unique_ptr<Solution> Job::solve(const Sources& sources, const Guess& guess, Watcher& watcher) {
@@ -99,9 +108,8 @@ void Job::note_outcome(int electrode, const Outcome& outcome, Report& report) co
   report.largest_error = std::max(report.largest_error, outcome.progress.last.max_error);
   if (outcome.status == Status::converged) return;
   if (report.status == Status::converged) report.status = outcome.status;
-  report.warnings.push_back("the solve with electrode '" +
-                            problem_->structure.electrodes[electrode].name + "' at 1 ended as " +
-                            name_of(outcome.status));
+  report.warnings.push_back(
+      unit_solve_warning(problem_->structure.electrodes[electrode].name, outcome.status));
 }
 
 void Job::solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
@@ -145,6 +153,10 @@ std::vector<NamedProbe> Job::read_probes(Solution& solution) const {
   std::vector<NamedProbe> probes = requests_.probes;
   for (NamedProbe& probe : probes) probe.value = solution.probe(probe.at);
   return probes;
+}
+
+std::string unit_solve_warning(const std::string& electrode, Status status) {
+  return "the solve with electrode '" + electrode + "' at 1 ended as " + name_of(status);
 }
 
 std::vector<std::string> validate(const Problem& problem, const Settings& settings) {

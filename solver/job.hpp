@@ -5,6 +5,7 @@
 
 #include "solver/model/problem.hpp"
 #include "solver/starts.hpp"
+#include "solver/superposition.hpp"
 
 namespace poisson3d {
 
@@ -81,12 +82,23 @@ class Job {
   /// leaves its own. Null ends that.
   void use(Starts* starts) { starts_ = starts; }
 
+  /// From now on a main solve that is given no guess may be a sum of up to so many earlier ones.
+  /// The settings must stop on `max_error`.
+  void superpose(std::size_t most_kept) { superposition_.emplace(most_kept); }
+  /// For a caller that solves for them when it needs them.
+  void leave_out_unit_potentials() { requests_.unit_potentials.clear(); }
+  /// Frees all that serves only to make further solves faster.
+  void drop_tables();
+
   Team& team() { return *team_; }
   engine::Solver& solver() { return *solver_; }
   /// The main solution of the last run.
   Solution& solution() { return *solution_; }
+  /// The same, to keep past the next run. This job must outlive it.
+  std::shared_ptr<Solution> shared_solution() const { return solution_; }
   /// Sets the analysis and the probes of a report, from any iterate.
   void analyse(Solution& solution, Report& report) const;
+  std::vector<NamedProbe> read_probes(Solution& solution) const;
 
  private:
   std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess, Watcher& watcher);
@@ -97,7 +109,6 @@ class Job {
   void solve_unit(int electrode, bool is_column, bool is_potential, JobObserver& observer,
                   Report& report);
   Limits limits_for(const Sources& sources) const;
-  std::vector<NamedProbe> read_probes(Solution& solution) const;
 
   const Problem* problem_;
   Team* team_;
@@ -105,10 +116,14 @@ class Job {
   Starts* starts_ = nullptr;
   std::size_t solves_ = 0;  ///< Of the present run.
   std::unique_ptr<engine::Solver> solver_;
-  std::unique_ptr<Solution> solution_;
+  std::optional<Superposition> superposition_;
+  std::shared_ptr<Solution> solution_;
   /// The matrix and its columns' limits, which do not depend on the sources.
   std::optional<std::pair<Capacitance, std::vector<Limits>>> known_capacitance_;
 };
+
+/// For a solve with one electrode at 1 that did not converge.
+std::string unit_solve_warning(const std::string& electrode, Status status);
 
 /// Checks a problem of any size as a job does, without memory for its fields, and returns its
 /// warnings.

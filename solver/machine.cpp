@@ -13,7 +13,9 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
                      "choose auto, cpu or cuda");
   Team& team = *request.team;
   const bool insists_on_gpu = request.backend == "cuda" || request.device;
-  const bool is_small = !team.any(!Plan::of(problem, settings, workload, team.size()).is_small());
+  const int solves = workload.solves_again ? 100 : 1;
+  const bool is_small =
+      !team.any(!Plan::of(problem, settings, workload, team.size()).is_small(solves));
   Machine machine;
   const auto give_up_gpu = [&](const std::string& reason) {
     machine.backend.reset();

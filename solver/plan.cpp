@@ -44,7 +44,7 @@ Memory memory_needed(const Problem& problem, const Structure& solved, const Sett
   if (workload.unit_solves > 0)
     total = total + deposit_memory(size, {}, remainder) + solution_memory(size, 0);
   if (workload.has_block) total = total + column_block_memory(size);
-  if (workload.keeps_space_charge) total.backend += deposit.backend;
+  if (workload.solves_again) total.backend += deposit.backend;
   const Grid& grid = problem.structure.grid;
   const double longest_axis = std::ranges::max(grid.nodes());  // Its coordinates are written out.
   const double potential = workload.returns_potential ? static_cast<double>(grid.box().size()) : 0;
@@ -190,7 +190,7 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
   }
   require_room(plan, backend, problem, settings, workload);
   if (plan.settings.method != Method::direct) return plan;
-  if (settings.method == Method::automatic && backend.is_gpu() && !workload.keeps_space_charge &&
+  if (settings.method == Method::automatic && backend.is_gpu() && !workload.solves_again &&
       is_solved_before_cublas_loads(problem.structure.grid)) {
     Settings other = settings;
     other.method = Method::multigrid;
@@ -211,8 +211,8 @@ Plan Plan::on(Backend& backend, const Problem& problem, const Settings& settings
 }
 
 // Small grids do not keep many cores busy.
-bool Plan::is_small() const {
-  return cpu_seconds / std::min(thread_count(), 8) < seconds_to_start_a_gpu;
+bool Plan::is_small(int times) const {
+  return times * cpu_seconds / std::min(thread_count(), 8) < seconds_to_start_a_gpu;
 }
 
 }  // namespace poisson3d

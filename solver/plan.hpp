@@ -31,9 +31,9 @@ struct Workload {
   double sampled_inputs = 0;  ///< Likewise of the permittivity, the density or `exact`.
   double cache_bytes = 0;     ///< What the host keeps of files that it compresses.
   bool returns_potential = false;  ///< Whether the host is to hold all of it.
-  bool keeps_space_charge = false;
-  bool keeps_starts = false;  ///< Whether the host keeps each answer, for the next grid.
-  bool has_block = false;     ///< Whether a capacitance matrix may be solved as a block.
+  bool solves_again = false;       ///< Whether it is a `Solver`'s, which keeps the space charge.
+  bool keeps_starts = false;       ///< Whether the host keeps each answer, for the next grid.
+  bool has_block = false;          ///< Whether a capacitance matrix may be solved as a block.
 };
 
 struct Plan {
@@ -49,8 +49,8 @@ struct Plan {
   static Plan on(Backend& backend, const Problem& problem, const Settings& settings,
                  const Workload& workload = {});
 
-  /// Whether the CPU would be done before a GPU has started.
-  bool is_small() const;
+  /// Whether the CPU would be done with it so many times before a GPU has started.
+  bool is_small(int times = 1) const;
 };
 
 }  // namespace poisson3d

@@ -31,28 +31,34 @@ class TypedSolver final : public Solver {
 
   std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess,
                                   Watcher& watcher) override {
-    std::unique_ptr<StoredSolution<Real>> solution = prepare(sources);
-    const std::function<Solution&()> present = [&]() -> Solution& {
-      solution->refresh();
-      return *solution;
-    };
-    if (guess) {
-      solution->refresh();
-      guess(*solution);
+    return iterate(sources, start_from(sources, guess), !guess, watcher);
+  }
+
+  std::unique_ptr<Solution> superpose(const Sources& sources, const std::vector<Term>& terms,
+                                      Watcher& watcher) override {
+    std::unique_ptr<StoredSolution<Real>> sum = prepare(sources);
+    double error = 0;
+    for (const Term& term : terms) {
+      sum->add(*term.solution, term.factor);
+      error += std::fabs(term.factor) * term.error;
     }
-    system_.backend->synchronize();
-    watcher.started(present);
-    const Task<Real> task{solution->equations(),        settings_, watcher, solution->u(),
-                          solution->outcome().progress, !guess};
-    Outcome outcome = algorithm().solve(task);
-    if (algorithm().can_examine(task, outcome)) examine(sources, task, outcome);
-    finish(task, outcome.status);
-    if (outcome.change_at) outcome.change_at = nearest_stated_node(*outcome.change_at);
-    solution->set_outcome(outcome);
+    const Equations<Real>& equations = sum->equations();
+    Check check{0, 0, ratio(error, equations.remove_mean(sum->u()))};
+    if (!(check.max_error <= settings_.tolerance))
+      return iterate(sources, std::move(sum), false, watcher);
+    check.residual = ResidualGauge(equations, false).relative(equations.residual(sum->u()));
+    sum->set_outcome({Status::converged, {check}, {}});
+    sum->refresh();
+    return sum;
+  }
+
+  std::unique_ptr<Solution> adopt(const Sources& sources, const Guess& stored) override {
+    std::unique_ptr<StoredSolution<Real>> solution = start_from(sources, stored);
     solution->refresh();
-    system_.backend->synchronize();
     return solution;
   }
+
+  void drop_tables() override { algorithm_.reset(); }
 
   int block_size() const override {
     return system_.contrast < least_hard_contrast
@@ -72,7 +78,7 @@ class TypedSolver final : public Solver {
           Deposit<Real>(discretization_, system_, usual_remainder()), known);
       const Equations<Real> equations(system_, rhs);
       Vector<Real> u = equations.start();
-      const Outcome outcome = algorithm().solve(
+      const Outcome outcome = run_algorithm(
           {equations, settings_, watcher, u, {}, true, equations.electrode_diagonal(electrode)});
       if (watcher.wants_stop()) break;
       columns.push_back({outcome, block.add(equations, u, electrode)});
@@ -153,6 +159,36 @@ class TypedSolver final : public Solver {
                                                   std::move(warnings));
   }
 
+  std::unique_ptr<StoredSolution<Real>> start_from(const Sources& sources, const Guess& guess) {
+    std::unique_ptr<StoredSolution<Real>> solution = prepare(sources);
+    if (guess) {
+      solution->refresh();
+      guess(*solution);
+    }
+    return solution;
+  }
+
+  std::unique_ptr<Solution> iterate(const Sources& sources,
+                                    std::unique_ptr<StoredSolution<Real>> solution, bool from_zero,
+                                    Watcher& watcher) {
+    const std::function<Solution&()> present = [&]() -> Solution& {
+      solution->refresh();
+      return *solution;
+    };
+    system_.backend->synchronize();
+    watcher.started(present);
+    const Task<Real> task{solution->equations(),        settings_, watcher, solution->u(),
+                          solution->outcome().progress, from_zero};
+    Outcome outcome = run_algorithm(task);
+    if (algorithm().can_examine(task, outcome)) examine(sources, task, outcome);
+    finish(task, outcome.status);
+    if (outcome.change_at) outcome.change_at = nearest_stated_node(*outcome.change_at);
+    solution->set_outcome(outcome);
+    solution->refresh();
+    system_.backend->synchronize();
+    return solution;
+  }
+
   Algorithm<Real>& algorithm() {
     if (algorithm_) return *algorithm_;
     const Method method = settings_.method;
@@ -162,6 +198,16 @@ class TypedSolver final : public Solver {
                      : make_krylov<Real>(method, takes_aggregates(discretization_.scene, settings_,
                                                                   system_.contrast));
     return *algorithm_;
+  }
+
+  /// A solve that an exception cuts short may leave the tables half built.
+  Outcome run_algorithm(const Task<Real>& task) {
+    try {
+      return algorithm().solve(task);
+    } catch (...) {
+      drop_tables();
+      throw;
+    }
   }
 
   /// Gives the method a right-hand side with all of its digits.

@@ -28,6 +28,13 @@ struct BlockColumn {
   std::vector<double> charges;  ///< On the block's electrodes, up to and with its own.
 };
 
+/// An earlier solution of the same solver, as a term of a sum.
+struct Term {
+  const Solution* solution;
+  double factor;
+  double error;  ///< The most by which any of its potentials is off.
+};
+
 // The library's public class has the plain name, and is a thin layer over this one.
 namespace engine {
 
@@ -48,6 +55,15 @@ class Solver {
   /// first solve.
   virtual std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess,
                                           Watcher& watcher) = 0;
+
+  /// For sources that are the sum of the terms' sources. If the sum of the terms meets the
+  /// tolerance on `max_error`, it is the solution; else the solve starts from it.
+  virtual std::unique_ptr<Solution> superpose(const Sources& sources,
+                                              const std::vector<Term>& terms, Watcher& watcher) = 0;
+  /// Takes a stored solution as it is.
+  virtual std::unique_ptr<Solution> adopt(const Sources& sources, const Guess& stored) = 0;
+  /// Frees the method's tables. The next solve builds them again.
+  virtual void drop_tables() = 0;
 
   /// The most columns that `solve_block` takes. It may be 0.
   virtual int block_size() const = 0;

@@ -6,6 +6,7 @@
 #include "io/config/text.hpp"
 #include "io/encoding.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/text.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -63,9 +64,24 @@ void read_problem(const Keys& root, const GridReader& grid, Problem& problem) {
   if (const auto exact = root.find("exact")) problem.exact = exact->scalar();
 }
 
+/// A copy in which each place is the path of keys that leads to it.
+Tree::Pointer marked_by_keys(const Tree& tree, const std::string& path) {
+  const Mark mark{std::make_shared<const std::string>(path)};
+  Tree copy{tree.kind, mark, tree.text};
+  for (const Tree::Entry& entry : tree.entries) {
+    const std::string key =
+        tree.kind == Tree::Kind::list ? std::to_string(copy.entries.size()) : quote(entry.key);
+    const Tree::Pointer value = marked_by_keys(*entry.value, fmt::format("{}[{}]", path, key));
+    copy.entries.push_back({entry.key, value->mark, value, entry.merged});
+  }
+  return std::make_shared<const Tree>(std::move(copy));
+}
+
 /// A config that leaves out the grid's box is read twice: once to find the box, and then with it.
-Config read_tree(const Tree::Pointer& tree, const std::filesystem::path& file) {
+Config read_tree(const Tree::Pointer& tree, const ConfigSource& source) {
+  const std::filesystem::path& file = source.file;
   Reading reading{file.parent_path(), {}, {file}, {}, {}};
+  reading.arrays = source.arrays;
   Tree echo;
   const Keys root = Value(reading, tree, echo, {})
                         .section({"units", "parameters", "accuracy", "grid", "boundary",
@@ -85,11 +101,12 @@ Config read_tree(const Tree::Pointer& tree, const std::filesystem::path& file) {
     Tree::Pointer boxed = tree;
     for (const std::string& setting : box_settings(config, grid.open_axes(), grid_value))
       boxed = apply_setting(boxed, setting);
-    return read_tree(boxed, file);
+    return read_tree(boxed, source);
   }
   if (config.accuracy) choose_first_grid(config, grid.open_axes());
   warn_of_unused_settings(*tree, reading);
   config.resolved = emit_yaml(echo);
+  config.arrays = source.arrays;
   config.inputs = std::move(reading.inputs);
   config.warnings = std::move(reading.warnings);
   // Copies of the config share the text, so the datasets are read for it once.
@@ -132,15 +149,12 @@ Workload Config::workload() const {
   return work;
 }
 
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& settings) {
-  return parse_config(read_config_bytes(file), file, settings);
-}
-
-Config parse_config(std::string_view bytes, const std::filesystem::path& file,
-                    const std::vector<std::string>& settings) {
-  Tree::Pointer tree = parse_yaml(file_to_utf8(bytes), file);
-  for (const std::string& setting : settings) tree = apply_setting(tree, setting);
-  return read_tree(tree, file);
+Config config_from(const ConfigSource& source) {
+  Tree::Pointer tree = parse_yaml(
+      file_to_utf8(source.text ? *source.text : read_config_bytes(source.file)), source.file);
+  if (source.is_generated) tree = marked_by_keys(*tree, source.file);
+  for (const std::string& setting : source.settings) tree = apply_setting(tree, setting);
+  return read_tree(tree, source);
 }
 
 }  // namespace poisson3d::io

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/config/given_array.hpp"
 #include "solver/job.hpp"
 #include "solver/plan.hpp"
 
@@ -39,6 +40,8 @@ struct Output : Requests {
   double checkpoint_seconds = 600;
   bool returns_potential = false;  ///< Whether the library is to hand it over whole.
 
+  /// Whether a volume or a slice holds it.
+  bool shows(Quantity quantity) const;
   bool keeps_potential() const { return std::ranges::count(volume, Quantity::potential) > 0; }
 };
 
@@ -61,17 +64,33 @@ struct Config {
   std::vector<std::filesystem::path> inputs;
   /// Of the contents of all datasets; empty if there are none. The first thread to ask reads them.
   std::shared_future<std::string> datasets_digest;
+  GivenArrays arrays;
   std::vector<std::string> warnings;
 
   Workload workload() const;
 };
 
-/// Each of `settings` is a "key.path=value". Throws an `InputError` for any fault in the config.
-Config load_config(const std::filesystem::path& file,
-                   const std::vector<std::string>& settings = {});
-/// As `load_config`, for bytes that stand for the contents of `file`.
-Config parse_config(std::string_view bytes, const std::filesystem::path& file,
-                    const std::vector<std::string>& settings = {});
+/// A config as a program states it.
+struct ConfigSource {
+  std::filesystem::path file;
+  std::optional<std::string> text{};    ///< Stands for the file's contents.
+  std::vector<std::string> settings{};  ///< Each is a "key.path=value".
+  GivenArrays arrays{};
+  /// Whether a program wrote the text, so that messages name keys, and not its lines.
+  bool is_generated = false;
+};
+
+/// Throws an `InputError` for any fault in the config.
+Config config_from(const ConfigSource& source);
+inline Config load_config(const std::filesystem::path& file,
+                          const std::vector<std::string>& settings = {}) {
+  return config_from(ConfigSource{file, std::nullopt, settings});
+}
+/// For bytes that stand for the contents of `file`.
+inline Config parse_config(std::string_view bytes, const std::filesystem::path& file,
+                           const std::vector<std::string>& settings = {}) {
+  return config_from(ConfigSource{file, std::string(bytes), settings});
+}
 
 /// Names the first thing in which the problems of two resolved configs differ; empty if none.
 std::string problem_difference(const std::string& before, const std::string& now);

@@ -68,12 +68,11 @@ void read_source(const Value& item, Names& names, const Structure& structure, Sp
   const Value value = section.require(kind);
   if (kind == "charge") {
     const double charge = value.number();
-    all.charges.push_back(
-        {{{read_point_inside(section.require("at"), structure, "the charge"), charge}},
-         item.place()});
+    const Vec3 at = read_point_inside(section.require("at"), structure, "the charge");
+    all.charges.push_back({HostArray<PointCharge>{{at, charge}}, item.place()});
   } else if (kind == "charges") {
     all.charges.push_back({read_charge_table(value), value.place()});
-    const HostArray<PointCharge>& rows = all.charges.back().points;
+    const ChargeList& rows = all.charges.back().points;
     if (structure.grid.is_axial() && !rows.empty()) {
       const auto off_the_plane = [](const PointCharge& row) { return std::fabs(row.at[1]); };
       warn_of_ignored_y(value, structure.grid, std::ranges::max(rows, {}, off_the_plane).at,

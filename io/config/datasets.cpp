@@ -1,8 +1,9 @@
-// Arrays that a config takes from HDF5 files.
+// Arrays on the grid, and tables of charges.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "io/config/datasets.hpp"
 #include "io/config/input_array.hpp"
 #include "io/config/readers.hpp"
 #include "io/text.hpp"
@@ -22,43 +23,74 @@ hdf5::Shape without_flat_axes(const hdf5::Shape& whole, const Grid& grid) {
   return shape;
 }
 
-void check_shape(const Value& value, const InputArray& source, const Grid& grid, bool on_cells) {
+hdf5::Shape shape_on(const Grid& grid, bool on_cells, std::size_t axes) {
+  const hdf5::Shape whole = hdf5::count_of(Box::of(on_cells ? grid.cell_counts() : grid.nodes()));
+  return axes < 3 ? without_flat_axes(whole, grid) : whole;
+}
+
+[[noreturn]] void refuse_shape(const InputArray& source, const Grid& grid, const char* what) {
   const hdf5::Shape& shape = source.shape();
-  const auto shape_on = [&](bool cells) {
-    const hdf5::Shape whole = hdf5::count_of(Box::of(cells ? grid.cell_counts() : grid.nodes()));
-    return shape.size() < 3 ? without_flat_axes(whole, grid) : whole;
-  };
-  if (shape == shape_on(on_cells)) return;
+  const hdf5::Shape on_nodes = shape_on(grid, false, shape.size());
+  const hdf5::Shape on_cells = shape_on(grid, true, shape.size());
   const hdf5::Shape reversed(shape.rbegin(), shape.rend());
   std::string hint = fmt::format(
       "indexed (z, y, x), this grid takes ({}) with 'centering: nodes', or ({}) with 'centering: "
       "cells'",
-      fmt::join(shape_on(false), ", "), fmt::join(shape_on(true), ", "));
-  if (shape != reversed && (reversed == shape_on(false) || reversed == shape_on(true)))
+      fmt::join(on_nodes, ", "), fmt::join(on_cells, ", "));
+  if (shape != reversed && (reversed == on_nodes || reversed == on_cells))
     hint += "; it looks transposed, so store array.T";
-  value.fail(fmt::format("{} has the shape ({}), which does not fit the grid's {}", source.name(),
-                         fmt::join(shape, ", "), on_cells ? "cells" : "nodes"),
-             hint);
+  throw InputError(source.place(),
+                   fmt::format("{} has the shape ({}), which does not fit the grid's {}",
+                               source.name(), fmt::join(shape, ", "), what),
+                   hint);
+}
+
+bool fits(const InputArray& source, const Grid& grid, bool on_cells) {
+  return source.shape() == shape_on(grid, on_cells, source.shape().size());
+}
+
+bool is_on_cells_by_shape(const InputArray& source, const Grid& grid) {
+  if (!fits(source, grid, false) && !fits(source, grid, true))
+    refuse_shape(source, grid, "nodes or cells");
+  return !fits(source, grid, false);
+}
+
+/// That of a program's array follows from its shape. Where any shape would do, labels are voxels.
+bool is_on_cells(const Keys& section, const InputArray& source, const Grid& grid) {
+  const Value& value = section.owner();
+  const bool shape_tells =
+      !value.reading().refines || fits(source, grid, false) || fits(source, grid, true);
+  if (!section.has("centering") &&
+      (source.given() == nullptr || (!shape_tells && !source.holds_integers()))) {
+    value.fail(value.label() + " needs 'centering'",
+               source.given() == nullptr
+                   ? "write 'centering: nodes', or 'centering: cells' for a voxel image"
+                   : "under 'refine' or 'accuracy' an array of any shape spans the grid, so give "
+                     "{'array': a, 'centering': 'nodes'}, or 'cells' for a voxel image");
+  }
+  const bool by_default =
+      !section.has("centering") && (!shape_tells || is_on_cells_by_shape(source, grid));
+  return section.get("centering", by_default ? "cells" : "nodes").choice({"nodes", "cells"}) == 1;
 }
 
 /// Under `refine` or `accuracy`, an array of any size spans the grid's box evenly.
 Grid even_grid_for(const Value& value, const InputArray& source, Grid grid, bool on_cells) {
   const hdf5::Shape& shape = source.shape();
-  bool fits = shape.size() == 3 || shape.size() == without_flat_axes({0, 0, 0}, grid).size();
+  bool spans = shape.size() == 3 || shape.size() == without_flat_axes({0, 0, 0}, grid).size();
   auto count = shape.rbegin();
-  for (int axis = 0; axis < 3 && fits; ++axis) {
+  for (int axis = 0; axis < 3 && spans; ++axis) {
     Axis& along = grid.axes[axis];
     if (along.is_flat()) {
-      fits = shape.size() < 3 || *count++ == 1;
+      spans = shape.size() < 3 || *count++ == 1;
       continue;
     }
     const std::uint64_t nodes = *count++ + (on_cells ? 1 : 0);
-    fits = nodes >= 2 && nodes <= most_nodes_on_an_axis;
-    if (fits)
+    spans = nodes >= 2 && nodes <= most_nodes_on_an_axis;
+    if (spans)
       along = Axis::even(static_cast<int>(nodes), along.length() / static_cast<double>(nodes - 1),
                          along.start());
   }
-  if (fits) return grid;
+  if (spans) return grid;
   value.fail(fmt::format("{} has the shape ({}), which cannot span the grid", source.name(),
                          fmt::join(shape, ", ")),
              "indexed (z, y, x), it needs one value along a flat axis, and two nodes or a cell "
@@ -114,26 +146,9 @@ std::string note_on_missing(const InputArray& source) {
   return marks.empty() ? "" : fmt::format(", where {} holds its {}", source.name(), marks);
 }
 
-}  // namespace
-
-Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
-  const Keys section = value.section({"file", "dataset", "centering", "values"});
-  const auto source = std::make_shared<InputArray>(section);
-  if (!section.has("centering"))
-    value.fail(value.label() + " needs 'centering'",
-               "write 'centering: nodes', or 'centering: cells' for a voxel image");
-  const bool on_cells = section.require("centering").choice({"nodes", "cells"}) == 1;
-  const Grid own = value.reading().refines ? even_grid_for(value, *source, grid, on_cells) : grid;
-  check_shape(value, *source, own, on_cells);
-  std::optional<Labels> labels;
-  if (const std::optional<Value> values = section.find("values")) {
-    if (!values->is("as_is")) labels = read_labels(*values, needs_labels);
-  } else if (needs_labels && source->holds_integers()) {
-    value.fail(source->name() + " holds integers, which may be labels rather than permittivities",
-               "add 'values: {0: 1, 1: 5}' to map them, or 'values: as_is'");
-  }
-  for (const auto& [label, meaning] : labels.value_or(Labels{})) source->accept(label);
-  value.reading().digests.emplace_back([source] { return source->digest(); });
+/// A dataset on a grid that its shape fits.
+Dataset dataset_on(const std::shared_ptr<const InputArray>& source, const Grid& own, bool on_cells,
+                   const std::optional<Labels>& labels) {
   const auto block_of = [own, is_whole = source->shape().size() == 3](const Box& box) {
     const auto stored = [&](const hdf5::Shape& whole) {
       return is_whole ? whole : without_flat_axes(whole, own);
@@ -146,7 +161,20 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
     if (labels) apply_labels(*source, *labels, box, values);
   };
   Dataset data{own, on_cells ? Dataset::Centering::cells : Dataset::Centering::nodes, read,
-               value.place(), note_on_missing(*source)};
+               source->place(), note_on_missing(*source)};
+  if (const GivenArray* given = source->given(); given != nullptr && given->array().gpu) {
+    const auto block = [source, block_of](const Box& box) {
+      const auto [start, count] = block_of(box);
+      return source->given()->array().block({start.begin(), start.end()},
+                                            {count.begin(), count.end()});
+    };
+    Dataset::OnGpu& on_gpu =
+        data.on_gpu.emplace(Dataset::OnGpu{given->array().gpu.value_or(0), block, {}});
+    if (labels) {
+      std::vector<Label>& list = on_gpu.labels.emplace();
+      for (const auto& [label, meaning] : *labels) list.push_back({label, label, meaning});
+    }
+  }
   const auto meanings = std::make_shared<const std::vector<double>>(meanings_of(*source, labels));
   if (!source->is_narrow() || (labels && meanings->empty())) return data;
   data.read_stored = [source, meanings, block_of](const Box& box) {
@@ -156,16 +184,48 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
   return data;
 }
 
+}  // namespace
+
+Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
+  const Keys section = value.section({"file", "dataset", "array", "centering", "values"});
+  const auto source = std::make_shared<InputArray>(section);
+  const bool on_cells = is_on_cells(section, *source, grid);
+  const Grid own = value.reading().refines ? even_grid_for(value, *source, grid, on_cells) : grid;
+  if (!fits(*source, own, on_cells)) refuse_shape(*source, own, on_cells ? "cells" : "nodes");
+  std::optional<Labels> labels;
+  if (const std::optional<Value> values = section.find("values")) {
+    if (!values->is("as_is")) labels = read_labels(*values, needs_labels);
+  } else if (needs_labels && source->holds_integers()) {
+    value.fail(source->name() + " holds integers, which may be labels rather than permittivities",
+               "add 'values: {0: 1, 1: 5}' to map them, or 'values: as_is'");
+  }
+  for (const auto& [label, meaning] : labels.value_or(Labels{})) source->accept(label);
+  value.reading().digests.emplace_back([source] { return source->digest(); });
+  return dataset_on(source, own, on_cells, labels);
+}
+
+Dataset dataset_of(std::shared_ptr<const GivenArray> given, const Grid& grid,
+                   const std::string& place) {
+  const auto source = std::make_shared<const InputArray>(as_stored(std::move(given), place));
+  return dataset_on(source, grid, is_on_cells_by_shape(*source, grid), {});
+}
+
+void require_table_of_charges(const std::string& name, const hdf5::Shape& shape,
+                              const std::string& place) {
+  if (shape.size() == 2 && shape[1] == 4) return;
+  throw InputError(place,
+                   fmt::format("{} has the shape ({}), but a table of charges is (N, 4)", name,
+                               fmt::join(shape, ", ")),
+                   shape.size() == 2 && shape[0] == 4 ? "it looks transposed, so store array.T"
+                                                      : "each row is x, y, z and the charge");
+}
+
 HostArray<PointCharge> read_charge_table(const Value& value) {
-  const auto table = std::make_shared<const InputArray>(value.section({"file", "dataset"}));
+  const auto table =
+      std::make_shared<const InputArray>(value.section({"file", "dataset", "array"}));
   const InputArray& source = *table;
   const hdf5::Shape& shape = source.shape();
-  if (shape.size() != 2 || shape[1] != 4) {
-    value.fail(fmt::format("{} has the shape ({}), but a table of charges is (N, 4)", source.name(),
-                           fmt::join(shape, ", ")),
-               shape.size() == 2 && shape[0] == 4 ? "it looks transposed, so store array.T"
-                                                  : "each row is x, y, z and the charge");
-  }
+  require_table_of_charges(source.name(), shape, value.place());
   constexpr std::size_t bytes_for_a_charge = 2 * sizeof(PointCharge);  // With its place in order.
   if (shape[0] > std::min<std::size_t>(available_host_bytes() / bytes_for_a_charge, 1U << 30)) {
     value.fail(fmt::format("a table of {} charges does not fit the memory", shape[0]),

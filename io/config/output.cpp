@@ -92,6 +92,13 @@ std::pair<const char*, double> default_plane(const Grid& grid) {
   return {axis_names[2], grid[2].coordinate(middle)};
 }
 
+bool Output::shows(Quantity quantity) const {
+  return std::ranges::count(volume, quantity) > 0 ||
+         std::ranges::any_of(slices, [&](const SliceRequest& slice) {
+           return std::ranges::count(slice.quantities, quantity) > 0;
+         });
+}
+
 Section SliceRequest::section(const Grid& grid) const {
   const Axis::Between between = grid[axis].locate(position);
   return {grid.box().with(axis, between.below, between.below + 1), axis, between.fraction};

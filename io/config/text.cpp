@@ -4,25 +4,36 @@
 
 #include <array>
 #include <cstring>
-#include <fstream>
+#include <memory>
 
 #include "solver/core/errors.hpp"
 
 namespace poisson3d::io {
+namespace {
+
+[[noreturn]] void refuse_unreadable(const std::string& file) {
+  throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)),
+                   "check the path");
+}
+
+}  // namespace
 
 std::string read_config_bytes(const std::filesystem::path& file) {
-  constexpr std::size_t largest_config = std::size_t{16} << 20;
   std::error_code ignored;
   if (std::filesystem::is_directory(file, ignored))
     throw InputError(file, "this is a folder, not a config", "name a YAML file");
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream)
-    throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)),
-                     "check the path");
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"),
+                                                               std::fclose);
+  if (!stream) refuse_unreadable(file);
+  return read_config_bytes(stream.get(), file);
+}
+
+std::string read_config_bytes(std::FILE* stream, const std::string& file) {
+  constexpr std::size_t largest_config = std::size_t{16} << 20;
   std::string bytes;
   std::array<char, 1 << 16> block{};
-  while (stream.read(block.data(), block.size()).gcount() > 0) {
-    bytes.append(block.data(), static_cast<std::size_t>(stream.gcount()));
+  while (std::feof(stream) == 0 && std::ferror(stream) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream));
     if (bytes.starts_with("\x89HDF"))
       throw InputError(file, "this is an HDF5 file, not a config",
                        "look at a result with 'poisson3d inspect'");
@@ -31,8 +42,7 @@ std::string read_config_bytes(const std::filesystem::path& file) {
                        "keep long lists of charges in an HDF5 table, with 'charges'");
     }
   }
-  if (stream.bad())
-    throw InputError(file, fmt::format("cannot read the config: {}", std::strerror(errno)));
+  if (std::ferror(stream) != 0) refuse_unreadable(file);
   return bytes;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
@@ -7,5 +8,7 @@ namespace poisson3d::io {
 
 /// Throws an `InputError` for a file that cannot be read, or cannot be a config.
 std::string read_config_bytes(const std::filesystem::path& file);
+/// From an open stream, which messages call `file`.
+std::string read_config_bytes(std::FILE* stream, const std::string& file);
 
 }  // namespace poisson3d::io

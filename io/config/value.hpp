@@ -8,6 +8,7 @@
 #include <set>
 
 #include "io/config/expression.hpp"
+#include "io/config/given_array.hpp"
 #include "io/config/tree.hpp"
 #include "solver/geometry/shape.hpp"
 #include "solver/model/settings.hpp"
@@ -27,6 +28,7 @@ struct Reading {
   /// Whether the grid's nodes are placed only once all of that is read.
   bool refines = false;
   bool has_accuracy = false;
+  GivenArrays arrays{};
 };
 
 class Keys;

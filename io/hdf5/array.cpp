@@ -1,7 +1,6 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
-#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -24,14 +23,6 @@ Handle selection(hid_t array, const Shape& start, const Shape& count) {
   }
   return space;
 }
-
-/// HDF5 is mostly built without locks. Where it has them, each thread has its own error handler.
-class Transfer {
-  static inline std::mutex mutex_;
-
-  std::scoped_lock<std::mutex> lock_{mutex_};
-  Silence silence_;
-};
 
 H5T_class_t class_of(hid_t array) { return H5Tget_class(Handle(H5Dget_type(array)).id()); }
 
@@ -71,6 +62,7 @@ std::vector<const char*> pointers_to(const Texts& texts) {
 }
 
 Shape Array::shape() const {
+  const Lock lock;
   const Handle space(H5Dget_space(id()));
   std::vector<hsize_t> extents(
       static_cast<std::size_t>(check(H5Sget_simple_extent_ndims(space.id()))));
@@ -80,13 +72,21 @@ Shape Array::shape() const {
 
 // h5py stores bool as an enumeration.
 bool Array::is_integer() const {
+  const Lock lock;
   return class_of(id()) == H5T_INTEGER || class_of(id()) == H5T_ENUM;
 }
-bool Array::is_numeric() const { return is_integer() || class_of(id()) == H5T_FLOAT; }
+bool Array::is_numeric() const {
+  const Lock lock;
+  return is_integer() || class_of(id()) == H5T_FLOAT;
+}
 
-std::size_t Array::element_bytes() const { return H5Tget_size(Handle(H5Dget_type(id())).id()); }
+std::size_t Array::element_bytes() const {
+  const Lock lock;
+  return H5Tget_size(Handle(H5Dget_type(id())).id());
+}
 
 Type Array::narrowest_type() const {
+  const Lock lock;
   const Handle type(H5Dget_type(id()));
   const std::size_t bytes = H5Tget_size(type.id());
   if (!is_integer()) return bytes == sizeof(float) ? Type::float32 : Type::float64;
@@ -96,8 +96,8 @@ Type Array::narrowest_type() const {
 }
 
 void Array::read(const Shape& start, const Shape& count, Type type, void* values) const {
+  const Lock lock;
   if (std::ranges::count(count, 0) > 0) return;
-  const Transfer transfer;
   check(H5Dread(id(), type_of(type).id(), space_of(count).id(), selection(id(), start, count).id(),
                 H5P_DEFAULT, values));
 }
@@ -110,6 +110,7 @@ void Array::read(const Shape& start, const Shape& count, std::span<double> value
 }
 
 std::vector<double> Array::read() const {
+  const Lock lock;
   std::vector<double> values(element_count(Handle(H5Dget_space(id()))));
   const Shape count = shape();
   read(Shape(count.size()), count, values);
@@ -117,6 +118,7 @@ std::vector<double> Array::read() const {
 }
 
 Texts Array::read_texts() const {
+  const Lock lock;
   return read_strings(Handle(H5Dget_type(id())), element_count(Handle(H5Dget_space(id()))),
                       [&](hid_t type, void* buffer) {
                         return H5Dread(id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
@@ -124,8 +126,8 @@ Texts Array::read_texts() const {
 }
 
 void Array::write(const Shape& start, const Shape& count, Type type, const void* values) const {
+  const Lock lock;
   if (std::ranges::count(count, 0) > 0) return;
-  const Transfer transfer;
   check(H5Dwrite(id(), type_of(type).id(), space_of(count).id(), selection(id(), start, count).id(),
                  H5P_DEFAULT, values));
 }
@@ -136,13 +138,18 @@ void Array::write(const Texts& texts) const {
         static_cast<const void*>(pointers_to(texts).data()));
 }
 
-void Array::make_scale(const std::string& name) const { check(H5DSset_scale(id(), name.c_str())); }
+void Array::make_scale(const std::string& name) const {
+  const Lock lock;
+  check(H5DSset_scale(id(), name.c_str()));
+}
 void Array::attach_scale(unsigned axis, const Array& scale) const {
+  const Lock lock;
   check(H5DSattach_scale(id(), scale.id(), axis));
 }
 
 Array Group::create_array(const std::string& name, Type type, const Shape& shape, int compression,
                           const Shape& chunk) const {
+  const Lock lock;
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_attr_creation_order(creation.id(), H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
   check(H5Pset_obj_track_times(creation.id(), false));

@@ -19,31 +19,38 @@ Handle open_attribute(hid_t owner, const std::string& name) {
 }  // namespace
 
 void Object::set(const std::string& name, const std::string& text) const {
+  const Lock lock;
   const char* pointer = text.c_str();
   write_attribute(id(), name, type_of(Type::text), {}, static_cast<const void*>(&pointer));
 }
 
 void Object::set(const std::string& name, const Texts& texts) const {
+  const Lock lock;
   write_attribute(id(), name, type_of(Type::text), {texts.size()},
                   static_cast<const void*>(pointers_to(texts).data()));
 }
 
 void Object::set(const std::string& name, double number) const {
+  const Lock lock;
   write_attribute(id(), name, type_of(Type::float64), {}, &number);
 }
 void Object::set(const std::string& name, std::int64_t number) const {
+  const Lock lock;
   write_attribute(id(), name, type_of(Type::int64), {}, &number);
 }
 
 void Object::set(const std::string& name, const std::vector<double>& numbers) const {
+  const Lock lock;
   write_attribute(id(), name, type_of(Type::float64), {numbers.size()}, numbers.data());
 }
 
 void Object::set(const std::string& name, const std::vector<std::int64_t>& numbers) const {
+  const Lock lock;
   write_attribute(id(), name, type_of(Type::int64), {numbers.size()}, numbers.data());
 }
 
 void Object::set_fixed(const std::string& name, const std::string& text) const {
+  const Lock lock;
   const Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type.id(), text.size()));
   check(H5Tset_strpad(type.id(), H5T_STR_NULLPAD));
@@ -51,6 +58,7 @@ void Object::set_fixed(const std::string& name, const std::string& text) const {
 }
 
 bool Object::has_attribute(const std::string& name) const {
+  const Lock lock;
   return check(H5Aexists(id(), name.c_str())) > 0;
 }
 
@@ -61,6 +69,7 @@ std::string Object::text(const std::string& name) const {
 }
 
 Texts Object::texts(const std::string& name) const {
+  const Lock lock;
   const Handle attribute = open_attribute(id(), name);
   return read_strings(
       Handle(H5Aget_type(attribute.id())), element_count(Handle(H5Aget_space(attribute.id()))),
@@ -68,6 +77,7 @@ Texts Object::texts(const std::string& name) const {
 }
 
 std::vector<double> Object::numbers(const std::string& name, std::size_t count) const {
+  const Lock lock;
   const Handle attribute = open_attribute(id(), name);
   if (element_count(Handle(H5Aget_space(attribute.id()))) != count)
     throw Failure("the attribute '" + name + "' has the wrong length");
@@ -77,6 +87,7 @@ std::vector<double> Object::numbers(const std::string& name, std::size_t count) 
 }
 
 std::vector<double> Object::numbers_if_any(const std::string& name) const {
+  const Lock lock;
   if (!has_attribute(name)) return {};
   const Handle attribute = open_attribute(id(), name);
   const std::size_t count = element_count(Handle(H5Aget_space(attribute.id())));
@@ -85,6 +96,7 @@ std::vector<double> Object::numbers_if_any(const std::string& name) const {
 }
 
 void Array::refer_to_scale(const Array& scale) const {
+  const Lock lock;
   hobj_ref_t reference{};
   check(H5Rcreate(&reference, scale.id(), ".", H5R_OBJECT, -1));
   const hvl_t scales{1, &reference};

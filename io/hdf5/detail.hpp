@@ -2,9 +2,30 @@
 
 #include <hdf5.h>
 
+#include <mutex>
+
 #include "io/hdf5/hdf5.hpp"
 
 namespace poisson3d::io::hdf5 {
+
+/// Every use of HDF5 is made under one of these, since the library is mostly built without locks.
+/// It also keeps HDF5 from printing its errors, and then leaves that setting as it found it.
+class Lock {
+ public:
+  Lock();
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock();
+
+ private:
+  static inline std::recursive_mutex mutex_;
+  static inline int depth_ = 0;
+
+  std::scoped_lock<std::recursive_mutex> lock_{mutex_};
+  bool restores_ = false;
+  H5E_auto2_t handler_ = nullptr;
+  void* handler_data_ = nullptr;
+};
 
 /// Throws the cause at the bottom of HDF5's error stack if `status` is negative.
 std::int64_t check(std::int64_t status);

@@ -33,7 +33,7 @@ std::string last_error() {
 
 /// A write may fail as late as its object's close, where a destructor cannot throw.
 std::string& lost_write() {
-  static std::string cause;
+  thread_local std::string cause;
   return cause;
 }
 
@@ -58,17 +58,21 @@ Handle group_creation(hid_t kind) {
 
 void set_up_for_own_process() {
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);  // The variable would overrule `file_access`.
-  H5dont_atexit();                              // After a failed write, HDF5 would crash at exit.
+  skip_clean_up_at_exit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Silence::Silence() {
-  H5E_auto2_t handler = nullptr;
-  void* data = nullptr;
-  // This fails if the host set its handler through HDF5's first interface. That one then stays.
-  if (H5Eget_auto2(H5E_DEFAULT, &handler, &data) < 0) return;
-  restore_ = [handler, data] { H5Eset_auto2(H5E_DEFAULT, handler, data); };
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+void skip_clean_up_at_exit() { H5dont_atexit(); }
+
+// Asking for the handler fails if the host set it through HDF5's first interface. That one stays.
+Lock::Lock() {
+  restores_ = depth_++ == 0 && H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_) >= 0;
+  if (restores_) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Lock::~Lock() {
+  if (restores_) H5Eset_auto2(H5E_DEFAULT, handler_, handler_data_);
+  --depth_;
 }
 
 std::int64_t check(std::int64_t status) {
@@ -86,20 +90,29 @@ Handle& Handle::operator=(Handle&& other) noexcept {
 }
 
 Handle::~Handle() {
-  if (id_ >= 0 && H5Idec_ref(id_) < 0 && lost_write().empty()) lost_write() = last_error();
+  if (id_ < 0) return;
+  const Lock lock;
+  if (H5Idec_ref(id_) < 0 && lost_write().empty()) lost_write() = last_error();
 }
 
 Group open_file(const std::filesystem::path& path) {
+  const Lock lock;
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw Failure("it is a folder");
   if (std::filesystem::is_other(path, ignored)) throw Failure("it is not a regular file");
   const Handle access = file_access();
-  return Group(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id())));
+  if (const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id()); file >= 0)
+    return Group(Handle(file));
+  if (const std::string cause = last_error(); !cause.starts_with("file locking"))
+    throw Failure(cause);
+  // A host that shares our HDF5 has the file open, and all must then lock it alike.
+  return Group(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
 }
 
 Group create_file(const std::filesystem::path& path) {
+  const Lock lock;
+  lost_write().clear();
   const Handle access = file_access();
-
   check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
   if (path.empty()) check(H5Pset_fapl_core(access.id(), 1 << 16, false));
   static int count = 0;
@@ -109,16 +122,19 @@ Group create_file(const std::filesystem::path& path) {
 }
 
 void Group::close_file() {
+  const Lock lock;
   check(H5Fflush(id(), H5F_SCOPE_GLOBAL));
   close();
   if (!lost_write().empty()) throw Failure(lost_write());
 }
 
 bool Group::has(const std::string& path) const {
+  const Lock lock;
   return H5Lexists(id(), path.c_str(), H5P_DEFAULT) > 0;
 }
 
 Texts Group::children() const {
+  const Lock lock;
   Texts names;
   const auto note = [](hid_t, const char* name, const H5L_info_t*, void* all) -> herr_t {
     static_cast<Texts*>(all)->emplace_back(name);
@@ -131,13 +147,16 @@ Texts Group::children() const {
 }
 
 Group Group::group(const std::string& path) const {
+  const Lock lock;
   return Group(Handle(H5Gopen2(id(), path.c_str(), H5P_DEFAULT)));
 }
 Array Group::array(const std::string& path) const {
+  const Lock lock;
   return Array(Handle(H5Dopen2(id(), path.c_str(), H5P_DEFAULT)));
 }
 
 Group Group::create_group(const std::string& name) const {
+  const Lock lock;
   const Handle link(H5Pcreate(H5P_LINK_CREATE));
   check(H5Pset_char_encoding(link.id(), H5T_CSET_UTF8));
   return Group(Handle(H5Gcreate2(id(), name.c_str(), link.id(),
@@ -145,6 +164,7 @@ Group Group::create_group(const std::string& name) const {
 }
 
 void Group::create_soft_link(const std::string& name, const std::string& target) const {
+  const Lock lock;
   check(H5Lcreate_soft(target.c_str(), id(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 // HDF5's C API behind small owning types. Every failure is a `Failure`, never a printed stack.
+// Several threads may use them at once.
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -21,19 +21,9 @@ class Failure : public std::runtime_error {
 
 /// Makes the settings that last for the whole process. Only a program's `main` may call this.
 void set_up_for_own_process();
-
-/// Keeps HDF5 from printing its errors while it lives. This is for the library, which must leave
-/// its host's settings as it found them.
-class Silence {
- public:
-  Silence();
-  Silence(const Silence&) = delete;
-  Silence& operator=(const Silence&) = delete;
-  ~Silence() { restore_(); }
-
- private:
-  std::function<void()> restore_ = [] {};
-};
+/// After a failed write, HDF5 would crash when the process ends. This must come before its first
+/// use.
+void skip_clean_up_at_exit();
 
 using Shape = std::vector<std::uint64_t>;
 using Texts = std::vector<std::string>;
@@ -113,7 +103,6 @@ class Array : public Object {
   /// The narrowest type that holds its elements as they are, or else float64.
   Type narrowest_type() const;
 
-  /// Two threads may call these and `write` at once, as long as neither calls anything else here.
   void read(const Shape& start, const Shape& count, Type type, void* values) const;
   void read(const Shape& start, const Shape& count, std::span<double> values) const;
   /// The whole array, which must be small enough for a table.

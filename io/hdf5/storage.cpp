@@ -60,6 +60,7 @@ Array open_source(const fs::path& file, const std::string& dataset) {
 }  // namespace
 
 std::vector<fs::path> Array::files(int nesting) const {
+  const Lock lock;
   const fs::path own =
       name_from([&](char* buffer, std::size_t size) { return H5Fget_name(id(), buffer, size); });
   std::vector<fs::path> all{own};

@@ -144,6 +144,15 @@ HeatMap evenly_spaced(HeatMap map) {
 
 }  // namespace
 
+HeatMap HeatMap::of(const StoredFields& fields, const Summary& summary, const std::string& which,
+                    Channel channel) {
+  HeatMap map{
+      fields.plane(which, channel), {}, {}, summary.grid, channel.name(), fields.unit_of(channel),
+      summary.units.length};
+  if (fields.has(which, Quantity::potential)) map.potential = fields.plane(which, {});
+  return map;
+}
+
 std::string draw_heat_map(const HeatMap& map) {
   const Plane& plane = map.plane;
   const auto [fast, slow] = axes_across(plane.axis);

@@ -16,6 +16,10 @@ struct HeatMap {
   Grid grid;
   std::string quantity, unit, length_unit;
   bool logarithmic = false;
+
+  /// With no electrodes yet. `which` is as in `StoredFields::plane`.
+  static HeatMap of(const StoredFields& fields, const Summary& summary, const std::string& which,
+                    Channel channel);
 };
 
 std::string draw_heat_map(const HeatMap& map);

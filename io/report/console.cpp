@@ -8,21 +8,26 @@
 #include <cstring>
 #include <iostream>
 #include <string_view>
+#include <utility>
 
 #include "io/text.hpp"
 
 namespace poisson3d::io::console {
 namespace {
 
-struct State {
-  bool quiet = false;
-  bool muted = false;
-  std::size_t drawn = 0;  ///< The length of the progress line on the terminal.
-};
+thread_local State* redirected = nullptr;
 
 State& state() {
   static State shared;
-  return shared;
+  return redirected != nullptr ? *redirected : shared;
+}
+
+void write_error_stream(const std::string& text) {
+  if (redirected == nullptr) {
+    std::cerr << text;
+  } else if (redirected->write) {
+    redirected->write(text);
+  }
 }
 
 std::string_view environment(const char* name) {
@@ -31,24 +36,33 @@ std::string_view environment(const char* name) {
 }
 
 std::string coloured(const std::string& word, const std::string& code) {
-  const bool plain =
-      !is_terminal() || !environment("NO_COLOR").empty() || environment("TERM") == "dumb";
+  const bool plain = redirected != nullptr || !is_terminal() || !environment("NO_COLOR").empty() ||
+                     environment("TERM") == "dumb";
   return plain ? word : "\033[1;" + code + "m" + word + "\033[0m";
-}
-
-void clear_progress() {
-  if (state().drawn > 0) std::cerr << "\r" + std::string(state().drawn, ' ') + "\r";
-  state().drawn = 0;
 }
 
 void write_line(const std::string& text) {
   clear_progress();
-  std::cerr << text + "\n";
+  write_error_stream(text + "\n");
 }
 
 }  // namespace
 
-bool is_terminal() { return isatty(STDERR_FILENO) == 1; }
+Redirection::Redirection(Write write, bool is_terminal)
+    : state_{.quiet = !write, .muted = true, .write = std::move(write), .is_terminal = is_terminal},
+      outer_(std::exchange(redirected, &state_)) {}
+Redirection::~Redirection() { redirected = outer_; }
+
+void clear_progress() {
+  if (state().drawn > 0) write_error_stream("\r" + std::string(state().drawn, ' ') + "\r");
+  state().drawn = 0;
+}
+
+bool is_redirected() { return redirected != nullptr; }
+
+bool is_terminal() {
+  return redirected != nullptr ? redirected->is_terminal : isatty(STDERR_FILENO) == 1;
+}
 void set_quiet(bool quiet) { state().quiet = quiet || state().muted; }
 void mute() { state().quiet = state().muted = true; }
 
@@ -66,6 +80,8 @@ void error(const Error& error) {
   if (!error.hint().empty()) write_line("  hint: " + printable(error.hint()));
 }
 
+void print_failure(const std::string& json) { std::cout << printable(json, "\n") << std::flush; }
+
 void progress(const std::string& words) {
   if (state().quiet) return;
   const std::string text = printable(words);
@@ -75,7 +91,7 @@ void progress(const std::string& words) {
   std::string line = text.substr(0, sized ? window.ws_col - 1 : text.size());
   line.resize(std::max(line.size(), state().drawn), ' ');
   state().drawn = line.size();
-  std::cerr << "\r" + line;
+  write_error_stream("\r" + line);
 }
 
 void print(const std::string& text) {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/text.hpp"
+
 namespace poisson3d::io {
 namespace {
 
@@ -109,6 +111,10 @@ std::string summary_json(const Summary& s) {
        {"peak_bytes", s.peak_bytes},
        {"warnings", s.warnings},
        {"output", s.output}});
+}
+
+std::string error_json(const Error& error) {
+  return dump({{"status", "error"}, {"message", place_and_cause(error)}, {"hint", error.hint()}});
 }
 
 std::string study_json(const Study& study) {

@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "solver/core/interruption.hpp"
 #include "solver/core/stopwatch.hpp"
-#include "solver/methods/monitor.hpp"
+#include "solver/solver.hpp"
 
 namespace poisson3d::io {
 
@@ -46,6 +47,27 @@ class ProgressLine {
   std::string label_, faster_;
   Pace pace_;
   Sample older_, newer_;  ///< The rates are taken since `older_`, some way back.
+};
+
+/// Shows a solve's progress.
+class ProgressWatcher : public Watcher {
+ public:
+  ProgressWatcher(const Settings& settings, const std::string& label,
+                  const std::string& faster = {})
+      : line_(settings, label, faster) {}
+
+  void paused(const Progress& progress) override {
+    Interruption::poll();
+    line_.update(progress.last);
+  }
+  void bounding_error(Index iterations) override {
+    Interruption::poll();
+    line_.update_bound(iterations);
+  }
+  ProgressLine& line() { return line_; }
+
+ private:
+  ProgressLine line_;
 };
 
 }  // namespace poisson3d::io

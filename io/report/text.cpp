@@ -170,7 +170,7 @@ std::string summary_text(const Summary& s) {
                   name_of(s.settings.precision), bytes_text(static_cast<double>(s.peak_bytes))));
   text += labelled("seconds", fmt::format("setup {:.3f}, solve {:.3f}, write {:.3f}",
                                           s.seconds.setup, s.seconds.solve, s.seconds.write));
-  text += labelled("output", s.output);
+  if (!s.output.empty()) text += labelled("output", s.output);
   text += table_text(conductors_table(s), units, {"V", "C"});
   text += table_text(probes_table(s.probes), units,
                      {units.length, units.length, units.length, "V", "V/m", "V/m", "V/m"});

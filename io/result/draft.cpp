@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -50,7 +51,7 @@ void remove_orphans(const fs::path& folder) {
 
 Draft::Draft(const fs::path& target) : name_(target), target_(resolved(target)) {
   if (target.empty()) return;
-  static int count = 0;
+  static std::atomic<int> count = 0;
   path_ = target_.parent_path() / fmt::format("{}{}-{}.part", draft_prefix(), getpid(), count++);
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail(std::strerror(errno));
@@ -95,10 +96,13 @@ void Draft::publish() {
 }
 
 void Draft::publish_copy(const fs::path& target) const {
-  if (path_.empty()) return;
+  if (!path_.empty()) copy_file_whole(path_, target);
+}
+
+void copy_file_whole(const fs::path& source, const fs::path& target) {
   Draft copy(target);
   std::error_code error;
-  fs::copy_file(path_, copy.path(), fs::copy_options::overwrite_existing, error);
+  fs::copy_file(source, copy.path(), fs::copy_options::overwrite_existing, error);
   if (error) copy.fail(error.message());
   copy.publish();
 }

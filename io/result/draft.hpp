@@ -43,6 +43,8 @@ void require_writable(const std::filesystem::path& target,
 /// The bytes that are free for a file at `target`.
 double free_bytes_at(const std::filesystem::path& target);
 
+/// These two go through a draft.
+void copy_file_whole(const std::filesystem::path& source, const std::filesystem::path& target);
 void write_text_file(const std::filesystem::path& target, const std::string& text);
 
 }  // namespace poisson3d::io

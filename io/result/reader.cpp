@@ -115,6 +115,15 @@ std::string Channel::name() const {
   return component < 0 ? name_of(quantity) : name_of(quantity) + "_" + axis_names.at(component);
 }
 
+Plane Plane::of(Solution& solution, const Grid& grid, const SliceRequest& slice, Channel channel) {
+  Plane plane = empty_plane(grid, slice.name, slice.axis, slice.position);
+  Samples samples;
+  solution.sample(channel.quantity, slice.section(grid), samples);
+  const auto widened = [](const auto& all) { return std::vector<double>(all.begin(), all.end()); };
+  plane.values = pick(std::visit(widened, samples), channel);
+  return plane;
+}
+
 StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
                            const std::string& unit_potential)
     : summary_(&summary), group_(root.group("/")), is_unit_(!unit_potential.empty()) {
@@ -132,6 +141,12 @@ StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
 std::vector<Quantity> StoredFields::volumes() const { return quantities_in(group_); }
 
 std::vector<std::string> StoredFields::slices() const { return group_.group("slices").children(); }
+
+std::string StoredFields::first_slice() const {
+  const std::vector<std::string> stored = slices();
+  const auto [across, position] = default_plane(summary_->grid);
+  return stored.empty() ? fmt::format("{}={}", across, position) : stored.front();
+}
 
 Quantity StoredFields::first_quantity(const std::string& slice) const {
   std::vector<Quantity> stored;

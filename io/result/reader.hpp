@@ -34,6 +34,9 @@ struct Plane {
   double position = 0;
   std::size_t columns = 0, rows = 0;
   std::vector<double> values;  ///< Row by row.
+
+  /// From a solution that is still at hand.
+  static Plane of(Solution& solution, const Grid& grid, const SliceRequest& slice, Channel channel);
 };
 
 /// The fields of a result, or of one of its unit potentials. Each call reads only what it needs.
@@ -44,6 +47,8 @@ class StoredFields {
 
   std::vector<Quantity> volumes() const;
   std::vector<std::string> slices() const;
+  /// The name of the first, or with none the default plane.
+  std::string first_slice() const;
   /// The first that the stored slice of this name holds, or else the first volume.
   Quantity first_quantity(const std::string& slice) const;
   std::string unit_of(Channel channel) const;

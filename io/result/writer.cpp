@@ -4,6 +4,7 @@
 #include <future>
 #include <numeric>
 
+#include "io/result/arrays.hpp"
 #include "io/result/shapes.hpp"
 #include "io/result/tables.hpp"
 #include "solver/core/chunks.hpp"
@@ -219,6 +220,12 @@ void ResultWriter::write_padding(Solution& solution) {
       array.write(hdf5::start_of(chunk), hdf5::count_of(chunk), samples);
     }
   });
+}
+
+std::string ResultWriter::write_input(const SharedArray& array) {
+  std::string name;
+  guarded([&] { name = write_given_array(root_, array); });
+  return name;
 }
 
 void ResultWriter::write_volumes(const Group& group, Solution& solution,

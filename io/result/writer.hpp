@@ -24,6 +24,8 @@ class ResultWriter {
   bool write_unit_potential(const std::string& name, Solution& solution);
   /// The potential with the padding of free space, if there is any, for a run that may be resumed.
   void write_padding(Solution& solution);
+  /// Stores an array that the config names, and returns its dataset's name.
+  std::string write_input(const SharedArray& array);
   /// The file takes the name `elsewhere`, if there is one, in place of its own.
   void finish(const Summary& summary, const History& history, const std::string& datasets_digest,
               const std::filesystem::path& elsewhere = {});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "io/text.hpp"
 #include "solver/backend/team.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/model/padding.hpp"
@@ -113,8 +114,7 @@ bool Search::survives(const std::function<void()>& work) {
     work();
     return true;
   } catch (const Error& error) {
-    give_up(fmt::format("the next grid failed: {}{}{}", error.place(),
-                        error.place().empty() ? "" : ": ", error.what()));
+    give_up("the next grid failed: " + place_and_cause(error));
   } catch (const std::bad_alloc&) {
     give_up("the next grid ran out of memory");
   }

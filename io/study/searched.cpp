@@ -5,37 +5,19 @@ namespace {
 
 constexpr std::size_t grids_in_a_bar = 4;
 
-/// Stops the solves when the search's time is up.
-class Timekeeper final : public JobObserver, Watcher {
- public:
-  explicit Timekeeper(const Search& search) : search_(&search) {}
-
-  Watcher& watch_main_solve() override { return *this; }
-  Watcher& watch_unit_solve(const std::string& /*electrode*/) override { return *this; }
-  bool wants_stop() const override { return search_->is_out_of_time(); }
-
- private:
-  const Search* search_;
-};
-
 }  // namespace
 
-Searched::OnGrid::OnGrid(const Config& config, Machine given, int own_parts)
-    : problem(config.problem),
-      machine(std::move(given)),
-      job(*machine.backend, problem, machine.plan.settings, config.output),
-      parts(own_parts) {}
-
-Searched::Searched(const Config& config, const MachineRequest& request, bool solves_again) {
+Searched::Searched(const Config& config, const MachineRequest& request, bool solves_again, Run run)
+    : run_(std::move(run)) {
   Search search(config, request);
-  Timekeeper timekeeper(search);
   do {
-    std::unique_ptr<OnGrid> grid;
+    std::shared_ptr<GridJob> grid;
     Report report;
     const auto solve_grid = [&] {
-      grid = std::make_unique<OnGrid>(search.config(), search.take_machine(), search.parts());
+      grid = std::make_shared<GridJob>(search.config(), search.take_machine());
       grid->job.use(&search.starts());
-      report = grid->job.run(timekeeper);
+      report =
+          run_(*grid, grid->config.problem.sources, {}, [&] { return search.is_out_of_time(); });
       grid->job.use(nullptr);
     };
     if (!search.survives(solve_grid)) break;
@@ -44,10 +26,10 @@ Searched::Searched(const Config& config, const MachineRequest& request, bool sol
       break;
     }
     search.add(grid->job, report);
-    grid->misses_a_part = report.limits.misses_a_part;
+    grids_.push_back({std::move(grid), search.parts(), report.limits.misses_a_part});
+    tolerance_ = search.tolerance_kept(report);
     report_ = std::move(report);
     verdict_ = search.verdict();
-    grids_.push_back(std::move(grid));
     while (grids_.size() >
            (solves_again ? std::min(grids_in_a_bar, verdict_.study.levels.size()) : 1))
       grids_.pop_front();
@@ -58,15 +40,16 @@ Searched::Searched(const Config& config, const MachineRequest& request, bool sol
 void Searched::solve(const Sources& sources, const Guess& guess) {
   Verdict verdict{.target = verdict_.target, .base = verdict_.base};
   Report report;
-  for (const auto& grid : grids_) {
-    JobObserver silent;
-    report = grid->job.run(sources, silent, grid == grids_.back() ? guess : Guess());
-    if (grid->misses_a_part) report.limits.misses_a_part = true;
-    verdict.add({grid->problem.structure, sources, {}}, grid->parts, report);
+  for (const auto& [grid, parts, misses_a_part] : grids_) {
+    grid->machine.backend->use_on_this_thread();
+    report = run_(*grid, sources, grid == finest() ? guess : Guess(), {});
+    if (misses_a_part) report.limits.misses_a_part = true;
+    verdict.add({grid->config.problem.structure, sources, {}}, parts, report);
   }
   if (report.status != Status::max_iterations)
     report.status = verdict.is_met() ? Status::converged : Status::unresolved;
-  std::ranges::copy(warnings_about_bars(problem().structure), std::back_inserter(report.warnings));
+  std::ranges::copy(warnings_about_bars(finest()->config.problem.structure),
+                    std::back_inserter(report.warnings));
   if (!verdict.is_met())
     report.warnings.push_back(verdict.shortfall("a solver keeps the grids of its first search"));
   report_ = std::move(report);

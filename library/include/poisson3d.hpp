@@ -94,7 +94,7 @@ struct Changes {
 /// error bars rest, so every answer has bars of its own.
 ///
 /// Bad input throws `std::invalid_argument`, and a failure of the machine `std::runtime_error`.
-/// After bad input it can solve again. Use the library from one thread at a time.
+/// After bad input it can solve again. Two solvers may be used on two threads.
 class Solver {
  public:
   explicit Solver(const std::string& config, const SolveOptions& options = {});

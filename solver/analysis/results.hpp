@@ -91,9 +91,17 @@ class Solution {
   virtual Box padded_nodes() const = 0;
   /// The point must lie in the grid.
   virtual Probe probe(const Vec3& point) = 0;
+  /// These two are for one process alone. The first gives all stated nodes of a quantity, in a new
+  /// array on the host or on a GPU.
+  virtual SharedArray volume(Quantity quantity, std::optional<int> gpu) = 0;
+  /// The potential or the field as probes give it, at the points in the rows of a table. The values
+  /// lie where the points do. Throws an `InputError` for a point outside the grid.
+  virtual SharedArray values_at(Quantity quantity, const SharedArray& points) = 0;
   /// With a known solution, the analysis holds the difference from it.
   virtual Analysis analyse(const std::optional<Scalar>& exact) = 0;
 
+  /// In magnitude. `max_error` is a part of this.
+  virtual double largest_potential() const = 0;
   virtual const std::vector<double>& electrode_potentials() const = 0;
   virtual const Outcome& outcome() const = 0;
   /// Those about the structure, and then those about the sources.
@@ -106,6 +114,8 @@ class Iterate : public Solution {
   /// The free nodes that this process holds.
   virtual Box own_nodes() const = 0;
   virtual void set_potential(const Box& box, std::span<const double> values) = 0;
+  /// In place of that and the next: adds a multiple of another solution of the same solver.
+  virtual void add(const Solution& other, double factor) = 0;
   /// Comes last. Of the electrodes' potentials, only the floating ones' are taken.
   virtual void set_state(const std::vector<double>& electrode_potentials,
                          const Progress& progress) = 0;

@@ -1,8 +1,8 @@
 #include "solver/analysis/solution.hpp"
 
 #include "solver/analysis/layered_arms.hpp"
-#include "solver/analysis/neighbourhood.hpp"
-#include "solver/analysis/surface_field.hpp"
+#include "solver/analysis/point_values.hpp"
+#include "solver/analysis/probe_site.hpp"
 #include "solver/assembly/chunk_samples.hpp"
 #include "solver/model/padding.hpp"
 #include "solver/system/gauss.hpp"
@@ -68,6 +68,12 @@ void StoredSolution<Real>::set_potential(const Box& box, std::span<const double>
 }
 
 template <class Real>
+void StoredSolution<Real>::add(const Solution& other, double factor) {
+  equations_.add(u_, dynamic_cast<const StoredSolution&>(other).u_, factor);
+  equations_.fill_electrode_nodes(u_);
+}
+
+template <class Real>
 void StoredSolution<Real>::set_state(const std::vector<double>& electrode_potentials,
                                      const Progress& progress) {
   for (const int e : rhs_.floating) u_.electrodes[e] = electrode_potentials.at(e);
@@ -107,8 +113,7 @@ void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Sam
 }
 
 template <class Real>
-void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& section,
-                                             std::vector<Real>& values) {
+Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& section) {
   const Scene& scene = this->scene();
   const System<Real>& system = equations_.system();
   Vec3 steps = scene.grid.each(&Axis::largest_step);
@@ -138,9 +143,53 @@ void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& s
             ? Kernel(SampleField<Operator, Real>{gradient, offset, steps, out.view()})
             : Kernel(SamplePotential<Operator, Real>{gradient, offset, out.view()}));
   });
-  values.resize(static_cast<std::size_t>(width * box.size()));
-  out.read(out.layout().box, values);
-  system.team().join(values, false);
+  return out;
+}
+
+template <class Real>
+void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& section,
+                                             std::vector<Real>& values) {
+  const Field<Real> own = sampled(quantity, section);
+  values.resize(static_cast<std::size_t>(own.layout().size()));
+  own.read(own.layout().box, values);
+  equations_.system().team().join(values, false);
+}
+
+template <class Real>
+SharedArray StoredSolution<Real>::volume(Quantity quantity, std::optional<int> gpu) {
+  const Box all = scene().stated.grid.box();
+  const int width = traits_of(quantity).components;
+  SharedArray::Shape shape{all.extent(2), all.extent(1), all.extent(0)};
+  if (width > 1) shape.push_back(width);
+  const ElementType type =
+      quantity == Quantity::conductor ? ElementType::of<std::int32_t>() : ElementType::of<Real>();
+  SharedArray array = SharedArray::allocate(type, shape, gpu);
+  Samples samples;
+  for (const Box& chunk : chunks_of(all)) {
+    Interruption::poll();
+    const Index start = width * all.linear_index(chunk.lo);
+    if (traits_of(quantity).is_solved) {
+      copy_out(equations_.backend(), sampled(quantity, {scene().from_stated(chunk)}), array, start);
+    } else {
+      sample(quantity, {chunk}, samples);
+      std::visit([&](const auto& values) { array.write(start, std::as_bytes(std::span(values))); },
+                 samples);
+    }
+  }
+  return array;
+}
+
+template <class Real>
+SharedArray StoredSolution<Real>::values_at(Quantity quantity, const SharedArray& points) {
+  SharedArray::Shape shape{points.shape.front()};
+  if (quantity == Quantity::field) shape.push_back(3);
+  SharedArray values = SharedArray::allocate(ElementType::of<double>(), shape, points.gpu);
+  const auto sample_box = [this](Quantity wanted, const Box& box) {
+    return sampled(wanted, {box});
+  };
+  PointValues<Real>(*inputs_.discretization, equations_.system(), sample_box, u_.electrodes)
+      .find(quantity, points, values);
+  return values;
 }
 
 // A node's field reads the arms of its neighbours, and a slice's also those of the next plane.
@@ -166,19 +215,20 @@ Probe StoredSolution<Real>::probe(const Vec3& point) {
     sample_on_backend(quantity, {box}, values);
     return std::vector<double>(values.begin(), values.end());
   };
-  const Discretization& discretization = *inputs_.discretization;
-  const Neighbourhood near(discretization, scene().stated.grid.flattened(point), read);
-  const std::optional<SurfaceField> surface = SurfaceField::at(discretization, near.centre());
-  const std::vector<double> around =
-      surface ? read(Quantity::potential, surface->nodes()) : std::vector<double>();
+  const ProbeSite site(*inputs_.discretization, point, read);
   Team& team = equations_.system().team();
   std::vector<Probe> probe;
-  if (team.is_root()) {
-    Probe& found = probe.emplace_back(interpolate_probe(scene(), near, u_.electrodes));
-    if (surface) found.field = surface->from(around, u_.electrodes).value_or(found.field);
-  }
+  if (team.is_root()) probe.push_back(site.value(u_.electrodes));
   team.join(probe, true);
   return probe.front();
+}
+
+template <class Real>
+double StoredSolution<Real>::largest_potential() const {
+  const System<Real>& system = equations_.system();
+  return system.team().largest(
+      system.backend->run(system.all_nodes(), Measure<Real>{system.volumes(), u_.nodes.view()})
+          .largest());
 }
 
 template <class Real>

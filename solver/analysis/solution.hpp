@@ -16,13 +16,17 @@ class StoredSolution final : public Iterate {
   void sample(Quantity quantity, const Section& section, Samples& samples) override;
   Box padded_nodes() const override;
   Probe probe(const Vec3& point) override;
+  SharedArray volume(Quantity quantity, std::optional<int> gpu) override;
+  SharedArray values_at(Quantity quantity, const SharedArray& points) override;
   Analysis analyse(const std::optional<Scalar>& exact) override;
+  double largest_potential() const override;
   const std::vector<double>& electrode_potentials() const override { return u_.electrodes; }
   const Outcome& outcome() const override { return outcome_; }
   const std::vector<std::string>& warnings() const override { return warnings_; }
 
   Box own_nodes() const override { return scene().to_stated(equations_.system().domain.box); }
   void set_potential(const Box& box, std::span<const double> values) override;
+  void add(const Solution& other, double factor) override;
   void set_state(const std::vector<double>& electrode_potentials,
                  const Progress& progress) override;
 
@@ -35,6 +39,8 @@ class StoredSolution final : public Iterate {
 
  private:
   const Scene& scene() const { return inputs_.discretization->scene; }
+  /// Of the potential or the field, on this process's part of a section of the solved grid.
+  Field<Real> sampled(Quantity quantity, const Section& section);
   void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values);
   std::vector<LayeredArm> layered_arms(const Box& box) const;
   Deviation compare(const Scalar& exact) const;

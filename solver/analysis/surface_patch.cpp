@@ -31,6 +31,12 @@ Box SurfacePatch::box_around(const Scene& scene, Int3 centre) {
     };
     box = box.with(axis, larger(centre[axis] - reach, -room_beyond(lower_side(axis))),
                    smaller(centre[axis] + reach + 1, count + room_beyond(upper_side(axis))));
+    for (const int side : {lower_side(axis), upper_side(axis)}) {
+      if (scene.stated.walls[side].kind != Wall::Kind::free_space || scene.probes_read_padding)
+        continue;
+      box = box.intersection(is_upper(side) ? box.with(axis, box.lo[axis], scene.window.hi[axis])
+                                            : box.with(axis, scene.window.lo[axis], box.hi[axis]));
+    }
   }
   return box;
 }

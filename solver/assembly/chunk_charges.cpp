@@ -1,6 +1,7 @@
 #include "solver/assembly/chunk_charges.hpp"
 
 #include "solver/assembly/density_tiles.hpp"
+#include "solver/assembly/point_tables.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/core/parallel.hpp"
 #include "solver/sampling/density_shares.hpp"
@@ -11,6 +12,12 @@ namespace {
 /// A GPU needs many charges to be busy, and a CPU's should stay in its cache.
 constexpr Index charges_in_a_gpu_batch = 1 << 19;
 constexpr Index charges_in_a_cpu_batch = 1 << 15;
+
+void set_weights(Moments& moments, int axis, const Totals& weighed) {
+  moments.dipole[axis] = weighed.sum[0];
+  moments.first[axis] = weighed.sum[1];
+  moments.second[axis] = weighed.sum[2];
+}
 
 }  // namespace
 
@@ -45,11 +52,11 @@ void ChunkCharges::add_densities(const std::vector<Density>& densities) {
 void ChunkCharges::add_some_densities(const std::vector<const Density*>& densities) {
   if (densities.empty()) return;
   const DensityTiles tiles = sample_surface_tiles(*discretization_, densities, box_);
-  account_->densities.merge(tiles.moments);
+  account_->sources.merge(tiles.moments);
   for (const auto& [electrode, charge] : tiles.absorbed) {
     cut_.absorbed[electrode] += charge;
     cut_.added += charge;
-    account_->densities.absolute += std::fabs(charge);
+    account_->sources.absolute += std::fabs(charge);
   }
   if (!tiles.terms.empty()) add_terms(*backend_, tiles.terms, view());
   for (std::size_t i = 0; i < densities.size(); ++i) {
@@ -84,13 +91,9 @@ void ChunkCharges::add_in_bulk(const Density& stated, const Box& box, const Tile
     const std::array<Kernel, 3> weighings{WeighAlong<0>{grid, values.view()},
                                           WeighAlong<1>{grid, values.view()},
                                           WeighAlong<2>{grid, values.view()}};
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto [dipole, first, second] = backend_->run(domain, weighings.at(axis)).sum;
-      moments.dipole[axis] = dipole;
-      moments.first[axis] = first;
-      moments.second[axis] = second;
-    }
-    account_->densities.merge(moments);
+    for (int axis = 0; axis < 3; ++axis)
+      set_weights(moments, axis, backend_->run(domain, weighings.at(axis)));
+    account_->sources.merge(moments);
   });
 }
 
@@ -128,6 +131,31 @@ void ChunkCharges::add_points(const std::vector<const PointCharges*>& lists) {
       backend_->spread({scene_->lattice, room.view(), filled.extent(0), view()});
     });
   }
+}
+
+void ChunkCharges::add_table(const ChargeTable& table) {
+  const SceneRulers rulers(*backend_, *scene_);
+  const double unit = discretization_->scales.charge;
+  for_each_batch_of_rows(*backend_, table.rows, [&](Field<double>& rows, Index first) {
+    const int count = rows.layout().box.extent(1);
+    const Domain list = Domain::list(count);
+    Field<PlacedCharge> placed(*backend_, list.layout, Contents::unset);
+    const auto [net, absolute, faults] =
+        backend_
+            ->run(list,
+                  PlaceCharges{rulers.view(), scene_->lattice, unit, rows.view(), placed.view()})
+            .sum;
+    if (faults > 0) refuse_rows(*scene_, rows, first, table.place);
+    Moments moments{net, absolute};
+    // Only the warning about open walls asks where the charge lies.
+    for (int axis = 0; axis < 3 && scene_->sides_of(Wall::Kind::open) != 0; ++axis) {
+      const WeighCharges weigh{rulers.view().axes[axis], axis, scene_->frame.bounds.lo[axis], unit,
+                               rows.view()};
+      set_weights(moments, axis, backend_->run(list, weigh));
+    }
+    account_->sources.merge(moments);
+    backend_->spread({scene_->lattice, placed.view(), count, view()});
+  });
 }
 
 CutCellCharge ChunkCharges::finish() {

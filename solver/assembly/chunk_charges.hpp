@@ -8,7 +8,7 @@ namespace poisson3d {
 
 /// What became of the space charge of some chunks.
 struct ChunkAccount {
-  Moments densities;
+  Moments sources;   ///< Of the densities and the tables.
   Moments on_nodes;  ///< Once each node's parts are added up. Only its first two sums are kept.
 };
 
@@ -24,6 +24,8 @@ class ChunkCharges {
   void add_densities(const std::vector<Density>& densities);
   void add_points(const std::vector<const PointCharges*>& lists);
   CutCellCharge finish();
+  /// In place of the first two, for a chunk that is the whole grid.
+  void add_table(const ChargeTable& table);
 
   /// Empty, if nothing has come onto the chunk.
   const Field<double>& charges() const { return charges_; }

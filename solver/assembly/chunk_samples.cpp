@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "solver/backend/exchange.hpp"
 #include "solver/core/parallel.hpp"
 
 namespace poisson3d {
@@ -32,6 +33,16 @@ void upload(Backend& backend, const StoredValues& stored, const Box& target,
     }
   };
   std::visit(decode, stored.elements);
+}
+
+void take_from_gpu(Backend& backend, const Dataset& data, const Dataset::OnGpu& stored,
+                   Field<double>& values) {
+  for_each_repeat(data.counts(), values.layout().box, [&](const Box& source, const Box& target) {
+    copy_in(backend, stored.block(source), target, values);
+  });
+  if (!stored.labels) return;
+  const Field<Label> labels(backend, *stored.labels);
+  backend.run(Domain::over(values.layout()), ApplyLabels{labels.view(), values.view()});
 }
 
 }  // namespace
@@ -106,6 +117,10 @@ Field<double> evaluate_on(Backend& backend, const Scalar& value, const Box& box,
 // Another thread takes each piece of a large box to the GPU, while this one reads the next.
 Field<double> read_onto(Backend& backend, const Dataset& data, const Box& box) {
   Field<double> values(backend, Layout::dense(box), Contents::unset);
+  if (data.on_gpu && data.on_gpu->number == backend.gpu_number()) {
+    take_from_gpu(backend, data, *data.on_gpu, values);
+    return values;
+  }
   const bool overlaps = backend.is_gpu() && box.size() > chunk_nodes;
   const Index most = overlaps ? larger(chunk_nodes, box.size() / 4) : box.size();
   std::future<void> uploading;

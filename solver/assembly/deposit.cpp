@@ -93,7 +93,9 @@ void Deposit<Real>::add_cut_cells(const CutCellCharge& cut, double factor) {
 template <class Real>
 void Deposit<Real>::add(const SpaceCharge& space_charge) {
   point_count_ += count_points(space_charge.charges);
-  if (point_count_ > most_sparse_charges || has_varying_density(space_charge)) make_dense();
+  if (point_count_ > most_sparse_charges || has_varying_density(space_charge) ||
+      !space_charge.tables.empty())
+    make_dense();
   const Moments before = std::exchange(moments, {});
   on_nodes_ = {};
   const Stage stage("point charges");
@@ -105,8 +107,15 @@ void Deposit<Real>::add(const SpaceCharge& space_charge) {
     moments.merge(sorted->moments());
     (is_long(list) ? long_lists : short_lists).push_back(sorted.get());
   }
-  if (has_varying_density(space_charge) || !long_lists.empty())
-    add_by_chunks(space_charge.densities, long_lists);
+  const Box own = system_->all_nodes().box;
+  if (has_varying_density(space_charge) || !long_lists.empty()) {
+    add_by_chunks(set_up_chunks(own), [&](ChunkCharges& chunk) {
+      chunk.add_densities(space_charge.densities);
+      chunk.add_points(long_lists);
+    });
+  }
+  for (const ChargeTable& table : space_charge.tables)
+    add_by_chunks({own}, [&](ChunkCharges& chunk) { chunk.add_table(table); });
   add_short_lists(short_lists);
   // Where the sources all but cancel, the sum over them is mostly rounding that the nodes lack.
   account.net += on_nodes_.absolute < 1e-3 * moments.absolute ? on_nodes_.net : moments.net;
@@ -122,19 +131,17 @@ void Deposit<Real>::add(const SpaceCharge& space_charge) {
 
 // Each rank samples its own slab, and then the ranks add up their sums.
 template <class Real>
-void Deposit<Real>::add_by_chunks(const std::vector<Density>& densities,
-                                  const std::vector<const PointCharges*>& long_lists) {
+void Deposit<Real>::add_by_chunks(const std::vector<Box>& chunks,
+                                  const std::function<void(ChunkCharges&)>& fill) {
   Backend& backend = *system_->backend;
   Team& team = system_->team();
   if (!team.is_root())
     account = {std::vector<double>(account.absorbed.size()), 0, account.absolute};
-  const std::vector<Box> chunks = set_up_chunks(system_->all_nodes().box);
   Stage stage("space charge", std::ssize(chunks));
   ChunkAccount own;
   for (const Box& box : chunks) {
     ChunkCharges chunk(backend.for_sampling(), *discretization_, box, own);
-    chunk.add_densities(densities);
-    chunk.add_points(long_lists);
+    fill(chunk);
     const CutCellCharge cut = chunk.finish();
     backend.run(Domain::over(chunk.charges().layout()),
                 StoreCharges<Real>{system_->lattice, system_->has_constant_stencil(),
@@ -145,7 +152,7 @@ void Deposit<Real>::add_by_chunks(const std::vector<Density>& densities,
   team.add_up(account.absorbed);
   account.net = team.merge({{account.net}, {}}).total();
   for (const ChunkAccount& part : team.all_gather(std::vector{own})) {
-    moments.merge(part.densities);
+    moments.merge(part.sources);
     on_nodes_.merge(part.on_nodes);
   }
 }

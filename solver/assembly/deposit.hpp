@@ -5,6 +5,8 @@
 
 namespace poisson3d {
 
+class ChunkCharges;
+
 /// Whether a float32 field keeps what rounding leaves out of it, in a second field.
 enum class Remainder { kept, dropped };
 
@@ -37,8 +39,8 @@ class Deposit {
 
  private:
   void make_dense();
-  void add_by_chunks(const std::vector<Density>& densities,
-                     const std::vector<const PointCharges*>& long_lists);
+  void add_by_chunks(const std::vector<Box>& chunks,
+                     const std::function<void(ChunkCharges&)>& fill);
   void add_short_lists(const std::vector<const PointCharges*>& lists);
   double stored(Int3 at, double charge) const;
 

@@ -1,9 +1,13 @@
-add_library(poisson3d_backend STATIC backend.cpp dry_backend.cpp host.cpp slabs.cpp cpu/blas.cpp
-            cpu/cpu_backend.cpp cpu/extremes.cpp cpu/formula.cpp cpu/multiply.cpp cpu/spread.cpp
+add_library(poisson3d_backend STATIC ../core/host_array.cpp
+            backend.cpp dry_backend.cpp host.cpp shared_array.cpp slabs.cpp
+            cpu/blas.cpp cpu/cpu_backend.cpp cpu/extremes.cpp cpu/formula.cpp cpu/multiply.cpp cpu/spread.cpp
             cpu/sweep.cpp cpu/tiling.cpp
             mpi/launch.cpp)
 poisson3d_set_options(poisson3d_backend)
 target_link_libraries(poisson3d_backend PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+set(POISSON3D_OPENBLAS libopenblas.so.0 CACHE STRING "The name by which OpenBLAS is loaded")
+set_source_files_properties(cpu/blas.cpp PROPERTIES
+  COMPILE_DEFINITIONS POISSON3D_OPENBLAS="${POISSON3D_OPENBLAS}")
 # Under the sanitizers clang cannot vectorise the loops that ask for it.
 set_source_files_properties(cpu/sweep.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
@@ -37,6 +41,7 @@ add_kernel_family(weighing WeighingKernel)
 add_kernel_family(sampling SamplingKernel)
 add_kernel_family(media MediaKernel)
 add_kernel_family(charges ChargeKernel)
+add_kernel_family(points PointKernel)
 add_kernel_family(blocks BlockKernel<GradedOperator>)
 foreach(real float double)
   add_kernel_family(network NetworkKernel<${real}>)
@@ -52,8 +57,8 @@ endforeach()
 
 if(POISSON3D_HAS_CUDA)
   target_sources(poisson3d_backend PRIVATE cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
-                 cuda/extremes.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/prefix_sums.cu cuda/resident_sweep.cu
-                 cuda/shell_sweep.cu cuda/single_sweep.cu cuda/spread.cu cuda/sweep.cu)
+                 cuda/extremes.cu cuda/gpu_memory.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/prefix_sums.cu
+                 cuda/resident_sweep.cu cuda/shell_sweep.cu cuda/single_sweep.cu cuda/spread.cu cuda/sweep.cu)
   target_compile_definitions(poisson3d_backend PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:POISSON3D_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}">)
   target_link_libraries(poisson3d_backend PRIVATE CUDA::cudart_static)

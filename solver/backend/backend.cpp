@@ -15,6 +15,7 @@ constexpr std::size_t most_spare_blocks = 256;
 // Fresh memory costs as much as several passes over it, so freed blocks are kept for the next
 // field of their size, as long as that does not raise the peak.
 void* Backend::acquire(std::size_t bytes) {
+  const std::scoped_lock lock(blocks_mutex_);
   const auto match = std::ranges::find(spare_blocks_, bytes, &Block::bytes);
   void* memory = nullptr;
   if (match != spare_blocks_.end()) {
@@ -37,6 +38,7 @@ void* Backend::acquire(std::size_t bytes) {
 }
 
 void Backend::release(void* memory, std::size_t bytes) noexcept {
+  const std::scoped_lock lock(blocks_mutex_);
   live_bytes_ -= bytes;
   if (spare_blocks_.size() == most_spare_blocks) {
     deallocate(memory, bytes);
@@ -47,6 +49,7 @@ void Backend::release(void* memory, std::size_t bytes) noexcept {
 }
 
 void Backend::drop_spare_blocks() noexcept {
+  const std::scoped_lock lock(blocks_mutex_);
   for (const Block& block : spare_blocks_) deallocate(block.memory, block.bytes);
   spare_blocks_.clear();
   spare_bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "solver/kernels/kernel.hpp"
 
 namespace poisson3d {
+
+struct SharedArray;
 
 /// The memory and the loops that kernels run in. Work is done in the order asked; a call that
 /// returns nothing may return before its work is done.
@@ -34,13 +37,17 @@ class Backend {
   virtual DeviceId device_id() const { return {}; }
 
   virtual bool is_gpu() const = 0;
+  virtual std::optional<int> gpu_number() const { return std::nullopt; }
   std::string name() const { return is_gpu() ? "cuda" : "cpu"; }
   virtual std::string device_name() const = 0;
   /// The memory that is free for fields now, and the most that they have taken so far.
   virtual std::size_t available_bytes() const = 0;
   std::size_t peak_bytes() const { return peak_bytes_; }
+  /// Frees the memory that is kept for later fields. Each back end's destructor calls this.
+  void drop_spare_blocks() noexcept;
   virtual void synchronize() {}
-  /// One thread at a time may use a back end. Any but the one that made it calls this first.
+  /// One thread at a time may use a back end, and any but the one that made it calls this first.
+  /// A field may be dropped on any thread at any time.
   virtual void use_on_this_thread() {}
 
   /// Runs a kernel on every node of a domain. Its sums are the same on every run.
@@ -54,6 +61,10 @@ class Backend {
 
   /// Its sums are the same on every run.
   virtual void spread(const Spreading& spreading) = 0;
+
+  /// For `copy_in`, and for an array on this back end's own GPU.
+  virtual void convert(const SharedArray& /*array*/, const Box& /*box*/,
+                       const View<double>& /*field*/) {}
 
   /// The back end that samples and checks the inputs, chunk by chunk: this one, unless it is dry.
   virtual Backend& for_sampling() { return *this; }
@@ -99,9 +110,6 @@ class Backend {
   /// Host memory that `copy` reaches quickly. It is the caller's until the next call.
   virtual void* staging(std::size_t /*bytes*/) { return nullptr; }
 
-  /// Each back end's destructor calls this.
-  void drop_spare_blocks() noexcept;
-
  private:
   template <class T>
   friend class Field;
@@ -117,6 +125,7 @@ class Backend {
 
   Team* team_ = &Team::alone();
   int sharers_ = 1;
+  std::mutex blocks_mutex_;
   std::vector<Block> spare_blocks_;
   std::size_t live_bytes_ = 0;
   std::size_t spare_bytes_ = 0;

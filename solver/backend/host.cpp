@@ -106,7 +106,7 @@ void set_thread_count(int threads) { omp_set_num_threads(threads); }
 int thread_count() { return omp_get_max_threads(); }
 
 ThreadLimit::ThreadLimit(int sharers) {
-  const std::optional<int> quota = core_quota();
+  static const std::optional<int> quota = core_quota();
   if (quota && std::getenv("OMP_NUM_THREADS") == nullptr)
     set_thread_count(std::clamp(*quota / sharers, 1, before_));
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "solver/core/interruption.hpp"
 #include "solver/core/portability.hpp"
 
 namespace poisson3d {
@@ -28,8 +29,9 @@ class Stage {
     report(0);
   }
 
-  /// Says how much of the present part is done. It does nothing on a thread that has no stage.
+  /// Says how much of the present part is done, if this thread has a stage.
   static void report(double fraction) {
+    Interruption::poll();
     if (current_ == nullptr || !listener_) return;
     Stage& stage = *current_;
     const double now =

@@ -12,6 +12,7 @@
 #include "solver/kernels/media.hpp"
 #include "solver/kernels/merging.hpp"
 #include "solver/kernels/network.hpp"
+#include "solver/kernels/points.hpp"
 #include "solver/kernels/separable.hpp"
 #include "solver/kernels/transfers.hpp"
 #include "solver/kernels/vectors.hpp"
@@ -29,6 +30,6 @@ using Kernel = std::variant<
     RelaxKernel<float>, RelaxKernel<double>, GradedCycleKernel<float>, GradedCycleKernel<double>,
     GraphKernel, MergingKernel, TransferKernel, BlockKernel<GradedOperator>,
     BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>, CutCellKernel,
-    SamplingKernel, MediaKernel, ChargeKernel, WeighingKernel>;
+    SamplingKernel, MediaKernel, ChargeKernel, WeighingKernel, PointKernel>;
 
 }  // namespace poisson3d

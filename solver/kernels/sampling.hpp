@@ -48,6 +48,37 @@ struct AxisTables {
   }
 };
 
+/// What the stored values from `least` to `most` stand for.
+struct Label {
+  double least = 0, most = 0;
+  double meaning = 0;
+};
+
+/// The meaning of a value, among `count` labels in rising order; NaN if it has none.
+template <class LabelAt>
+POISSON_SHARED double meaning_of(double value, int count, LabelAt&& label_at) {
+  int first = 0;
+  for (int end = count; end - first > 1;) {
+    const int middle = (first + end) / 2;
+    (label_at(middle).least <= value ? first : end) = middle;
+  }
+  if (count == 0) return not_a_number;
+  const Label label = label_at(first);
+  return label.least <= value && value <= label.most ? label.meaning : not_a_number;
+}
+
+/// Replaces each value by its meaning.
+struct ApplyLabels {
+  static constexpr bool is_scalar = true;
+  View<const Label> labels;
+  View<double> values;
+
+  POISSON_HD void operator()(const Node& n) const {
+    values[n] =
+        meaning_of(values[n], labels.box().extent(0), [&](int i) { return labels.item(n, i); });
+  }
+};
+
 /// Over a box of a dataset as it is stored.
 template <class Stored>
 struct Decode {
@@ -127,7 +158,8 @@ struct MarkSuspectCells {
   }
 };
 
-using SamplingKernel = std::variant<EvaluateFormula, Decode<std::uint8_t>, Decode<std::uint16_t>,
-                                    Decode<float>, MeanOfCells, MarkSuspectCells>;
+using SamplingKernel =
+    std::variant<ApplyLabels, EvaluateFormula, Decode<std::uint8_t>, Decode<std::uint16_t>,
+                 Decode<float>, MeanOfCells, MarkSuspectCells>;
 
 }  // namespace poisson3d

@@ -9,8 +9,30 @@ struct PointCharge {
   double charge = 0;
 };
 
+/// Point charges on the host. Its copies share them.
+class ChargeList : public std::span<const PointCharge> {
+ public:
+  ChargeList() = default;
+  ChargeList(HostArray<PointCharge> own) {
+    const auto kept = std::make_shared<const HostArray<PointCharge>>(std::move(own));
+    *this = {*kept, kept};
+  }
+  ChargeList(std::span<const PointCharge> charges, std::shared_ptr<const void> owner)
+      : std::span<const PointCharge>(charges), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
 struct Charges {
-  HostArray<PointCharge> points;
+  ChargeList points;
+  std::string place{};
+};
+
+/// Point charges that the back end takes from a program's array, with no work on the host. They
+/// draw no warning on a conductor, and are in no output of the density and in no study.
+struct ChargeTable {
+  SharedArray rows;  ///< Each is x, y, z and the charge.
   std::string place{};
 };
 
@@ -27,6 +49,7 @@ struct Density {
 struct SpaceCharge {
   std::vector<Charges> charges;
   std::vector<Density> densities;
+  std::vector<ChargeTable> tables{};
 };
 
 /// What is given on an electrode.

@@ -35,6 +35,7 @@ struct Structure {
   /// The part of a figure by which free space may be off, so that less padding will do. With 0 the
   /// padding grows with the grid.
   double free_space_error = 0;
+  bool probes_read_padding = true;  ///< A stored potential has none to read.
   std::string grid_place;
   bool has_listed_nodes =
       false;  ///< Whether `refine` or `coordinates` set the grid's size, and no count.

@@ -11,10 +11,12 @@
 #include <variant>
 #include <vector>
 
+#include "solver/backend/shared_array.hpp"
 #include "solver/core/box.hpp"
 #include "solver/core/grid.hpp"
 #include "solver/core/host_array.hpp"
 #include "solver/kernels/formula.hpp"
+#include "solver/kernels/sampling.hpp"
 
 namespace poisson3d {
 
@@ -77,6 +79,14 @@ struct Dataset {
   std::string note_on_missing{};
   /// Optional. It gives the values of `read`, but NaN where that would refuse one.
   std::function<StoredValues(const Box&)> read_stored{};
+
+  /// For values that lie on a GPU, whose back end can then take them from there.
+  struct OnGpu {
+    int number = 0;
+    std::function<SharedArray(const Box&)> block;
+    std::optional<std::vector<Label>> labels;
+  };
+  std::optional<OnGpu> on_gpu{};
 
   StoredValues stored_in(const Box& box) const;
 

@@ -27,6 +27,7 @@ double require_positive(double value, const Dataset& data, const Vec3& point) {
 Dataset in_series_along(const Dataset& voxels, const Grid& grid, int axis) {
   const auto inverse = [](Dataset data) {
     data.read_stored = {};
+    data.on_gpu.reset();
     data.read = [data](const Box& box, std::span<double> values) {
       data.read(box, values);
       parallel_for_each_node(box, [&](Int3 at, Index i) {

@@ -69,6 +69,8 @@ struct System {
   std::unique_ptr<CutCells> cut_cells;
   /// The electrodes' entries of the vector that an operator is about to be applied to.
   Field<double> electrode_entries;
+  /// Made when it is first needed: see `InterpolateAtPoints`.
+  Field<std::uint8_t> near_surface;
 
   bool grounded = false;  ///< Whether a wall or screening fixes the potential.
   double contrast = 1;    ///< The largest permittivity over the least.

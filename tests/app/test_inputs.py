@@ -7,6 +7,7 @@ import resource
 import shutil
 
 import h5py
+import numpy as np
 import pytest
 import yaml
 from conftest import BACKEND, CONFIGS, call, config, report, sets
@@ -133,3 +134,37 @@ def test_the_schema_has_the_keys_of_the_parser(name, path):
     assert set(message.split("the keys here are ")[1].strip().split(", ")) == set(
         node["properties"]
     )
+
+
+def test_a_config_may_come_on_standard_input():
+    with h5py.File("density.h5", "w") as file:
+        file["rho"] = np.ones((5, 5, 5))
+    text = (
+        "grid: {nodes: 5}\nsources: {density: {file: density.h5, dataset: rho, centering: nodes}}"
+    )
+    expected = report("run", config(text))
+    piped = report("run", "-", input="\ufeff" + text.replace("\n", "\r\n"))
+    assert piped["output"] == "stdin.h5" and piped["energy"] == expected["energy"]
+    assert report("inspect", "stdin.h5")["energy"] == expected["energy"]
+    assert report("check", "-", input=text)["nodes"] == [5, 5, 5]
+    assert call("run", "-", input="grid: {nodse: 5}", code=2).stderr.startswith("stdin:1:8: ")
+    assert "needs 'grid'" in call("run", "-", input="", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "cause"),
+    [
+        (["run", "problem.yaml", *sets("grid.nodse=3")], 2, "--set grid.nodse: unknown key"),
+        (["run", "problem.yaml", *sets("sources={charge: 1e308, at: 2}")], 1, "overflow"),
+        (["converge", 'absent "\x1b".yaml'], 2, 'absent "\x1b".yaml: cannot read'),
+        (["check", "problem.yaml", "--unknown"], 2, "--unknown"),
+        (["inspect", "problem.yaml"], 2, "not an HDF5 file"),
+    ],
+)
+def test_an_error_is_also_printed_as_json(words, code, cause):
+    config("grid: {nodes: 5}")
+    plain, with_json = call(*words, code=code), call(*words, "--json", code=code)
+    assert plain.stdout == "" and with_json.stderr == plain.stderr
+    error = json.loads(with_json.stdout)
+    assert error.keys() == {"status", "message", "hint"} and error["status"] == "error"
+    assert cause in error["message"] and error["hint"] in plain.stderr

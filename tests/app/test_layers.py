@@ -20,7 +20,7 @@ LAYERS = [
     "solver/methods/",
     "solver/analysis/",
     "solver/",
-    ("io/text.", "io/encoding."),
+    ("io/text.", "io/encoding.", "io/file_version."),
     "io/hdf5/",
     "io/config/",
     "io/study/",
@@ -29,6 +29,7 @@ LAYERS = [
     "io/plot/",
     "library/",
     "app/",
+    "python/",
 ]
 # Each of these outside headers stays within one folder.
 CONFINED = {
@@ -38,6 +39,7 @@ CONFINED = {
     "hdf5": "io/hdf5/",
     "yaml-cpp/(?!binary)|muParser": "io/config/",
     "CLI/": "app/",
+    "nanobind/": "python/",
     "iostream": "io/report/",
 }
 
@@ -47,7 +49,7 @@ def layer(path):
 
 
 def includes():
-    for folder in ("solver", "io", "library", "app"):
+    for folder in ("solver", "io", "library", "app", "python"):
         for path in (ROOT / folder).rglob("*.[ch]*"):
             for mark, name in re.findall(r'#include (["<])(.*)[">]', path.read_text()):
                 yield str(path.relative_to(ROOT)), name, mark == '"'

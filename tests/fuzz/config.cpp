@@ -5,12 +5,10 @@
 
 #include <cstdlib>
 
-#include "io/hdf5/hdf5.hpp"
 #include "solver/core/errors.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace poisson3d;
-  const io::hdf5::Silence silence;
   io::Config config;
   try {
     config = io::parse_config({data, size}, "/absent/fuzz.yaml");

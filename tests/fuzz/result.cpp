@@ -109,7 +109,6 @@ void view(FuzzedDataProvider& bytes, const fs::path& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace poisson3d;
-  const io::hdf5::Silence silence;
   FuzzedDataProvider bytes(data, size);
   const fs::path path = fs::temp_directory_path() / ("poisson3d-fuzz-" + std::to_string(getpid()));
   fs::copy_file("tests/fixtures/format_1/" + pick(bytes, {"result.h5", "study.h5"}), path,

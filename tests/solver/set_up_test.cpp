@@ -208,16 +208,20 @@ TEST_CASE("a long list of charges gives what many short ones do, and always the 
   const Assembled<double> bare(backend(), config_of(grid).problem, Remainder::dropped);
   std::mt19937 engine(1);
   std::uniform_real_distribution<double> unit(0, 1);
-  SpaceCharge together{{{}}, {}};
+  HostArray<PointCharge> points;
   SpaceCharge apart;
   for (int i = 0; i < 20'000; ++i) {
     PointCharge point{{unit(engine), unit(engine), unit(engine)}, unit(engine) - 0.3};
     if (i % 4 == 0) point.at = {0.7, 0.7, 0.7 + 1e-3 * point.charge};  // They crowd one cell.
     if (i % 50 == 1) point.at.at(i % 3) = i % 100 == 1 ? 0 : 1;
-    if (i % 1000 == 0) apart.charges.emplace_back();
-    apart.charges.back().points.push_back(point);
-    together.charges.back().points.push_back(point);
+    points.push_back(point);
   }
+  const SpaceCharge together{{{points}}, {}};
+  for (auto first = points.begin(); first != points.end(); first += 1000)
+    apart.charges.push_back({HostArray<PointCharge>(first, first + 1000)});
+  const SharedArray rows = SharedArray::over(
+      {reinterpret_cast<const double*>(points.data()), 4 * points.size()}, {std::ssize(points), 4});
+  const SpaceCharge as_table{{}, {}, {{rows}}};
   const auto gathered = [&](const SpaceCharge& charge) {
     Deposit<double> deposit(bare.discretization, bare.system, Remainder::dropped);
     deposit.add(charge);
@@ -228,6 +232,10 @@ TEST_CASE("a long list of charges gives what many short ones do, and always the 
   CHECK(relative_difference(on_nodes, expected_on_nodes) < 1e-13);
   CHECK(relative_difference(absorbed, expected_absorbed) < 1e-12);
   CHECK((gathered(together).first == on_nodes));
+  const auto [from_table, absorbed_from_table] = gathered(as_table);
+  CHECK(relative_difference(from_table, expected_on_nodes) < 1e-13);
+  CHECK(relative_difference(absorbed_from_table, expected_absorbed) < 1e-12);
+  CHECK((gathered(as_table).first == from_table));
 }
 
 TEST_CASE("a value that is wrong at one place deep within the grid is refused", "[backend]") {

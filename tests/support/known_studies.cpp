@@ -53,9 +53,14 @@ void BarTally::add(Backend& backend, const KnownProblem& problem, int cells) {
 void SearchTally::add(const std::string& backend, const KnownProblem& problem, double accuracy) {
   const io::Searched searched(
       io::parse_config(problem.yaml_for(accuracy), "known.yaml", {"solver.max_seconds=60"}),
-      {backend}, false);
+      {backend}, false,
+      [](io::GridJob& grid, const Sources& sources, const Guess& guess, const auto& /*is_late*/) {
+        JobObserver silent;
+        return grid.job.run(sources, silent, guess);
+      });
   Report report = searched.report();
-  const std::vector<io::Figure> found = io::figures_of(searched.problem(), report, 0);
+  const std::vector<io::Figure> found =
+      io::figures_of(searched.finest()->config.problem, report, 0);
   double worst = 0;
   for (const KnownProblem::Figure& figure : problem.figures) {
     const io::Figure& own =

@@ -8,7 +8,6 @@
 #include <iostream>
 #include <regex>
 
-#include "io/hdf5/hdf5.hpp"
 #include "solver/core/errors.hpp"
 #include "tests/support/backend.hpp"
 
@@ -23,6 +22,5 @@ int main(int argc, char** argv) {
     std::cout << (is_absent ? "skipped: " : "failed: ") << error.what() << "\n";
     return is_absent ? skipped : 1;
   }
-  const poisson3d::io::hdf5::Silence silence;
   return Catch::Session().run(argc, argv) == 0 ? 0 : 1;
 }

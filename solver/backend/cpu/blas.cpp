@@ -27,9 +27,12 @@ struct Library {
   void (*return_buffer)(void*) = nullptr;
   bool is_loaded = false;
   int buffers = 0;
+  std::mutex mutex;
+  int users = 0;           ///< On all threads.
+  int threads_before = 1;  ///< The first of those.
 
   void load() {
-    void* module = dlopen("libopenblas.so.0", RTLD_LAZY);
+    void* module = dlopen(POISSON3D_OPENBLAS, RTLD_LAZY);
     const auto find = [&]<class Function>(Function*& function, const char* name) {
       if (module != nullptr) function = reinterpret_cast<Function*>(dlsym(module, name));
       return function != nullptr;
@@ -75,9 +78,8 @@ std::size_t bytes_to_load() {
 }  // namespace
 
 std::string Blas::obstacle(int callers, std::size_t other_bytes) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
   Library& blas = library();
+  const std::scoped_lock lock(blas.mutex);
   if (callers <= blas.buffers) return {};
   const std::size_t needed = (blas.is_loaded ? 0 : bytes_to_load()) +
                              static_cast<std::size_t>(callers - blas.buffers) * buffer_bytes;
@@ -86,7 +88,7 @@ std::string Blas::obstacle(int callers, std::size_t other_bytes) {
            " threads, which is more than the limit on memory (ulimit) leaves";
   }
   if (!blas.is_loaded) blas.load();
-  if (!blas.is_loaded) return "OpenBLAS (libopenblas.so.0) was not found";
+  if (!blas.is_loaded) return "OpenBLAS (" POISSON3D_OPENBLAS ") was not found";
   blas.map_buffers(callers);
   return {};
 }
@@ -94,12 +96,18 @@ std::string Blas::obstacle(int callers, std::size_t other_bytes) {
 Blas::Blas(int callers) {
   if (const std::string cause = obstacle(callers); !cause.empty())
     throw MachineError(cause, "use 'method: multigrid'");
-  functions_ = library().functions;
-  threads_before_ = library().get_threads();
-  library().hold_to(1);
+  Library& blas = library();
+  const std::scoped_lock lock(blas.mutex);
+  functions_ = blas.functions;
+  if (blas.users++ == 0) blas.threads_before = blas.get_threads();
+  blas.hold_to(1);
 }
 
-Blas::~Blas() { library().hold_to(threads_before_); }
+Blas::~Blas() {
+  Library& blas = library();
+  const std::scoped_lock lock(blas.mutex);
+  if (--blas.users == 0) blas.hold_to(blas.threads_before);
+}
 
 }  // namespace cpu
 

@@ -35,7 +35,6 @@ class Blas {
 
  private:
   Functions functions_;
-  int threads_before_ = 1;
 };
 
 }  // namespace poisson3d::cpu

@@ -10,6 +10,7 @@
 #include "solver/backend/select.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/core/host_array.hpp"
+#include "solver/core/interruption.hpp"
 
 namespace poisson3d {
 namespace {
@@ -40,6 +41,7 @@ class CpuBackend final : public Backend {
 
   Totals run(const Domain& domain, const Kernel& kernel) override {
     if (domain.box.empty()) return {};
+    Interruption::poll();
     if (const auto* formula = std::get_if<EvaluateFormula>(std::get_if<SamplingKernel>(&kernel))) {
       cpu::evaluate(domain.box, *formula);
       return {};
@@ -72,6 +74,7 @@ class CpuBackend final : public Backend {
     return cpu::pass_depth(domain, sweeps);
   }
   double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) override {
+    Interruption::poll();
     return cpu::run_pass(domain, pass, measure);
   }
 

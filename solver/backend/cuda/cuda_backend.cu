@@ -1,9 +1,11 @@
 #include <bit>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "solver/backend/cuda/blas.cuh"
 #include "solver/backend/cuda/context.cuh"
+#include "solver/backend/cuda/gpu_memory.cuh"
 #include "solver/backend/cuda/sweep.cuh"
 #include "solver/backend/select.hpp"
 #include "solver/core/errors.hpp"
@@ -12,18 +14,22 @@ namespace poisson3d {
 namespace gpu {
 namespace {
 
+/// While one thread records launches, no other may wait for the whole GPU.
+std::mutex recording;
+
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int device) : device_(device), context_(device) {}
   ~CudaBackend() override { drop_spare_blocks(); }
 
   bool is_gpu() const override { return true; }
+  std::optional<int> gpu_number() const override { return device_; }
   std::string device_name() const override { return context_.properties().name; }
   DeviceId device_id() const override {
     return std::bit_cast<DeviceId>(context_.properties().uuid);
   }
   void synchronize() override { context_.synchronize(); }
-  void use_on_this_thread() override { check(cudaSetDevice(device_), "starting"); }
+  void use_on_this_thread() override { switch_to(device_); }
 
   std::size_t available_bytes() const override {
     std::size_t free = 0;
@@ -36,7 +42,10 @@ class CudaBackend final : public Backend {
     if (domain.box.empty()) return {};
     const Totals totals = std::visit(
         [&](const auto& family) { return run_family(context_, domain, family); }, kernel);
-    if (std::holds_alternative<WeighingKernel>(kernel)) context_.shrink_stacks();
+    if (std::holds_alternative<WeighingKernel>(kernel)) {
+      const std::scoped_lock lock(recording);
+      context_.shrink_stacks();
+    }
     return totals;
   }
 
@@ -50,6 +59,10 @@ class CudaBackend final : public Backend {
   }
 
   void spread(const Spreading& spreading) override { gpu::spread(context_, spreading); }
+
+  void convert(const SharedArray& array, const Box& box, const View<double>& field) override {
+    gpu::convert(context_.stream(), array, box, field);
+  }
 
   SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
     const std::optional<SweepReport> report =
@@ -72,6 +85,7 @@ class CudaBackend final : public Backend {
   void multiply(const AnyPrecision<LineProduct>& product) override { blas().multiply(product); }
 
   std::function<void()> record(std::function<void()> work) override {
+    const std::scoped_lock lock(recording);
     const cudaStream_t stream = context_.stream();
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "recording launches");
     cudaGraph_t graph = nullptr;
@@ -200,7 +214,7 @@ void require_device(int device) {
                      "this machine has " + std::to_string(count) + ", numbered from 0");
   }
   cudaFuncAttributes attributes{};
-  cudaError_t usable = cudaSetDevice(device);
+  cudaError_t usable = try_to_switch_to(device);
   if (usable == cudaSuccess) usable = cudaFuncGetAttributes(&attributes, probe);
   if (usable != cudaSuccess) {
     throw InputError({}, std::string("the GPU cannot be used: ") + cudaGetErrorString(usable),

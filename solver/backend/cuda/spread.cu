@@ -19,12 +19,11 @@ struct SortedCharges {
   const PlacedCharge* charges;
   int count;
   const Key* keys;
-  const int* order;
   /// For each block of charges that all lie in one cell, the sums of their shares. With those, no
   /// thread has a long way to go, however crowded a cell is.
   Shares* block_shares;
 
-  __device__ PlacedCharge operator[](int place) const { return charges[order[place]]; }
+  __device__ PlacedCharge operator[](int place) const { return charges[place]; }
   __device__ bool starts_whole_block(int place) const {
     return place % threads == 0 && place + threads <= count &&
            keys[place] == keys[place + threads - 1];
@@ -39,6 +38,12 @@ __global__ void list_cells(const PlacedCharge* charges, int count, Box nodes, Ke
   if (place >= count) return;
   keys[place] = static_cast<Key>(nodes.linear_index(charges[place].node));
   order[place] = place;
+}
+
+/// They are read nine times, so they are put in order first.
+__global__ void put_in_order(const PlacedCharge* charges, int count, const int* order,
+                             PlacedCharge* sorted) {
+  if (own_place() < count) sorted[own_place()] = charges[order[own_place()]];
 }
 
 __global__ void sum_whole_blocks(SortedCharges sorted) {
@@ -90,16 +95,19 @@ void spread(Context& context, const Spreading& spreading) {
   };
   sort(nullptr);
   const std::size_t room = static_cast<std::size_t>(blocks) * threads;
-  auto* const first_keys = static_cast<Key*>(context.scratch(
-      2 * room * (sizeof(Key) + sizeof(int)) + blocks * sizeof(Shares) + sort_bytes));
+  auto* const first_keys = static_cast<Key*>(
+      context.scratch(room * (2 * sizeof(Key) + 2 * sizeof(int) + sizeof(PlacedCharge)) +
+                      blocks * sizeof(Shares) + sort_bytes));
   auto* const first_order = reinterpret_cast<int*>(first_keys + 2 * room);
-  auto* const block_shares = reinterpret_cast<Shares*>(first_order + 2 * room);
+  auto* const in_order = reinterpret_cast<PlacedCharge*>(first_order + 2 * room);
+  auto* const block_shares = reinterpret_cast<Shares*>(in_order + room);
   keys = {first_keys, first_keys + room};
   order = {first_order, first_order + room};
 
   list_cells<<<blocks, threads, 0, stream>>>(charges, count, nodes, first_keys, first_order);
   sort(block_shares + blocks);
-  const SortedCharges sorted{charges, count, keys.Current(), order.Current(), block_shares};
+  put_in_order<<<blocks, threads, 0, stream>>>(charges, count, order.Current(), in_order);
+  const SortedCharges sorted{in_order, count, keys.Current(), block_shares};
   sum_whole_blocks<<<blocks, threads, 0, stream>>>(sorted);
   for (int corner = 0; corner < 8; ++corner) {
     add_to_corner<<<blocks, threads, 0, stream>>>(sorted, spreading.lattice, corner,

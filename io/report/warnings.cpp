@@ -1,10 +1,23 @@
-#include "app/outcome.hpp"
+#include "io/report/warnings.hpp"
 
 #include <fmt/format.h>
 
-namespace poisson3d::app {
+#include <algorithm>
 
-std::vector<std::string> outcome_warnings(const io::Summary& summary, const io::Config& config) {
+#include "io/report/console.hpp"
+
+namespace poisson3d::io {
+
+void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more,
+                  bool prints) {
+  for (const std::string& warning : more) {
+    if (std::ranges::find(all, warning) != all.end()) continue;
+    if (prints) console::warn(warning);
+    all.push_back(warning);
+  }
+}
+
+std::vector<std::string> outcome_warnings(const Summary& summary, const Config& config) {
   std::vector<std::string> warnings;
   const Settings& settings = summary.settings;
   const bool rough = settings.precision == Precision::float32;
@@ -32,4 +45,9 @@ std::vector<std::string> outcome_warnings(const io::Summary& summary, const io::
   return warnings;
 }
 
-}  // namespace poisson3d::app
+void note_machine(const Machine& machine) {
+  if (!machine.why_cpu.empty() && !console::is_redirected())
+    console::note("using the CPU, since " + machine.why_cpu);
+}
+
+}  // namespace poisson3d::io
