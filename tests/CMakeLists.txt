@@ -75,6 +75,15 @@ foreach(backend cpu cuda)
     ENVIRONMENT "POISSON3D=$<TARGET_FILE:poisson3d>;POISSON3D_TEST_BACKEND=${backend}")
 endforeach()
 
+if(POISSON3D_PYTHON_MODULE)
+  foreach(backend cpu cuda)
+    add_test(NAME ${backend}.python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${Python_EXECUTABLE} -B -m pytest -q tests/python)
+    set_tests_properties(${backend}.python PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+      "POISSON3D=$<TARGET_FILE:poisson3d>;POISSON3D_TEST_BACKEND=${backend};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  endforeach()
+endif()
+
 add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library/install_test.sh
          ${PROJECT_BINARY_DIR})
 set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}")

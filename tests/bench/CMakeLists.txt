@@ -4,7 +4,8 @@ add_executable(bench accuracy.cpp hard.cpp jacobi.cpp main.cpp plain_loop.cpp so
 poisson3d_set_options(bench)
 set_source_files_properties(plain_loop.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 target_link_libraries(bench PRIVATE test_problems)
-target_compile_definitions(bench PRIVATE POISSON3D_PYTHON="${POISSON3D_PYTHON}")
+target_compile_definitions(bench PRIVATE POISSON3D_PYTHON="${POISSON3D_PYTHON}"
+                           POISSON3D_MODULE_PYTHON="${Python_EXECUTABLE}")
 
 find_package(MPI COMPONENTS C)
 find_path(HYPRE_INCLUDE_DIR HYPRE_struct_ls.h PATH_SUFFIXES hypre)

@@ -34,9 +34,11 @@ std::string judged(double value, double target, bool met) {
   return fmt::format("{:.3g} (target {:g}{})", value, target, met ? "" : ", MISSED");
 }
 
-void time_commands(const std::string& backend) {
-  const std::string command = fmt::format("{} tests/bench/commands.py '{}' {}", POISSON3D_PYTHON,
-                                          program_beside("../../poisson3d"), backend);
+/// Runs one of the scripts that time the program, or the module, and print their own tables.
+void run_script(const std::string& python, const std::string& script, const std::string& backend) {
+  const std::string command =
+      fmt::format("PYTHONPATH='{}' {} tests/bench/{} '{}' {}", program_beside("../../python"),
+                  python, script, program_beside("../../poisson3d"), backend);
   std::fflush(stdout);
   if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
 }
@@ -138,8 +140,10 @@ void run_groups(const std::vector<std::string>& chosen) {
   const std::string gpu = gpu_name();
   fmt::print("{}{}\n", gpu.empty() ? "" : gpu + "; ", make_cpu_backend()->device_name());
   const std::vector<std::pair<std::string, std::function<void()>>> groups{
-      {"gpu-commands", [] { time_commands("cuda"); }},
-      {"cpu-commands", [] { time_commands("cpu"); }},
+      {"gpu-commands", [] { run_script(POISSON3D_PYTHON, "commands.py", "cuda"); }},
+      {"cpu-commands", [] { run_script(POISSON3D_PYTHON, "commands.py", "cpu"); }},
+      {"gpu-python", [] { run_script(POISSON3D_MODULE_PYTHON, "module.py", "cuda"); }},
+      {"cpu-python", [] { run_script(POISSON3D_MODULE_PYTHON, "module.py", "cpu"); }},
       {"gpu-jacobi", jacobi_on_gpu},
       {"gpu-solvers", solvers_on_gpu},
       {"cpu-jacobi", jacobi_on_cpu},
