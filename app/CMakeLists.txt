@@ -2,7 +2,7 @@ find_package(CLI11 2 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_library(poisson3d_commands STATIC
-  agreement.cpp check.cpp converge.cpp earlier_files.cpp grid_run.cpp inspect.cpp job.cpp
+  agreement.cpp check.cpp converge.cpp earlier_files.cpp effective.cpp grid_run.cpp inspect.cpp job.cpp
   plot.cpp run.cpp search.cpp signals.cpp view.cpp)
 poisson3d_set_options(poisson3d_commands)
 target_link_libraries(poisson3d_commands PUBLIC poisson3d_io PRIVATE fmt::fmt)

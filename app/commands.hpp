@@ -37,6 +37,13 @@ struct StudyOptions {
   std::optional<double> expected_order;
 };
 
+/// Each is as it was typed.
+struct ImageOptions {
+  std::optional<std::string> values, axis, subdivide, dataset, shape, type, byte_order, voxel_size,
+      crop;
+  bool periodic = false;
+};
+
 /// What to take from a stored file.
 struct ViewOptions {
   std::string file;
@@ -44,6 +51,7 @@ struct ViewOptions {
   int points = 0;
   std::string quantity;
   std::string unit_potential;
+  std::string axis;
   std::string format;
   bool json = false;
   bool history = false;
@@ -54,6 +62,8 @@ struct ViewOptions {
 int run(const JobOptions& options);
 int check(const JobOptions& options);
 int converge(const JobOptions& options, const StudyOptions& study_options);
+/// Its `config` is the image.
+int effective(const JobOptions& options, const ImageOptions& image);
 int inspect(const ViewOptions& options);
 int plot(const ViewOptions& options);
 

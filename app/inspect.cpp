@@ -3,8 +3,10 @@
 
 #include "app/view.hpp"
 #include "io/report/console.hpp"
+#include "io/report/effective.hpp"
 #include "io/report/json.hpp"
 #include "io/report/text.hpp"
+#include "io/result/effective_file.hpp"
 #include "io/result/study_file.hpp"
 #include "io/result/tables.hpp"
 
@@ -24,8 +26,8 @@ std::string point_report(const ViewOptions& options, const io::StoredFields& fie
                          const Vec3& point) {
   io::PointValues values;
   for (const io::Channel channel : channels_of(options, fields)) {
-    if (values.empty() || values.back().first != channel.quantity)
-      values.push_back({channel.quantity, {}});
+    const std::string name = fields.name_of_channel({channel.quantity});
+    if (values.empty() || values.back().first != name) values.push_back({name, {}});
     values.back().second.push_back(fields.at(point, channel));
   }
   return options.json ? io::point_json(point, values) : io::point_values_text(point, values);
@@ -43,7 +45,8 @@ io::Table line_table(const ViewOptions& options, const io::StoredFields& fields,
                      const io::Line& line) {
   const std::vector<io::Channel> channels = channels_of(options, fields);
   io::Table table{{"distance", "x", "y", "z"}};
-  for (const io::Channel channel : channels) table.heading.push_back(channel.name());
+  for (const io::Channel channel : channels)
+    table.heading.push_back(fields.name_of_channel(channel));
   for (std::size_t i = 0; i < line.points.size(); ++i) {
     const Vec3& point = line.points[i];
     table.rows.push_back({line.distances[i], point[0], point[1], point[2]});
@@ -98,32 +101,57 @@ void refuse_idle_options(const ViewOptions& options) {
                     {.quantity = true, .unit_potential = true});
 }
 
+std::string table_report(const ViewOptions& options, const io::Table& table) {
+  return options.json ? io::table_json(table)
+                      : table.delimited(options.format == "csv" ? ',' : '\t');
+}
+
+/// Nothing, unless a point, a slice or a line is asked for.
+std::optional<std::string> fields_report(const ViewOptions& options, const io::StoredFields& fields,
+                                         const Grid& grid) {
+  if (options.at) return point_report(options, fields, parse_point("--at", *options.at));
+  if (options.slice)
+    return table_report(options, slice_table(fields.plane(
+                                     *options.slice, channel_of(options, fields, *options.slice))));
+  if (options.from)
+    return table_report(options, line_table(options, fields, line_of(options, grid)));
+  return std::nullopt;
+}
+
 std::string result_report(const ViewOptions& options, const io::hdf5::Group& root) {
   const io::Summary summary = io::read_summary(root);
   const io::StoredFields fields(root, summary, options.unit_potential);
-  if (options.at) return point_report(options, fields, parse_point("--at", *options.at));
-  std::optional<io::Table> table;
-  if (options.slice)
-    table = slice_table(fields.plane(*options.slice, channel_of(options, fields, *options.slice)));
-  if (options.from) table = line_table(options, fields, line_of(options, summary.grid));
-  if (options.table) table = stored_table(*options.table, options, root, summary);
-  if (table)
-    return options.json ? io::table_json(*table)
-                        : table->delimited(options.format == "csv" ? ',' : '\t');
+  if (auto report = fields_report(options, fields, summary.grid)) return std::move(*report);
+  if (options.table)
+    return table_report(options, stored_table(*options.table, options, root, summary));
   return options.json ? io::summary_json(summary)
                       : io::summary_text(summary) + contents_text(root, fields, summary);
+}
+
+std::string effective_report(const ViewOptions& options, const io::hdf5::Group& root) {
+  refuse_results_options(options);
+  if (options.at || options.slice || options.from) {
+    const io::StoredTransport stored(root, options.axis);
+    return fields_report(options, stored.fields, stored.summary.grid).value_or("");
+  }
+  const Effective found = io::read_effective(root);
+  return options.json ? io::effective_json(found) : io::effective_text(found);
 }
 
 }  // namespace
 
 int inspect(const ViewOptions& options) {
   refuse_idle_options(options);
-  io::with_stored_file(options.file, [&](const io::hdf5::Group& root, bool is_study) {
+  const auto show = [&](const io::hdf5::Group& root, bool is_study) {
+    refuse_axis(options);
     if (!is_study) return io::console::print(result_report(options, root));
     if (options.slice || options.at || options.from || options.table)
       throw InputError(options.file, "this is a study, which holds no fields");
     const io::Study study = io::read_study(root);
     io::console::print(options.json ? io::study_json(study) : io::study_text(study));
+  };
+  io::with_stored_file(options.file, show, [&](const io::hdf5::Group& root) {
+    io::console::print(effective_report(options, root));
   });
   return exit_code::done;
 }

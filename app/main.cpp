@@ -26,6 +26,7 @@ constexpr const char* examples = R"(Examples:
   poisson3d inspect fine.h5 --slice mid
   poisson3d plot fine.h5 -o potential.svg
   poisson3d converge problem.yaml --levels 4
+  poisson3d effective rock.tif --axis z
 
 Exit codes: 0 done, 1 the machine failed, 2 bad input, 3 not converged,
 4 --expect-order missed, 130 and 143 stopped by a signal.)";
@@ -35,10 +36,10 @@ CLI::Validator one_of(const std::vector<std::string>& words) {
 }
 
 CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& purpose,
-                  JobOptions& options) {
+                  JobOptions& options, const std::string& input = "CONFIG",
+                  const std::string& about_input = "The problem, in YAML; - for standard input") {
   CLI::App* command = app.add_subcommand(name, purpose);
-  command->add_option("CONFIG", options.config, "The problem, in YAML; - for standard input")
-      ->required();
+  command->add_option(input, options.config, about_input)->required();
   command->add_option("--set", options.settings, "Change a value of the config; may be repeated")
       ->type_name("KEY.PATH=VALUE")
       ->allow_extra_args(false);
@@ -79,7 +80,37 @@ CLI::App* add_view(CLI::App& app, const std::string& name, const std::string& pu
       ->add_option("--unit-potential", options.unit_potential,
                    "Show this electrode's unit potential instead")
       ->type_name("NAME");
+  command
+      ->add_option("--axis", options.axis, "In a file of effective, show the fields along this one")
+      ->transform(one_of({"x", "y", "z"}));
   return command;
+}
+
+void add_effective(CLI::App& app, JobOptions& job, ImageOptions& image) {
+  CLI::App* command =
+      add_job(app, "effective", "Bound the conductivity and the tortuosity of a voxel image", job,
+              "IMAGE", "A TIFF stack, or a .npy, .raw or HDF5 file");
+  const auto add = [&](const std::string& name, std::optional<std::string>& value,
+                       const std::string& form, const std::string& purpose) {
+    command->add_option(name, value, purpose)->type_name(form);
+  };
+  add("--values", image.values, "LABEL:VALUE,...",
+      "What each label, or range A..B, conducts; of two labels, 0 and 1 by default");
+  add("--axis", image.axis, "x|y|z|all",
+      "The flux's direction, where z counts the pages; all by default");
+  command->add_flag("--periodic", image.periodic,
+                    "Take the image for a periodic cell, and find the tensor");
+  add("--subdivide", image.subdivide, "N",
+      "Split each voxel N times along each axis, to narrow the bounds");
+  add("--dataset", image.dataset, "NAME", "Of an HDF5 file");
+  add("--shape", image.shape, "NX,NY,NZ", "Of a raw file");
+  add("--type", image.type, "TYPE", "Of a raw file, such as uint8 or float32");
+  add("--byte-order", image.byte_order, "little|big", "Of a raw file");
+  add("--voxel-size", image.voxel_size, "X,Y,Z", "A voxel's sides");
+  add("--crop", image.crop, "X0:X1,Y0:Y1,Z0:Z1", "Take this part; a range stops before its end");
+  add("--accuracy,--tolerance", job.accuracy, "A", "How good each bound is to be; 1e-4 by default");
+  add("-o,--output", job.output, "FILE", "Write the potential and the flux to HDF5");
+  command->footer("Example:\n  poisson3d effective rock.tif --values 0:1,255:0 --axis z --json");
 }
 
 void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptions& view) {
@@ -136,7 +167,7 @@ InputError usage_error(const CLI::App& app, const CLI::ParseError& error) {
   const std::string word = app.remaining().empty() ? "" : app.remaining().front();
   return {{},
           word.empty() ? "a command is needed" : "unknown command " + io::quote(word),
-          io::suggest(word, {"run", "check", "converge", "inspect", "plot"},
+          io::suggest(word, {"run", "check", "converge", "inspect", "plot", "effective"},
                       "see poisson3d --help; the commands are")};
 }
 
@@ -149,7 +180,9 @@ int dispatch(std::unique_ptr<Team>& team, int argc, char** argv) {
   JobOptions job;
   StudyOptions study;
   ViewOptions view;
+  ImageOptions image;
   add_commands(app, job, study, view);
+  add_effective(app, job, image);
   app.footer(examples);
   const Launch launch = Launch::of_this_process();
   try {
@@ -162,6 +195,8 @@ int dispatch(std::unique_ptr<Team>& team, int argc, char** argv) {
   }
   if (app.got_subcommand("inspect")) return launch.rank == 0 ? inspect(view) : exit_code::done;
   if (app.got_subcommand("plot")) return launch.rank == 0 ? plot(view) : exit_code::done;
+  if (app.got_subcommand("effective"))
+    return launch.rank == 0 ? effective(job, image) : exit_code::done;
 
   team = join_team(launch);
   job.team = team.get();

@@ -34,6 +34,17 @@ io::Channel channel_of(const ViewOptions& options, const io::StoredFields& field
                                   : io::Channel::named(options.quantity);
 }
 
+void refuse_axis(const ViewOptions& options) {
+  if (!options.axis.empty())
+    throw InputError("--axis", "this is for a file of 'effective' alone", "drop it");
+}
+
+void refuse_results_options(const ViewOptions& options) {
+  if (options.table || options.history || !options.unit_potential.empty())
+    throw InputError(options.file,
+                     "a file of 'effective' holds no tables, history or unit potentials");
+}
+
 void refuse_unheeded(const ViewOptions& options, const std::string& view, Heeded heeded) {
   const auto refuse = [&](const char* option, const std::string& uses) {
     throw InputError(option, "this has no effect on " + view, "drop it; it goes with " + uses);

@@ -21,6 +21,10 @@ struct Heeded {
   bool format = false;
 };
 
+/// These two throw an `InputError` for an option that only the other kind of file has a use for.
+void refuse_axis(const ViewOptions& options);
+void refuse_results_options(const ViewOptions& options);
+
 /// Throws an `InputError` for an option that `view` would ignore.
 void refuse_unheeded(const ViewOptions& options, const std::string& view, Heeded heeded);
 

@@ -4,12 +4,13 @@ _poisson3d() {
   local word=${COMP_WORDS[COMP_CWORD]} choices=
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --backend) choices="auto cpu cuda" ;;
+    --axis) choices="x y z all" ;;
     --format) choices="tsv csv" ;;
     --table) choices="conductors probes capacitance history" ;;
     --quantity) choices="potential field field_x field_y field_z permittivity density conductor" ;;
   esac
   if ((COMP_CWORD == 1)); then
-    choices="run check converge inspect plot --help --version"
+    choices="run check converge inspect plot effective --help --version"
   elif [[ -z $choices && $word == -* ]]; then
     choices=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- '--[a-z-]+' | sort -u)
   fi

@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "io/encoding.hpp"
+#include "io/report/effective.hpp"
 #include "io/report/json.hpp"
 #include "io/report/levels.hpp"
 #include "io/report/text.hpp"
@@ -138,6 +139,23 @@ void bind_solving(nb::module_& module) {
   });
 }
 
+void bind_images(nb::module_& module) {
+  const auto effective =
+      [](const Manner& manner, const std::vector<std::pair<std::string, std::string>>& options,
+         const std::optional<SharedArray>& array, const std::string& backend,
+         std::optional<int> device, const std::optional<std::filesystem::path>& output) {
+        return without_gil(manner, [&] {
+          io::ImageRequest request;
+          for (const auto& [key, json] : options)
+            request.options.push_back({key, json, request.options.empty() ? "image" : key});
+          if (array) request.arrays["image"] = std::make_shared<const io::GivenArray>(*array);
+          return io::effective_json(io::run_effective(request, {backend, device}, output));
+        });
+      };
+  module.def("effective", effective, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg().none(), nb::arg().none());
+}
+
 void bind_results(nb::module_& module) {
   nb::enum_<Quantity> quantities(module, "Quantity");
   for (const QuantityTraits& traits : quantity_table)
@@ -204,4 +222,5 @@ NB_MODULE(_core, module) {
   python::bind_arrays(module);
   python::bind_results(module);
   python::bind_solving(module);
+  python::bind_images(module);
 }

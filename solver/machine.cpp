@@ -5,17 +5,24 @@
 
 namespace poisson3d {
 
-// Ranks may be given different options, so all of them take every step that involves the team.
 Machine Machine::choose(const MachineRequest& request, const Problem& problem,
                         const Settings& settings, const Workload& workload) {
+  Team& team = *request.team;
+  const int solves = workload.solves_again ? 100 : 1;
+  const bool is_small =
+      !team.any(!Plan::of(problem, settings, workload, team.size()).is_small(solves));
+  return choose(request, is_small,
+                [&](Backend& backend) { return Plan::on(backend, problem, settings, workload); });
+}
+
+// Ranks may be given different options, so all of them take every step that involves the team.
+Machine Machine::choose(const MachineRequest& request, bool is_small,
+                        const std::function<Plan(Backend&)>& plan_on) {
   if (request.backend != "auto" && request.backend != "cpu" && request.backend != "cuda")
     throw InputError("backend", "unknown value '" + request.backend + "'",
                      "choose auto, cpu or cuda");
   Team& team = *request.team;
   const bool insists_on_gpu = request.backend == "cuda" || request.device;
-  const int solves = workload.solves_again ? 100 : 1;
-  const bool is_small =
-      !team.any(!Plan::of(problem, settings, workload, team.size()).is_small(solves));
   Machine machine;
   const auto give_up_gpu = [&](const std::string& reason) {
     machine.backend.reset();
@@ -24,7 +31,7 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
   std::optional<InputError> shortage;
   const auto plan = [&] {
     try {
-      machine.plan = Plan::on(*machine.backend, problem, settings, workload);
+      machine.plan = plan_on(*machine.backend);
     } catch (const InputError& error) {
       if (!request.fails_together || (machine.backend->is_gpu() && !insists_on_gpu)) throw;
       shortage = error;

@@ -26,6 +26,9 @@ struct Machine {
   /// Throws an `InputError` if the back end cannot be used, or the job does not fit its memory.
   static Machine choose(const MachineRequest& request, const Problem& problem,
                         const Settings& settings, const Workload& workload);
+  /// For any other job. `plan_on` throws for a back end that it does not fit.
+  static Machine choose(const MachineRequest& request, bool is_small,
+                        const std::function<Plan(Backend&)>& plan_on);
 };
 
 }  // namespace poisson3d

@@ -37,8 +37,8 @@ struct Workload {
 };
 
 struct Plan {
-  Settings settings;       ///< With the method chosen.
-  std::string reason;      ///< For that method.
+  Settings settings{};     ///< With the method chosen.
+  std::string reason{};    ///< For that method.
   Memory memory{};         ///< The peak, on each rank.
   double cpu_seconds = 0;  ///< On one core, to a factor of a few.
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/config/accuracy.hpp"
 #include "io/config/grid.hpp"
@@ -77,19 +78,53 @@ Tree::Pointer marked_by_keys(const Tree& tree, const std::string& path) {
   return std::make_shared<const Tree>(std::move(copy));
 }
 
-/// A config that leaves out the grid's box is read twice: once to find the box, and then with it.
-Config read_tree(const Tree::Pointer& tree, const ConfigSource& source) {
+const Tree* entry_in_map(const Tree* map, std::string_view key) {
+  if (map == nullptr || map->kind != Tree::Kind::map) return nullptr;
+  const auto found = std::ranges::find(
+      map->entries, key, [](const Tree::Entry& entry) { return keyword_of(entry.key); });
+  return found == map->entries.end() || found->value->kind == Tree::Kind::null ? nullptr
+                                                                               : found->value.get();
+}
+
+/// Where the grid has no count and needs one: the setting that takes it from the first dataset.
+std::optional<std::string> count_from_dataset(const Keys& root) {
+  const Tree* grid = entry_in_map(&root.owner().tree(), "grid");
+  const auto has = [&](std::string_view key) { return entry_in_map(grid, key) != nullptr; };
+  if (has("nodes") || has("cells") || has("coordinates") ||
+      (has("size") && (has("spacing") || root.has("accuracy"))))
+    return std::nullopt;
+  std::optional<Value> dataset = root.find("permittivity");
+  for (const Value& item : root.get("sources", "[]").list()) {
+    const Tree* density = entry_in_map(&item.tree(), "density");
+    if (!(dataset && dataset->is_map()) && density != nullptr)
+      dataset = item.section(source_keys()).require("density");
+  }
+  if (!dataset || !dataset->is_map()) return std::nullopt;
+  const bool is_axial =
+      has("axial") && root.require("grid").section(grid_keys()).require("axial").boolean();
+  return fmt::format("grid.nodes=[{}]", fmt::join(nodes_of_dataset(*dataset, is_axial), ", "));
+}
+
+/// A config that leaves out the grid's box or its count is read twice: once to find that, and then
+/// with it.
+Config read_tree(const Tree::Pointer& tree, const ConfigSource& source, OpenImages& images) {
   const std::filesystem::path& file = source.file;
   Reading reading{file.parent_path(), {}, {file}, {}, {}};
   reading.arrays = source.arrays;
+  reading.images = &images;
   Tree echo;
-  const Keys root = Value(reading, tree, echo, {})
-                        .section({"units", "parameters", "accuracy", "grid", "boundary",
-                                  "permittivity", "screening_length", "materials", "electrodes",
-                                  "sources", "neutralize", "exact", "solver", "output"});
+  const std::vector<std::string> keys{"units",      "parameters",   "accuracy",         "grid",
+                                      "boundary",   "permittivity", "screening_length", "materials",
+                                      "electrodes", "sources",      "neutralize",       "exact",
+                                      "solver",     "output"};
+  const Keys root = Value(reading, tree, echo, {}).section(keys);
   Config config;
   read_units(root.get("units", "none"), config);
   read_parameters(root.get("parameters", "{}"));
+  // A root of its own, so that this look leaves no trace in the echo.
+  Tree no_echo;
+  if (const auto count = count_from_dataset(Value(reading, tree, no_echo, {}).section(keys)))
+    return read_tree(apply_setting(tree, *count), source, images);
   if (const auto accuracy = root.find("accuracy")) config.accuracy = {read_accuracy(*accuracy)};
   reading.has_accuracy = config.accuracy.has_value();
   const Value grid_value = config.accuracy ? root.get("grid", "{}") : root.require("grid");
@@ -101,7 +136,7 @@ Config read_tree(const Tree::Pointer& tree, const ConfigSource& source) {
     Tree::Pointer boxed = tree;
     for (const std::string& setting : box_settings(config, grid.open_axes(), grid_value))
       boxed = apply_setting(boxed, setting);
-    return read_tree(boxed, source);
+    return read_tree(boxed, source, images);
   }
   if (config.accuracy) choose_first_grid(config, grid.open_axes());
   warn_of_unused_settings(*tree, reading);
@@ -154,7 +189,8 @@ Config config_from(const ConfigSource& source) {
       file_to_utf8(source.text ? *source.text : read_config_bytes(source.file)), source.file);
   if (source.is_generated) tree = marked_by_keys(*tree, source.file);
   for (const std::string& setting : source.settings) tree = apply_setting(tree, setting);
-  return read_tree(tree, source);
+  OpenImages images;
+  return read_tree(tree, source, images);
 }
 
 }  // namespace poisson3d::io

@@ -57,8 +57,7 @@ void warn_of_ignored_y(const Value& value, const Grid& grid, const Vec3& point,
 }
 
 void read_source(const Value& item, Names& names, const Structure& structure, SpaceCharge& all) {
-  const Keys section =
-      item.section(with_shape_keys({"name", "charge", "at", "charges", "density"}));
+  const Keys section = item.section(source_keys());
   const OptionalName name(section, "source", names);
   const std::string kind = section.one_of({"charge", "charges", "density"}, true);
   if (kind != "density" && has_shape(section))
@@ -93,6 +92,10 @@ void read_source(const Value& item, Names& names, const Structure& structure, Sp
 }
 
 }  // namespace
+
+std::vector<std::string> source_keys() {
+  return with_shape_keys({"name", "charge", "at", "charges", "density"});
+}
 
 Vec3 read_point_inside(const Value& value, const Structure& structure, const std::string& what) {
   const Vec3 point = value.point();

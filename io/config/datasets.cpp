@@ -55,22 +55,26 @@ bool is_on_cells_by_shape(const InputArray& source, const Grid& grid) {
   return !fits(source, grid, false);
 }
 
+Keys dataset_section(const Value& value) {
+  return value.section(with_array_keys({"centering", "values"}));
+}
+
 /// That of a program's array follows from its shape. Where any shape would do, labels are voxels.
-bool is_on_cells(const Keys& section, const InputArray& source, const Grid& grid) {
+bool is_on_cells(const Keys& section, const InputArray& source, const std::optional<Grid>& grid) {
+  const auto said = [&](bool by_default) {
+    return section.get("centering", by_default ? "cells" : "nodes").choice({"nodes", "cells"}) == 1;
+  };
+  if (section.has("centering") || source.is_image()) return said(true);
   const Value& value = section.owner();
-  const bool shape_tells =
-      !value.reading().refines || fits(source, grid, false) || fits(source, grid, true);
-  if (!section.has("centering") &&
-      (source.given() == nullptr || (!shape_tells && !source.holds_integers()))) {
+  if (source.given() == nullptr) {
     value.fail(value.label() + " needs 'centering'",
-               source.given() == nullptr
-                   ? "write 'centering: nodes', or 'centering: cells' for a voxel image"
-                   : "under 'refine' or 'accuracy' an array of any shape spans the grid, so give "
-                     "{'array': a, 'centering': 'nodes'}, or 'cells' for a voxel image");
+               "write 'centering: nodes', or 'centering: cells' for a voxel image");
   }
-  const bool by_default =
-      !section.has("centering") && (!shape_tells || is_on_cells_by_shape(source, grid));
-  return section.get("centering", by_default ? "cells" : "nodes").choice({"nodes", "cells"}) == 1;
+  if (grid && (!value.reading().refines || fits(source, *grid, false) || fits(source, *grid, true)))
+    return said(is_on_cells_by_shape(source, *grid));
+  if (source.holds_integers()) return said(true);
+  value.fail(value.label() + " needs 'centering', since any shape would fit this grid",
+             "give {'array': a, 'centering': 'nodes'}, or 'cells' for a voxel image");
 }
 
 /// Under `refine` or `accuracy`, an array of any size spans the grid's box evenly.
@@ -97,37 +101,13 @@ Grid even_grid_for(const Value& value, const InputArray& source, Grid grid, bool
              "along any other");
 }
 
-using Labels = std::map<double, double>;
-
-Labels read_labels(const Value& value, bool positive) {
-  Labels labels;
-  for (const Named& entry : value.named()) {
-    const std::string word = keyword_of(entry.name);
-    std::optional<double> label = parse_number(word);
-    if (word == "true" || word == "false") label = word == "true" ? 1 : 0;
-    if (!label || labels.contains(*label)) {
-      throw InputError(entry.mark.text(),
-                       fmt::format("the label {} is no number, or is repeated", quote(entry.name)),
-                       "write values: {0: 1, 1: 5}");
-    }
-    labels[*label] = positive ? entry.value.positive() : entry.value.number();
-  }
-  return labels;
-}
-
 void apply_labels(const InputArray& source, const Labels& labels, const Box& box,
                   std::span<double> values) {
   parallel_for_each_node(box, [&](Int3 at, Index index) {
     if (std::isnan(values[index])) return;  // It is missing, which is an error where it is used.
-    const auto found = labels.find(values[index]);
-    if (found == labels.end()) {
-      throw InputError(
-          source.place(),
-          fmt::format("{} holds the label {} at index ({}, {}, {}), which 'values' does not list",
-                      source.name(), values[index], at[2], at[1], at[0]),
-          "give every label a value");
-    }
-    values[index] = found->second;
+    const double meaning = labels.meaning(values[index]);
+    if (std::isnan(meaning)) refuse_label(source, values[index], at);
+    values[index] = meaning;
   });
 }
 
@@ -135,8 +115,7 @@ void apply_labels(const InputArray& source, const Labels& labels, const Box& box
 std::vector<double> meanings_of(const InputArray& source, const std::optional<Labels>& labels) {
   std::vector<double> meanings = source.meanings();
   if (!labels) return meanings;
-  for (double& value : meanings)
-    value = !std::isnan(value) && labels->contains(value) ? labels->at(value) : not_a_number;
+  for (double& value : meanings) value = labels->meaning(value);
   return meanings;
 }
 
@@ -168,12 +147,8 @@ Dataset dataset_on(const std::shared_ptr<const InputArray>& source, const Grid& 
       return source->given()->array().block({start.begin(), start.end()},
                                             {count.begin(), count.end()});
     };
-    Dataset::OnGpu& on_gpu =
-        data.on_gpu.emplace(Dataset::OnGpu{given->array().gpu.value_or(0), block, {}});
-    if (labels) {
-      std::vector<Label>& list = on_gpu.labels.emplace();
-      for (const auto& [label, meaning] : *labels) list.push_back({label, label, meaning});
-    }
+    data.on_gpu = {given->array().gpu.value_or(0), block,
+                   labels ? std::optional(labels->list) : std::nullopt};
   }
   const auto meanings = std::make_shared<const std::vector<double>>(meanings_of(*source, labels));
   if (!source->is_narrow() || (labels && meanings->empty())) return data;
@@ -186,20 +161,47 @@ Dataset dataset_on(const std::shared_ptr<const InputArray>& source, const Grid& 
 
 }  // namespace
 
+void refuse_label(const InputArray& source, double label, Int3 at) {
+  throw InputError(
+      source.place(),
+      fmt::format("{} holds the label {} at index ({}, {}, {}), which 'values' does not list",
+                  source.name(), label, at[2], at[1], at[0]),
+      "give every label a value");
+}
+
+Int3 nodes_of_dataset(const Value& value, bool is_axial) {
+  const Keys section = dataset_section(value);
+  const InputArray source(section);
+  const hdf5::Shape& shape = source.shape();
+  const bool on_cells = is_on_cells(section, source, std::nullopt);
+  if (shape.empty() || shape.size() > 3 || std::ranges::max(shape) >= most_nodes_on_an_axis) {
+    value.fail(fmt::format("{} has the shape ({}), which gives no grid", source.name(),
+                           fmt::join(shape, ", ")),
+               "it needs up to three axes, indexed (z, y, x)");
+  }
+  Int3 nodes{1, 1, 1};
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const auto count = static_cast<int>(shape.rbegin()[axis]);
+    nodes.at(is_axial && shape.size() == 2 ? 2 * axis : axis) =
+        count + (on_cells && count > 1 ? 1 : 0);
+  }
+  return nodes;
+}
+
 Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
-  const Keys section = value.section({"file", "dataset", "array", "centering", "values"});
+  const Keys section = dataset_section(value);
   const auto source = std::make_shared<InputArray>(section);
   const bool on_cells = is_on_cells(section, *source, grid);
   const Grid own = value.reading().refines ? even_grid_for(value, *source, grid, on_cells) : grid;
   if (!fits(*source, own, on_cells)) refuse_shape(*source, own, on_cells ? "cells" : "nodes");
   std::optional<Labels> labels;
   if (const std::optional<Value> values = section.find("values")) {
-    if (!values->is("as_is")) labels = read_labels(*values, needs_labels);
+    if (!values->is("as_is")) labels = Labels::read(*values, needs_labels);
   } else if (needs_labels && source->holds_integers()) {
     value.fail(source->name() + " holds integers, which may be labels rather than permittivities",
                "add 'values: {0: 1, 1: 5}' to map them, or 'values: as_is'");
   }
-  for (const auto& [label, meaning] : labels.value_or(Labels{})) source->accept(label);
+  if (labels) source->accept(*labels);
   value.reading().digests.emplace_back([source] { return source->digest(); });
   return dataset_on(source, own, on_cells, labels);
 }
@@ -221,8 +223,7 @@ void require_table_of_charges(const std::string& name, const hdf5::Shape& shape,
 }
 
 HostArray<PointCharge> read_charge_table(const Value& value) {
-  const auto table =
-      std::make_shared<const InputArray>(value.section({"file", "dataset", "array"}));
+  const auto table = std::make_shared<const InputArray>(value.section(with_array_keys({})));
   const InputArray& source = *table;
   const hdf5::Shape& shape = source.shape();
   require_table_of_charges(source.name(), shape, value.place());

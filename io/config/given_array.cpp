@@ -10,16 +10,6 @@ namespace {
 
 constexpr Index elements_in_a_stretch = 256;
 
-hdf5::Type narrowest_type_of(const SharedArray& array) {
-  using enum hdf5::Type;
-  const ElementType type = array.type;
-  const bool is_signed = type.kind == ElementType::signed_integer;
-  if (array.gpu) return float64;
-  if (!type.is_integer()) return type.bytes == 4 ? float32 : float64;
-  if (type.bytes == 1) return is_signed ? int8 : uint8;
-  return type.bytes != 2 ? float64 : is_signed ? int16 : uint16;
-}
-
 }  // namespace
 
 GivenArray::GivenArray(SharedArray array) : array_(std::move(array)) {
@@ -73,23 +63,13 @@ bool GivenArray::is_unchanged(const SharedArray::Shape& start,
 }
 
 StoredArray as_stored(std::shared_ptr<const GivenArray> given, std::string place) {
-  const SharedArray& array = given->array();
-  StoredArray stored{place,
-                     "the array",
-                     {array.shape.begin(), array.shape.end()},
-                     array.type.is_integer(),
-                     narrowest_type_of(array)};
-  stored.read = [given, place](const hdf5::Shape& start, const hdf5::Shape& count, hdf5::Type type,
-                               void* values) {
-    const SharedArray::Shape first(start.begin(), start.end());
-    const SharedArray block = given->array().block(first, {count.begin(), count.end()});
-    if (!given->is_unchanged(first, block.shape)) {
-      throw InputError(place, "the array was changed while it was still in use",
-                       "give a copy of an array that you mean to change");
-    }
-    if (type != hdf5::Type::float64) return block.read_unconverted(values);
-    block.read({static_cast<double*>(values), static_cast<std::size_t>(block.size())});
+  const auto check = [given, place](const SharedArray::Shape& start,
+                                    const SharedArray::Shape& count) {
+    if (given->is_unchanged(start, count)) return;
+    throw InputError(place, "the array was changed while it was still in use",
+                     "give a copy of an array that you mean to change");
   };
+  StoredArray stored = over_memory(given->array(), std::move(place), "the array", check);
   stored.given = std::move(given);
   return stored;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/config/grid_limits.hpp"
+#include "io/config/readers.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/model/text.hpp"
 
@@ -23,9 +24,13 @@ struct GridReader::Triples {
   double flat_size(int axis) const { return sizes ? (*sizes)[axis].positive() : 1; }
 };
 
+std::vector<std::string> grid_keys() {
+  return {"nodes",       "cells",  "size",   "spacing", "origin",
+          "coordinates", "refine", "growth", "axial"};
+}
+
 GridReader::GridReader(const Value& value, Structure& structure)
-    : section_(value.section({"nodes", "cells", "size", "spacing", "origin", "coordinates",
-                              "refine", "growth", "axial"})) {
+    : section_(value.section(grid_keys())) {
   const std::string counted = section_.one_of({"nodes", "cells"}, false);
   if (!counted.empty() && section_.has("size") && section_.has("spacing")) {
     throw InputError(section_.place_of_key("spacing"),

@@ -48,6 +48,21 @@ hdf5::Array open_array(const Value& file, const Value& dataset) {
   }
 }
 
+/// It need not be named, if the file holds nothing else.
+Value dataset_in(const Keys& section, const Value& file) {
+  if (section.has("dataset")) return section.require("dataset");
+  hdf5::Texts names;
+  try {
+    names = hdf5::open_file(file.input_path()).children();
+  } catch (const hdf5::Failure& failure) {
+    file.fail(fmt::format("cannot read {}: {}", file.input_path().string(), failure.what()),
+              "an image is named .tif, .npy or .raw, and any other file is taken for HDF5");
+  }
+  if (names.size() == 1) return section.get("dataset", yaml_text(names.front()));
+  section.owner().fail(section.owner().label() + " needs 'dataset'",
+                       suggest("", names, "at the file's top are"));
+}
+
 Conventions conventions_of(const hdf5::Array& array) {
   Conventions found;
   if (array.has_attribute("scale_factor")) found.scale = array.number("scale_factor");
@@ -70,7 +85,7 @@ Conventions conventions_of(const hdf5::Array& array) {
 
 StoredArray open_hdf5_array(const Keys& section) {
   const Value file = section.require("file");
-  const Value dataset = section.require("dataset");
+  const Value dataset = dataset_in(section, file);
   const auto array = std::make_shared<const hdf5::Array>(open_array(file, dataset));
   StoredArray stored{section.owner().place(), "dataset " + quote(dataset.text()), {}};
   std::vector<FileVersion> versions;

@@ -24,17 +24,18 @@ std::uint64_t mix(std::uint64_t state, double value) {
 
 }  // namespace
 
-InputArray::InputArray(const Keys& section)
-    : stored_(section.has("array") ? open_given_array(section) : open_hdf5_array(section)) {}
+InputArray::InputArray(const Keys& section) : stored_(open_stored_array(section)) {}
 
 double InputArray::unpacked(double stored) const {
   const Conventions& known = stored_.conventions;
   return (stored < 0 ? stored + known.unsigned_shift : stored) * known.scale + known.offset;
 }
 
-void InputArray::accept(double value) {
+void InputArray::accept(const Labels& labels) {
   std::erase_if(stored_.conventions.missing, [&](const Conventions::MissingMark& mark) {
-    return unpacked(mark.value) == value;
+    return std::ranges::any_of(labels.list, [&](const Label& label) {
+      return label.least == label.most && label.least == unpacked(mark.value);
+    });
   });
 }
 

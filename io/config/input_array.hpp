@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "io/config/labels.hpp"
 #include "io/config/stored_array.hpp"
 #include "solver/model/values.hpp"
 
@@ -19,6 +20,7 @@ class InputArray {
   const std::string& place() const { return stored_.place; }
   const std::string& name() const { return stored_.name; }
   const hdf5::Shape& shape() const { return stored_.shape; }
+  bool is_image() const { return stored_.is_image; }
   const GivenArray* given() const { return stored_.given.get(); }
   /// Whether it holds integers that stand for themselves, and so may be labels.
   bool holds_integers() const { return stored_.is_integer && !is_packed(); }
@@ -33,8 +35,8 @@ class InputArray {
   bool is_narrow() const;
   /// A block in the array's own type. Its integers are still to be given their meanings.
   StoredValues read_narrow(const hdf5::Shape& start, const hdf5::Shape& count) const;
-  /// Takes this value for data after all, where the config gives it a meaning.
-  void accept(double value);
+  /// Takes a value that is marked as missing for data after all, where it is a label by itself.
+  void accept(const Labels& labels);
   /// What marks a value as missing, such as "_FillValue -9999"; empty if nothing does.
   std::string missing_marks() const;
 
@@ -56,5 +58,8 @@ class InputArray {
 
   StoredArray stored_;
 };
+
+/// Throws for a value that `values` does not list.
+[[noreturn]] void refuse_label(const InputArray& source, double label, Int3 at);
 
 }  // namespace poisson3d::io

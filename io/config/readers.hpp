@@ -18,6 +18,8 @@ void read_sources(const Value& value, Problem& problem);
 Output read_output(const Value& value, const Config& config,
                    const std::filesystem::path& config_file);
 
+std::vector<std::string> grid_keys();
+std::vector<std::string> source_keys();
 /// `keys`, and the keys that give a shape.
 std::vector<std::string> with_shape_keys(std::vector<std::string> keys);
 enum class Sheets { refused, allowed };
@@ -28,6 +30,8 @@ double read_screening_length(const Value& value);
 Scalar read_scalar_permittivity(const Value& value);
 /// A permittivity's labels need `values`; a density's are taken as they are.
 Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels);
+/// Those of a grid that has one cell for each voxel, or one node for each value.
+Int3 nodes_of_dataset(const Value& value, bool is_axial);
 HostArray<PointCharge> read_charge_table(const Value& value);
 
 /// A point that must lie in the grid, moved into it along the periodic axes.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The places that a config's arrays may come from. Each has a function here that opens one.
+// The places that a config's arrays may come from.
 
 #include <functional>
 
@@ -33,13 +33,22 @@ struct StoredArray {
   /// Reads a block, in that type or as float64. Any thread may call it. Throws an `InputError`.
   std::function<void(const hdf5::Shape& start, const hdf5::Shape& count, hdf5::Type, void*)> read{};
   Conventions conventions{};
+  bool is_image = false;  ///< Whether its values are voxels, unless the config says otherwise.
   std::shared_ptr<const GivenArray> given{};  ///< If a calling program holds it.
 };
 
-/// By the `file` and the `dataset` of a section.
+/// The keys of a section that say where its array is, and then some more.
+std::vector<std::string> with_array_keys(const std::vector<std::string>& more);
+/// Whichever a section names. Its file's name tells the format.
+StoredArray open_stored_array(const Keys& section);
+
 StoredArray open_hdf5_array(const Keys& section);
-/// By the `array` of a section.
 StoredArray open_given_array(const Keys& section);
 StoredArray as_stored(std::shared_ptr<const GivenArray> given, std::string place);
+
+/// Reads from memory that stays as it is. `check` is called before each block, and may throw.
+StoredArray over_memory(
+    const SharedArray& array, std::string place, std::string name,
+    std::function<void(const SharedArray::Shape& start, const SharedArray::Shape& count)> check);
 
 }  // namespace poisson3d::io

@@ -65,6 +65,14 @@ double Value::positive() const {
   return value;
 }
 
+double Value::not_negative() const {
+  const double value = number();
+  if (value < 0)
+    fail(fmt::format("{} must be 0 or above, but is {}", label_, value),
+         "give 0 or a positive number");
+  return value + 0.0;
+}
+
 Index Value::whole(Index least, Index most) const {
   const double value = number();
   const double nearest = std::round(value);

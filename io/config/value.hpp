@@ -15,6 +15,9 @@
 
 namespace poisson3d::io {
 
+/// The images that have been read, by their sections. All readings of one config share them.
+using OpenImages = std::map<const Tree*, std::optional<SharedArray>>;
+
 /// What all parts of one config share.
 struct Reading {
   std::filesystem::path folder;
@@ -29,6 +32,7 @@ struct Reading {
   bool refines = false;
   bool has_accuracy = false;
   GivenArrays arrays{};
+  OpenImages* images = nullptr;
 };
 
 class Keys;
@@ -53,6 +57,7 @@ class Value {
 
   double number() const;
   double positive() const;
+  double not_negative() const;
   Index whole(Index least, Index most) const;
   /// A number, or an expression of position.
   Scalar scalar() const;

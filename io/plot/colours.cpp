@@ -31,8 +31,8 @@ void append_colour(std::vector<std::uint8_t>& palette, double lightness, double 
 
 std::vector<std::uint8_t> palette_of(bool diverging) {
   std::vector<std::uint8_t> palette;
-  for (int i = 0; i < 256; ++i) {
-    const double t = i / 255.0;
+  for (int i = 0; i < shades; ++i) {
+    const double t = i / (shades - 1.0);
     const double away = std::fabs(2 * t - 1);
     if (diverging) {
       append_colour(palette, 0.97 - 0.52 * away, 0.17 * std::sin(0.55 * std::numbers::pi * away),
@@ -41,6 +41,7 @@ std::vector<std::uint8_t> palette_of(bool diverging) {
       append_colour(palette, 0.28 + 0.64 * t, 0.12 - 0.16 * t + 0.22 * t * t, 305 - 203 * t);
     }
   }
+  append_colour(palette, 0.78, 0, 0);
   return palette;
 }
 

@@ -6,8 +6,12 @@
 
 namespace poisson3d::io {
 
-/// A PNG whose pixels, listed from the top row down, index 256 colours of even lightness steps:
-/// dark to light, or if `diverging` blue through near white to red.
+inline constexpr int shades = 255;
+/// Grey, which is none of the shades.
+inline constexpr std::uint8_t no_value_colour = 255;
+
+/// A PNG whose pixels, listed from the top row down, index that or the shades, of even lightness
+/// steps: dark to light, or if `diverging` blue through near white to red.
 std::string colour_image(const std::vector<std::uint8_t>& pixels, std::size_t width,
                          bool diverging);
 

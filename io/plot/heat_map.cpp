@@ -17,15 +17,15 @@ constexpr std::size_t most_contour_nodes = 281;
 constexpr std::size_t most_path_bytes = 250'000;
 
 std::uint8_t shade(double position) {
-  return static_cast<std::uint8_t>(position > 0 ? std::min(256 * position, 255.0) : 0);
+  return static_cast<std::uint8_t>(position > 0 ? std::min(shades * position, shades - 1.0) : 0);
 }
 
 /// Each node colours its own cell, so the image reaches half a cell past the panel.
 void draw_cells(Canvas& canvas, const Panel& panel, const Plane& plane, const Scale& scale) {
   std::vector<std::uint8_t> pixels;
   for (std::size_t row = plane.rows; row-- > 0;) {
-    for (std::size_t i = 0; i < plane.columns; ++i)
-      pixels.push_back(shade(scale.position(plane.values[row * plane.columns + i])));
+    for (const double value : std::span(plane.values).subspan(row * plane.columns, plane.columns))
+      pixels.push_back(std::isnan(value) ? no_value_colour : shade(scale.position(value)));
   }
   const double dx = panel.width / static_cast<double>(plane.columns - 1);
   const double dy = panel.height / static_cast<double>(plane.rows - 1);
@@ -35,8 +35,13 @@ void draw_cells(Canvas& canvas, const Panel& panel, const Plane& plane, const Sc
 
 void draw_equipotentials(Canvas& canvas, const Panel& panel, const Plane& potential,
                          bool logarithmic, bool on_light) {
-  const auto [least, most] = std::ranges::minmax(potential.values);
-  if (most - least <= 1e-6 * std::max(-least, most)) return;
+  double least = infinity;
+  double most = -infinity;
+  for (const double value : potential.values) {
+    least = std::fmin(least, value);
+    most = std::fmax(most, value);
+  }
+  if (least > most || most - least <= 1e-6 * std::max(-least, most)) return;
   const Plane plane = thinned(potential, most_contour_nodes);
   const double margin = 1e-6 * (most - least);
   std::string paths;
@@ -98,8 +103,9 @@ void draw_outlines(Canvas& canvas, const Panel& panel, const HeatMap& map) {
 
 void draw_colour_bar(Canvas& canvas, const Panel& bar, const Scale& scale,
                      const std::string& label) {
-  std::vector<std::uint8_t> pixels(256);
-  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<std::uint8_t>(255 - i);
+  std::vector<std::uint8_t> pixels(shades);
+  for (std::size_t i = 0; i < pixels.size(); ++i)
+    pixels[i] = static_cast<std::uint8_t>(shades - 1 - i);
   canvas.image(bar, colour_image(pixels, 1, scale.is_signed()));
   canvas.frame(bar);
   canvas.vertical_axis(bar, scale, label, false, true);
@@ -146,9 +152,13 @@ HeatMap evenly_spaced(HeatMap map) {
 
 HeatMap HeatMap::of(const StoredFields& fields, const Summary& summary, const std::string& which,
                     Channel channel) {
-  HeatMap map{
-      fields.plane(which, channel), {}, {}, summary.grid, channel.name(), fields.unit_of(channel),
-      summary.units.length};
+  HeatMap map{fields.plane(which, channel),
+              {},
+              {},
+              summary.grid,
+              fields.name_of_channel(channel),
+              fields.unit_of(channel),
+              summary.units.length};
   if (fields.has(which, Quantity::potential)) map.potential = fields.plane(which, {});
   return map;
 }

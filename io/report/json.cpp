@@ -113,6 +113,34 @@ std::string summary_json(const Summary& s) {
        {"output", s.output}});
 }
 
+std::string effective_json(const Effective& found) {
+  Json fractions = Json::object();
+  Json values = Json::object();
+  for (const Phase& phase : found.phases) {
+    fractions[phase.label] = phase.fraction;
+    values[phase.label] = phase.value;
+  }
+  Json axes = Json::object();
+  for (const Transport& along : found.axes) {
+    axes[axis_names.at(along.axis)] = {{"percolates", along.percolates()},
+                                       {"connected_porosity", along.connected_porosity},
+                                       {"conductivity", along.conductivity()},
+                                       {"lower", along.lower},
+                                       {"upper", along.upper},
+                                       {"tortuosity", found.tortuosity(along)},
+                                       {"tortuosity_cells", found.tortuosity_cells(along)},
+                                       {"formation_factor", found.formation_factor(along)}};
+  }
+  return dump({{"status", name_of(found.status)},
+               {"voxels", found.voxels},
+               {"fractions", fractions},
+               {"values", values},
+               {"porosity", found.porosity()},
+               {"axes", axes},
+               {"tensor", or_null(found.tensor)},
+               {"warnings", found.warnings}});
+}
+
 std::string error_json(const Error& error) {
   return dump({{"status", "error"}, {"message", place_and_cause(error)}, {"hint", error.hint()}});
 }
@@ -165,7 +193,7 @@ std::string table_json(const Table& table) {
 std::string point_json(const Vec3& point, const PointValues& values) {
   Json json{{"at", point}};
   for (const auto& [quantity, numbers] : values)
-    json[name_of(quantity)] = numbers.size() == 1 ? Json(numbers.front()) : Json(numbers);
+    json[quantity] = numbers.size() == 1 ? Json(numbers.front()) : Json(numbers);
   return dump(json);
 }
 

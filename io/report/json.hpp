@@ -6,11 +6,13 @@
 #include "io/report/table.hpp"
 #include "io/study/study.hpp"
 #include "solver/core/errors.hpp"
+#include "solver/images/image.hpp"
 #include "solver/plan.hpp"
 
 namespace poisson3d::io {
 
 std::string summary_json(const Summary& summary);
+std::string effective_json(const Effective& found);
 std::string error_json(const Error& error);
 std::string study_json(const Study& study);
 std::string plan_json(const Config& config, const Plan& plan, bool is_gpu,

@@ -22,7 +22,7 @@ struct Table {
 };
 
 /// The values at one point: one for each quantity, and three for the field.
-using PointValues = std::vector<std::pair<Quantity, std::vector<double>>>;
+using PointValues = std::vector<std::pair<std::string, std::vector<double>>>;
 
 Table conductors_table(const Summary& summary);
 Table probes_table(const std::vector<NamedProbe>& probes);

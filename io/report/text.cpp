@@ -226,7 +226,7 @@ std::string plan_text(const Config& config, const Plan& plan, bool is_gpu) {
 std::string point_values_text(const Vec3& point, const PointValues& values) {
   std::string text = fmt::format("{:<14}{}\n", "at", fmt::join(point, " "));
   for (const auto& [quantity, numbers] : values)
-    text += fmt::format("{:<14}{}\n", name_of(quantity), fmt::join(numbers, " "));
+    text += fmt::format("{:<14}{}\n", quantity, fmt::join(numbers, " "));
   return text;
 }
 

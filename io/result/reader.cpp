@@ -78,11 +78,15 @@ std::vector<double> read_block(const hdf5::Array& array, Quantity quantity, hdf5
 }
 
 void with_stored_file(const std::filesystem::path& path,
-                      const std::function<void(const hdf5::Group&, bool)>& use) {
+                      const std::function<void(const hdf5::Group&, bool)>& use,
+                      const std::function<void(const hdf5::Group&)>& use_effective) {
   try {
     const hdf5::Group root = hdf5::open_file(path);
     const std::string format = format_of(root);
-    if (format != result_format && format != study_format)
+    if (format == effective_format && !use_effective)
+      throw InputError(path, "this is a file of 'effective'",
+                       "read it with 'poisson3d inspect', or with h5py");
+    if (format != result_format && format != study_format && format != effective_format)
       throw InputError(path, "this HDF5 file is not a poisson3d result");
     if (const Index version = to_count(root.number("format_version"));
         version > newest_format_version) {
@@ -90,7 +94,7 @@ void with_stored_file(const std::filesystem::path& path,
                                          "program reads up to {}; update poisson3d",
                                          version, newest_format_version));
     }
-    use(root, format == study_format);
+    format == effective_format ? use_effective(root) : use(root, format == study_format);
   } catch (const hdf5::Failure& failure) {
     throw InputError(path, fmt::format("cannot read this as a result: {}", failure.what()));
   }
@@ -105,7 +109,7 @@ std::vector<std::string> Channel::names() { return column_of(all_channels(), &Ch
 
 Channel Channel::named(const std::string& name) {
   for (const Channel channel : all_channels()) {
-    if (channel.name() == lower_case(name)) return channel;
+    if (channel.name() == replace_all(lower_case(name), "flux", "field")) return channel;
   }
   throw InputError("--quantity", "unknown quantity " + quote(name),
                    suggest(name, names(), "choose from"));
@@ -138,9 +142,20 @@ StoredFields::StoredFields(const hdf5::Group& root, const Summary& summary,
   group_ = root.group("unit_potentials/" + unit_potential);
 }
 
-std::vector<Quantity> StoredFields::volumes() const { return quantities_in(group_); }
+StoredFields::StoredFields(hdf5::Group group, const Summary& summary)
+    : summary_(&summary), group_(std::move(group)), holds_flux_(true) {}
 
-std::vector<std::string> StoredFields::slices() const { return group_.group("slices").children(); }
+std::string StoredFields::name_of_channel(Channel channel) const {
+  return holds_flux_ ? replace_all(channel.name(), "field", "flux") : channel.name();
+}
+
+std::vector<Quantity> StoredFields::volumes() const {
+  return holds_flux_ ? std::vector{Quantity::potential, Quantity::field} : quantities_in(group_);
+}
+
+std::vector<std::string> StoredFields::slices() const {
+  return holds_flux_ ? hdf5::Texts() : group_.group("slices").children();
+}
 
 std::string StoredFields::first_slice() const {
   const std::vector<std::string> stored = slices();
@@ -161,7 +176,10 @@ std::string StoredFields::unit_of(Channel channel) const {
 }
 
 hdf5::Array StoredFields::volume(Quantity quantity) const {
-  if (group_.has(name_of(quantity))) return group_.array(name_of(quantity));
+  if (const std::string name = name_of_channel({quantity}); group_.has(name))
+    return group_.array(name);
+  if (holds_flux_)
+    throw InputError("--quantity", "the file holds the potential and the flux alone");
   throw InputError({}, fmt::format("the file holds no {} there", name_of(quantity)),
                    fmt::format("run again with '{}' in output.volume, or in a slice's quantities",
                                name_of(quantity)));

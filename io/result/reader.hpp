@@ -12,9 +12,11 @@ std::vector<double> read_block(const hdf5::Array& array, Quantity quantity, hdf5
                                hdf5::Shape count);
 
 /// Opens one of our files and hands its root to `use`. A file that is missing, damaged, another
-/// program's or of a newer format throws an `InputError` of one line.
+/// program's or of a newer format throws an `InputError` of one line. So does the file of
+/// `effective`, unless it can go to `use_effective`.
 void with_stored_file(const std::filesystem::path& path,
-                      const std::function<void(const hdf5::Group& root, bool is_study)>& use);
+                      const std::function<void(const hdf5::Group& root, bool is_study)>& use,
+                      const std::function<void(const hdf5::Group& root)>& use_effective = {});
 
 /// One number for each node: a stored quantity, or a component or the magnitude of the field.
 struct Channel {
@@ -45,6 +47,11 @@ class StoredFields {
   /// `unit_potential` is an electrode's name, or empty.
   StoredFields(const hdf5::Group& root, const Summary& summary, const std::string& unit_potential);
 
+  /// Of a group whose field is named `flux`.
+  StoredFields(hdf5::Group group, const Summary& summary);
+
+  /// As the file names it.
+  std::string name_of_channel(Channel channel) const;
   std::vector<Quantity> volumes() const;
   std::vector<std::string> slices() const;
   /// The name of the first, or with none the default plane.
@@ -68,7 +75,8 @@ class StoredFields {
 
   const Summary* summary_;
   hdf5::Group group_;
-  bool is_unit_;
+  bool is_unit_ = false;
+  bool holds_flux_ = false;
 };
 
 /// Values along a straight line.

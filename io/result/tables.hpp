@@ -10,6 +10,7 @@ namespace poisson3d::io {
 
 inline constexpr const char* result_format = "poisson3d-result";
 inline constexpr const char* study_format = "poisson3d-study";
+inline constexpr const char* effective_format = "poisson3d-effective";
 /// A file has the lowest version that a reader needs for it. Version 2 has uneven and flat axes.
 inline constexpr Index newest_format_version = 2;
 inline constexpr Index study_format_version = 1;

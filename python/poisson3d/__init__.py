@@ -9,6 +9,7 @@
 from . import _core
 from ._arrays import DeviceArray
 from ._errors import InputError, MachineError, NotConverged, SolverWarning
+from ._images import effective
 from ._result import Result, load
 from ._solver import Solver, converge, solve
 
@@ -25,6 +26,7 @@ __all__ = [
     "SolverWarning",
     "built_with_cuda",
     "converge",
+    "effective",
     "load",
     "solve",
 ]

@@ -5,7 +5,7 @@ import json
 import math
 import numbers
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -90,6 +90,20 @@ class _Writer:
         return name
 
 
+def as_json(value: object, name: str) -> str:
+    """For a value that holds no dataset."""
+    return _Writer().json(value, (name,))
+
+
+def device_for(backend: Backend, device: int | None, arrays: Iterable[_core.Array]) -> int | None:
+    """The GPU that is asked for, or else the one that holds an array."""
+    if device is None:
+        return next((a.gpu for a in arrays if a.gpu is not None and backend != "cpu"), None)
+    if backend == "cpu":
+        raise InputError("device: this picks a GPU, but the backend is cpu; drop one of the two")
+    return whole_number("device", device, 0, 1023)
+
+
 def statement_of(
     config: Config, settings: Mapping[str, Any] | None, backend: Backend, device: int | None
 ) -> _core.Statement:
@@ -107,12 +121,5 @@ def statement_of(
         f"{key}={writer.json(value, tuple(str(key).split('.')))}"
         for key, value in (settings or {}).items()
     ]
-    if device is not None:
-        if backend == "cpu":
-            raise InputError(
-                "device: this picks a GPU, but the backend is cpu; drop one of the two"
-            )
-        device = whole_number("device", device, 0, 1023)
-    elif backend != "cpu":
-        device = next((a.gpu for a in writer.arrays.values() if a.gpu is not None), None)
+    device = device_for(backend, device, writer.arrays.values())
     return _core.Statement(file, text, changes, writer.arrays, str(backend), device)

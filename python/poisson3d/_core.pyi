@@ -85,4 +85,13 @@ class Session:
     ) -> Result: ...
 
 def converge(manner: Manner, statement: Statement, levels: int, /) -> str: ...
+def effective(
+    manner: Manner,
+    options: Sequence[tuple[str, str]],
+    array: Array | None,
+    backend: str,
+    device: int | None,
+    output: str | os.PathLike[str] | None,
+    /,
+) -> str: ...
 def load(manner: Manner, path: str | os.PathLike[str], /) -> Result: ...

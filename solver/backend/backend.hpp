@@ -43,6 +43,8 @@ class Backend {
   /// The memory that is free for fields now, and the most that they have taken so far.
   virtual std::size_t available_bytes() const = 0;
   std::size_t peak_bytes() const { return peak_bytes_; }
+  /// What is kept for later fields, and so does not count as free.
+  std::size_t spare_bytes() const { return spare_bytes_; }
   /// Frees the memory that is kept for later fields. Each back end's destructor calls this.
   void drop_spare_blocks() noexcept;
   virtual void synchronize() {}

@@ -8,12 +8,6 @@
 namespace poisson3d {
 namespace {
 
-SharedArray::Shape dense_strides(const SharedArray::Shape& shape, Index bytes) {
-  SharedArray::Shape strides(shape.size());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), bytes, std::multiplies{});
-  return strides;
-}
-
 /// Calls `work(first, index)` with the first node of each row, and its linear index.
 template <class Work>
 void for_each_row_of(const Box& box, Work work) {
@@ -27,6 +21,12 @@ void for_each_row_of(const Box& box, Work work) {
 }
 
 }  // namespace
+
+SharedArray::Shape SharedArray::dense_strides(const Shape& shape, Index bytes) {
+  Shape strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), bytes, std::multiplies{});
+  return strides;
+}
 
 SharedArray SharedArray::allocate(ElementType type, Shape shape, std::optional<int> gpu) {
   SharedArray array{nullptr, type, shape, dense_strides(shape, type.bytes), gpu};

@@ -28,6 +28,8 @@ struct SharedArray {
   /// The values must outlive it.
   static SharedArray over(std::span<const double> values, Shape shape);
 
+  static Shape dense_strides(const Shape& shape, Index bytes);
+
   Index size() const;
   /// Whether its elements follow each other in order, with no gaps.
   bool is_dense() const;

@@ -193,19 +193,6 @@ struct NumberNodes {
   }
 };
 
-/// The low ten bits of each index, interleaved.
-POISSON_HD std::uint32_t morton_key(Int3 at) {
-  std::uint32_t key = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    auto bits = static_cast<std::uint32_t>(at[axis]) & 0x3FFU;
-    bits = (bits | bits << 16) & 0x030000FFU;
-    bits = (bits | bits << 8) & 0x0300F00FU;
-    bits = (bits | bits << 4) & 0x030C30C3U;
-    key |= ((bits | bits << 2) & 0x09249249U) << axis;
-  }
-  return key;
-}
-
 /// Over the blocks: builds the aggregates' rows, for this process's part of the graph.
 template <class Operator>
 struct LinkBlocks {

@@ -1,5 +1,6 @@
 // The methods `cg` and `multigrid`: conjugate gradients, with the rules by which they stop.
 
+#include "solver/methods/energy_test.hpp"
 #include "solver/methods/error_test.hpp"
 #include "solver/model/contrast.hpp"
 
@@ -83,18 +84,12 @@ class KrylovSolve {
     return Status::converged;
   }
 
-  /// What a step takes off the energy it takes off its error too, so the steps yet to come add up
-  /// to that error: see Strakos and Tichy, Electron. Trans. Numer. Anal. 13 (2002) 56. They are
-  /// taken to shrink as slowly as any so far, and no faster than by a quarter.
   Status reduce_energy(double energy) {
-    double last_gain = infinity;
-    double slowest = 0.25;
+    EnergyTest test(energy);
     improve_u([&] {
       if (!cg_.last_step()) return false;
-      const double gain = cg_.last_step()->energy_gain;
-      slowest = std::clamp(gain / std::exchange(last_gain, gain), slowest, 0.999);
-      energy -= gain;
-      return gain * slowest / (1 - slowest) <= task_->settings.tolerance * energy;
+      test.note(cg_.last_step()->energy_gain);
+      return test.error() <= task_->settings.tolerance * test.energy();
     });
     true_residual_ = solve_.last().residual;  // So far from rounding, CG's own has not drifted.
     return solve_.ending().value_or(Status::converged);

@@ -20,7 +20,9 @@ class SparseCycle {
   Field<double>& r() { return stages_.front().r; }
   const Field<double>& z() const { return stages_.front().z; }
 
-  /// Finds z, and spoils r.
+  SparseMatrix& matrix() { return stages_.front().matrix; }
+
+  /// Finds z. It spoils r, unless `finer` was less than twice the first level's count.
   void solve() { solve(0); }
 
  private:

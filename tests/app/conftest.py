@@ -19,7 +19,7 @@ NO_GPU = "built without CUDA|no NVIDIA driver|no CUDA-capable device is detected
 
 def command(*words):
     words = [str(word) for word in words]
-    if words[:1] in (["run"], ["converge"], ["check"]) and "--backend" not in words:
+    if words[:1] in (["run"], ["converge"], ["check"], ["effective"]) and "--backend" not in words:
         words += ["--backend", BACKEND]
     return [PROGRAM, *words]
 

@@ -1,5 +1,6 @@
 """The same runs over several MPI ranks."""
 
+import json
 import os
 import shutil
 import signal
@@ -227,4 +228,5 @@ def test_binding_threads_costs_a_rank_none_of_its_cores():
 
 def test_a_refusal_in_set_up_is_not_taken_for_a_signal():
     done = call("run", config("grid: {nodes: [9, 9, 1]}"), "--json", code=2, launcher=mpirun(2))
-    assert "longest axis" in done.stderr and "signal" not in done.stderr and not done.stdout
+    assert "longest axis" in done.stderr and "signal" not in done.stderr
+    assert json.loads(done.stdout)["status"] == "error"

@@ -144,6 +144,8 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"cpu-commands", [] { run_script(POISSON3D_PYTHON, "commands.py", "cpu"); }},
       {"gpu-python", [] { run_script(POISSON3D_MODULE_PYTHON, "module.py", "cuda"); }},
       {"cpu-python", [] { run_script(POISSON3D_MODULE_PYTHON, "module.py", "cpu"); }},
+      {"gpu-images", [] { run_script("python3", "images.py", "cuda"); }},
+      {"cpu-images", [] { run_script(POISSON3D_PYTHON, "images.py", "cpu"); }},
       {"gpu-jacobi", jacobi_on_gpu},
       {"gpu-solvers", solvers_on_gpu},
       {"cpu-jacobi", jacobi_on_cpu},

@@ -18,7 +18,7 @@ COMP_WORDS=(poisson3d run --res) COMP_CWORD=2
 _poisson3d
 [[ ${COMPREPLY[*]} == --resume ]]
 # The man page names every option.
-for command in run check converge inspect plot; do poisson3d $command --help; done |
+for command in run check converge inspect plot effective; do poisson3d $command --help; done |
   grep -oE -- '--[a-z-]+' | sort -u | while read -r option; do
   tr -d '\\' <prefix/share/man/man1/poisson3d.1 | grep -c -- "$option" >/dev/null
 done

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import poisson3d
 import pytest
-from conftest import CUBE, DEVICE, run_script, solve, solver_of
+from conftest import BACKEND, CUBE, DEVICE, command, run_script, solve, solver_of
 
 RANDOM = np.random.default_rng(1)
 WHOLE_NUMBERS = RANDOM.integers(1, 100, (9, 11, 13))
@@ -183,3 +183,16 @@ def test_bad_points_are_named(count):
     with pytest.raises(poisson3d.InputError, match=r"\(N, 3\)"):
         result.field_at(np.zeros((count, 4)))
     assert result.field_at(np.zeros((0, 3))).shape == (0, 3)
+
+
+def test_effective_is_the_programs():
+    image = RANDOM.integers(0, 3, (8, 9, 10))
+    np.save("image.npy", image)
+    words = ["--values", "0:0,1..2:3", "--axis", "y", "--subdivide", "2", "--crop", "1:9,:,:7"]
+    expected = command("effective", "image.npy", *words)
+    options = {"axis": "y", "subdivide": 2, "crop": [(1, 9), slice(None), slice(7)]}
+    for given in [*(layout(image) for layout in LAYOUTS), "image.npy"]:
+        found = poisson3d.effective(given, {0: 0, "1..2": 3}, backend=BACKEND, **options)
+        assert found == expected
+    with pytest.raises(poisson3d.InputError, match="image: .* more than two labels"):
+        poisson3d.effective(image)
