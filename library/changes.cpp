@@ -153,7 +153,7 @@ Guess guess_from(const Structure& structure, const SharedArray& potential,
           .block({chunk.lo[2], chunk.lo[1], chunk.lo[0]},
                  {chunk.extent(2), chunk.extent(1), chunk.extent(0)})
           .read(values);
-      require_finite(values, "guess");
+      if (!iterate.accepts(values)) throw InputError("guess", "a value is NaN or infinite");
       iterate.set_potential(chunk, values);
     }
     iterate.set_state(potentials, {});

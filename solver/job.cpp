@@ -9,9 +9,9 @@ namespace poisson3d {
 
 Job::Job(Backend& backend, const Problem& problem, const Settings& settings, Requests requests)
     : problem_(&problem),
-      team_(&backend.team()),
       requests_(std::move(requests)),
       solver_(engine::Solver::create(backend, problem.structure, settings)) {
+  team_ = &backend.team();  // NOLINT(*-member-initializer): making the solver may change it.
   if (problem.exact) solver_->check(*problem.exact);
 }
 

@@ -28,11 +28,12 @@ bool is_solved_before_cublas_loads(const Grid& grid) {
 
 Memory memory_needed(const Problem& problem, const Structure& solved, const Settings& settings,
                      const Workload& workload, int ranks) {
-  const Footprint size(solved, settings, ranks);
+  const Footprint size(solved, settings, solved.has_zeros ? 1 : ranks);
   const Remainder remainder =
       keeps_remainder(problem.structure, settings) ? Remainder::kept : Remainder::dropped;
   const Memory deposit = deposit_memory(size, problem.sources, remainder);
-  const Memory method = settings.method == Method::jacobi   ? jacobi_memory(size)
+  const Memory method = solved.has_zeros                    ? split_multigrid_memory(size)
+                        : settings.method == Method::jacobi ? jacobi_memory(size)
                         : settings.method == Method::direct ? direct_memory(size)
                                                             : krylov_memory(size, settings.method);
   Memory total = Discretization::memory(size) + system_memory(size) +
@@ -161,6 +162,12 @@ MethodChoice choose_method(const Structure& structure, const Settings& settings,
                      "it needs one process, one medium, no electrodes, an even grid, and walls "
                      "that let the axes "
                      "separate; use 'method: auto' or 'multigrid'");
+  }
+  if (structure.has_zeros && settings.method != Method::automatic &&
+      settings.method != Method::multigrid) {
+    throw InputError(settings.method_place,
+                     name_of(settings.method) + " cannot solve with a permittivity of 0",
+                     "use 'method: auto' or 'multigrid'");
   }
   if (settings.method != Method::automatic) return {settings.method, "the config names it"};
   if (!obstacle.empty()) return {Method::multigrid, "direct is ruled out by " + obstacle};

@@ -3,6 +3,7 @@
 #include "solver/analysis/solution.hpp"
 #include "solver/assembly/chunk_samples.hpp"
 #include "solver/assembly/right_hand_side.hpp"
+#include "solver/assembly/split_nodes.hpp"
 #include "solver/assembly/system.hpp"
 #include "solver/diagnosis/warnings.hpp"
 #include "solver/methods/column_block.hpp"
@@ -19,7 +20,8 @@ void append(Warnings& all, const Warnings& more) {
 template <class Real>
 class TypedSolver final : public Solver {
  public:
-  TypedSolver(Backend& backend, const Structure& structure, Settings settings)
+  /// It `is_repeated` where other ranks make the same solves.
+  TypedSolver(Backend& backend, const Structure& structure, Settings settings, bool is_repeated)
       : settings_(std::move(settings)),
         discretization_(structure),
         // Jacobi makes four sweeps in a pass, and needs a ghost plane for each.
@@ -27,6 +29,10 @@ class TypedSolver final : public Solver {
                                       settings_.method == Method::jacobi ? 4 : 3)),
         warnings_(warnings_about(discretization_)) {
     if (system_.loses_film) warn_of_lost_film(warnings_);
+    if (is_repeated)
+      warnings_.emplace_back(
+          "with a permittivity of 0 each rank solves the whole problem, so more ranks gain "
+          "nothing");
   }
 
   std::unique_ptr<Solution> solve(const Sources& sources, const Guess& guess,
@@ -44,7 +50,8 @@ class TypedSolver final : public Solver {
     }
     const Equations<Real>& equations = sum->equations();
     Check check{0, 0, ratio(error, equations.remove_mean(sum->u()))};
-    if (!(check.max_error <= settings_.tolerance))
+    // The nodes' means do not tell what the groups of split nodes hold.
+    if (!(check.max_error <= settings_.tolerance) || system_.split)
       return iterate(sources, std::move(sum), false, watcher);
     check.residual = ResidualGauge(equations, false).relative(equations.residual(sum->u()));
     sum->set_outcome({Status::converged, {check}, {}});
@@ -61,7 +68,7 @@ class TypedSolver final : public Solver {
   void drop_tables() override { algorithm_.reset(); }
 
   int block_size() const override {
-    return system_.contrast < least_hard_contrast
+    return system_.contrast < least_hard_contrast && !system_.split
                ? most_block_columns(discretization_.scene, settings_)
                : 0;
   }
@@ -107,7 +114,9 @@ class TypedSolver final : public Solver {
   }
 
   Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const override {
-    return find_limits(discretization_, sources, probes);
+    Limits found = find_limits(discretization_, sources, probes);
+    if (system_.split) found.first_order = error_on_slopes * system_.split->share_on_slopes;
+    return found;
   }
 
   bool misses_a_part() const override {
@@ -148,6 +157,7 @@ class TypedSolver final : public Solver {
 
   std::unique_ptr<StoredSolution<Real>> prepare(const Sources& sources) {
     Warnings warnings = warnings_;
+    if (system_.split) require_in_media(discretization_.scene, sources);
     Deposit<Real> charge = deposit(sources, usual_remainder(), warnings);
     append(warnings, warnings_about(discretization_, sources, charge.moments));
     Inputs inputs{&discretization_, sources, charge.point_charges,
@@ -191,6 +201,15 @@ class TypedSolver final : public Solver {
 
   Algorithm<Real>& algorithm() {
     if (algorithm_) return *algorithm_;
+    if (system_.split) {
+      const Scene* scene = &discretization_.scene;
+      const auto node = [scene](Int3 at) { return point_text(scene->grid.position(at)); };
+      const auto electrode = [scene](int e) {
+        return "electrode '" + scene->electrodes[e].name + "'";
+      };
+      return *(algorithm_ =
+                   make_split_multigrid<Real>({node, electrode, discretization_.scales.charge}));
+    }
     const Method method = settings_.method;
     algorithm_ = method == Method::jacobi ? make_jacobi<Real>()
                  : method == Method::direct
@@ -244,11 +263,20 @@ class TypedSolver final : public Solver {
 
 // This is the one switch on precision.
 std::unique_ptr<Solver> Solver::create(Backend& backend, const Structure& structure,
-                                       Settings settings) {
-  settings.method = choose_method(structure, settings, backend.team().size()).method;
-  if (settings.precision == Precision::float32)
-    return std::make_unique<TypedSolver<float>>(backend, structure, settings);
-  return std::make_unique<TypedSolver<double>>(backend, structure, settings);
+                                       const Settings& settings) {
+  Settings chosen = settings;
+  chosen.method = choose_method(structure, settings, backend.team().size()).method;
+  const bool is_repeated = structure.has_zeros && backend.team().size() > 1;
+  if (is_repeated) backend.join(Team::alone(), backend.sharers());
+  try {
+    if (chosen.precision == Precision::float32)
+      return std::make_unique<TypedSolver<float>>(backend, structure, chosen, is_repeated);
+    return std::make_unique<TypedSolver<double>>(backend, structure, chosen, is_repeated);
+  } catch (const FoundZeros&) {
+    Structure with_zeros = structure;
+    with_zeros.has_zeros = true;
+    return create(backend, with_zeros, settings);
+  }
 }
 
 }  // namespace poisson3d::engine

@@ -42,9 +42,10 @@ namespace engine {
 /// outlive it.
 class Solver {
  public:
-  /// Throws an `InputError` for a structure that cannot be solved as stated.
+  /// Throws an `InputError` for a structure that cannot be solved as stated. Where a
+  /// permittivity is 0, the back end leaves its team.
   static std::unique_ptr<Solver> create(Backend& backend, const Structure& structure,
-                                        Settings settings);
+                                        const Settings& settings);
 
   Solver() = default;
   Solver(const Solver&) = delete;

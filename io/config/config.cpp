@@ -58,6 +58,9 @@ void read_problem(const Keys& root, const GridReader& grid, Problem& problem) {
   if (const auto length = root.find("screening_length"))
     structure.screening_length = read_screening_length(*length);
   read_materials(root.get("materials", "[]"), structure);
+  structure.has_zeros = permittivity.reading().has_zeros;
+  if (constant_of(structure.permittivity) == 0 && structure.materials.empty())
+    permittivity.fail("the permittivity is 0 everywhere", "add a material that has another");
   read_electrodes(root.get("electrodes", "[]"), problem);
   read_sources(root.get("sources", "[]"), problem);
   if (!grid.lacks_box()) grid.finish(structure);

@@ -115,11 +115,11 @@ double read_screening_length(const Value& value) {
 
 Scalar read_scalar_permittivity(const Value& value) {
   Scalar permittivity = value.scalar();
-  if (!permittivity.varies() && permittivity.constant <= 0) {
-    value.fail(fmt::format("the permittivity must be above 0, but is {}", permittivity.constant),
-               "it is relative, so vacuum is 1; for an insulator in a conduction problem use a "
-               "small value");
+  if (!permittivity.varies() && permittivity.constant < 0) {
+    value.fail(fmt::format("the permittivity must be 0 or above, but is {}", permittivity.constant),
+               "it is relative, so vacuum is 1; in a conduction problem an insulator is 0");
   }
+  if (permittivity.is(0)) value.reading().has_zeros = true;
   return permittivity;
 }
 

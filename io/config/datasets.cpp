@@ -202,6 +202,8 @@ Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
                "add 'values: {0: 1, 1: 5}' to map them, or 'values: as_is'");
   }
   if (labels) source->accept(*labels);
+  if (labels && needs_labels && std::ranges::count(labels->list, 0.0, &Label::meaning) > 0)
+    value.reading().has_zeros = true;
   value.reading().digests.emplace_back([source] { return source->digest(); });
   return dataset_on(source, own, on_cells, labels);
 }

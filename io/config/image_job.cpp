@@ -101,6 +101,7 @@ ImageSettings read_settings(const Keys& root, Int3 voxels, bool keeps_fields) {
   }
   settings.is_periodic = root.get("periodic", "false").boolean();
   settings.parts = static_cast<int>(root.get("subdivide", 1).whole(1, most_parts));
+  settings.saves_memory = std::getenv("POISSON3D_SAVE_MEMORY") != nullptr;
   if (keeps_fields) settings.tolerance = tolerance_for_fields;
   if (1.0 * settings.parts * settings.parts * settings.parts *
           static_cast<double>(Box::of(voxels).size()) <=

@@ -31,6 +31,7 @@ struct Reading {
   /// Whether the grid's nodes are placed only once all of that is read.
   bool refines = false;
   bool has_accuracy = false;
+  bool has_zeros = false;  ///< Among the permittivities.
   GivenArrays arrays{};
   OpenImages* images = nullptr;
 };

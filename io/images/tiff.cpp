@@ -29,10 +29,15 @@ Index claimed_planes(const std::string& description) {
   const auto count = [&](const char* imagej, const char* ome) {
     return number_after(description, is_imagej ? imagej : ome);
   };
-  if (count("\nchannels=", " SizeC=\"") > 1)
+  const Index channels = count("\nchannels=", " SizeC=\"");
+  const Index slices = count("\nslices=", " SizeZ=\"");
+  const Index frames = count("\nframes=", " SizeT=\"");
+  // tifffile calls the planes of a plain stack channels.
+  if (channels > 1 &&
+      (slices > 1 || frames > 1 || description.find("mode=composite") != description.npos))
     throw ImageError("it has several colour channels",
                      "split them, and save one label for each voxel");
-  if (count("\nslices=", " SizeZ=\"") > 1 && count("\nframes=", " SizeT=\"") > 1)
+  if (slices > 1 && frames > 1)
     throw ImageError("it is a series of stacks in time", "save one of them");
   return is_imagej ? number_after(description, "\nimages=") : 1;
 }

@@ -34,8 +34,7 @@ void restore_potential(const hdf5::Group& root, const Grid& grid, Iterate& itera
     values.resize(static_cast<std::size_t>(chunk.size()));
     potential.read(hdf5::start_of(chunk.moved({-stored.lo[0], -stored.lo[1], -stored.lo[2]})),
                    hdf5::count_of(chunk), values);
-    if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
-      throw hdf5::Failure("its potential holds a NaN or an infinity");
+    if (!iterate.accepts(values)) throw hdf5::Failure("its potential holds a NaN or an infinity");
     iterate.set_potential(chunk, values);
   }
 }

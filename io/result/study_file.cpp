@@ -51,6 +51,7 @@ void write_quantities(const hdf5::Group& quantities, const hdf5::Array& scale, c
     study.quantities.size() <= most_attached ? array.attach_scale(0, scale)
                                              : array.refer_to_scale(scale);
     array.set("noise", series.noise);
+    if (series.first_order > 0) array.set("first_order", series.first_order);
     if (series.between) array.set("between", *series.between);
     if (!series.has_limit) array.set("has_limit", Index{0});
     array.set("trend", name_of(trend.kind));
@@ -91,6 +92,7 @@ void read_quantities(const hdf5::Group& root, Study& study) {
     Study::Series series{name, read_column(quantities, name, study.levels.size()),
                          array.number("noise")};
     if (array.has_attribute("between")) series.between = array.number("between");
+    if (array.has_attribute("first_order")) series.first_order = array.number("first_order");
     series.has_limit = !array.has_attribute("has_limit") || array.number("has_limit") != 0;
     study.quantities.push_back(std::move(series));
   }

@@ -17,7 +17,8 @@ double capacity_of(const Structure& structure) {
     volume *= axis.length();
     if (!axis.is_flat()) shortest = smaller(shortest, axis.length());
   }
-  return structure.vacuum_permittivity() * constant_of(structure.permittivity).value_or(1) *
+  return structure.vacuum_permittivity() *
+         (structure.has_zeros ? 1 : constant_of(structure.permittivity).value_or(1)) *
          structure.metres() * volume / (shortest * shortest);
 }
 

@@ -85,7 +85,8 @@ void Search::add(Job& job, Report& report) {
   next_parts_ = GridLadder::parts_after(parts_);
   // Beside a point charge the solution's error is that of an infinite energy, and says nothing.
   if (parts_ == accuracy_.ladder.first_parts() && accuracy_.ladder.may_regrade() &&
-      report.limits.energy && structure.grid.box().size() <= most_nodes_to_regrade &&
+      !job.solution().has_zeros() && report.limits.energy &&
+      structure.grid.box().size() <= most_nodes_to_regrade &&
       accuracy_.ladder.regrade(starts_.step_errors(structure, job.solution(), job.team()))) {
     next_parts_ = parts_;
   }

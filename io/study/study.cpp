@@ -27,6 +27,7 @@ void Study::add(const Rung& rung, Report report) {
     Series& series = quantities[i];
     series.name = figures[i].name;
     if (rung.is_level) series.values.push_back(value);
+    if (rung.is_level) series.first_order = report.limits.first_order * std::fabs(value);
     if (!rung.is_level) series.between = value;
     series.noise =
         std::max(series.noise, figures[i].noise + report.limits.remainder * std::fabs(value));
@@ -42,7 +43,7 @@ Trend Study::Series::trend() const {
   const auto last = values.end();
   const Estimate estimate = Estimate::of({last[-3], last[-2], *between, last[-1]});
   found.extrapolated = estimate.value;
-  found.uncertainty = estimate.uncertainty + noise;
+  found.uncertainty = estimate.uncertainty + noise + first_order;
   return found;
 }
 

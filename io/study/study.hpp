@@ -26,6 +26,7 @@ struct Study {
     std::optional<double> between{};
     bool has_limit = true;
     std::optional<Trend> judged{};  ///< By a search, whose levels do not halve the spacing.
+    double first_order = 0;         ///< What the finest level may be off by, whatever the trend.
 
     /// With `between`, its limit and its bar are those of an `Estimate`.
     Trend trend() const;

@@ -20,7 +20,7 @@ std::vector<int> parts_of(const Study& study) {
   return parts;
 }
 
-void add_values(const std::vector<Figure>& figures, double remainder, Study& study) {
+void add_values(const std::vector<Figure>& figures, const Limits& limits, Study& study) {
   const std::vector<int> parts = parts_of(study);
   for (std::size_t i = 0; i < figures.size(); ++i) {
     const Figure& figure = figures[i];
@@ -28,7 +28,9 @@ void add_values(const std::vector<Figure>& figures, double remainder, Study& stu
     series.name = figure.name;
     series.has_limit = figure.has_limit;
     series.values.push_back(*figure.value);
-    series.noise = figure.noise + remainder * larger(figure.scale, std::fabs(*figure.value));
+    const double size = larger(figure.scale, std::fabs(*figure.value));
+    series.noise = figure.noise + limits.remainder * size;
+    series.first_order = limits.first_order * size;
     series.judged = Trend::along(parts, series.values, series.noise);
   }
 }
@@ -43,7 +45,7 @@ Doubts put_estimates(const std::vector<Figure>& figures, Estimate::Fall fall,
     Study::Series& series = study.quantities[i];
     if (!figure.has_limit) continue;
     const Estimate estimate = Estimate::along(parts, series.values, fall);
-    double bar = estimate.uncertainty + series.noise;
+    double bar = estimate.uncertainty + series.noise + series.first_order;
     if (figure.kind == Figure::Kind::field)
       bar += figure.scale * surroundings.field_error_at(figure.at);
     if (figure.kind == Figure::Kind::charge) doubts.charge = larger(doubts.charge, bar);
@@ -99,7 +101,7 @@ void Verdict::add(const Problem& problem, int parts, Report& report) {
       hints.noise = larger(hints.noise, figure.noise / figure.scale);
   }
   reached = not_a_number;
-  add_values(figures, report.limits.remainder, study);
+  add_values(figures, report.limits, study);
   if (study.levels.size() < least_grids || hints.misses_a_part || !(error < infinity)) return;
 
   std::vector<Vec3> probes(report.probes.size());

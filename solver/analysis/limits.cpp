@@ -3,6 +3,7 @@
 #include "solver/core/parallel.hpp"
 #include "solver/diagnosis/warnings.hpp"
 #include "solver/sampling/jumps.hpp"
+#include "solver/sampling/medium.hpp"
 #include "solver/sampling/near_faces.hpp"
 
 namespace poisson3d {
@@ -50,7 +51,8 @@ class LimitSearch {
           if (!found && face.contains(next) &&
               !discretization_->coverage.covers(scene_->folded(at)) &&
               jumps_between(sources_->walls[side], scene_->grid.position(at),
-                            scene_->grid.position(next)))
+                            scene_->grid.position(next)) &&
+              (conducts(scene_->grid.position(at)) || conducts(scene_->grid.position(next))))
             found = true;
         }
       });
@@ -102,7 +104,11 @@ class LimitSearch {
     if (!is_fixed(side) || !is_fixed(other)) return false;
     const double first = sources_->walls[side].at(point);
     const double second = sources_->walls[other].at(point);
-    return std::fabs(first - second) > 1e-9 * larger(size_of(side), size_of(other));
+    return std::fabs(first - second) > 1e-9 * larger(size_of(side), size_of(other)) &&
+           conducts(point);
+  }
+  bool conducts(const Vec3& point) const {
+    return !scene_->has_zeros || medium_beside(*scene_, point);
   }
   /// About the largest potential of a wall, so that the rounding in sin(pi) is no clash.
   double size_of(int side) const {

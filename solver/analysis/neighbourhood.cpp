@@ -201,6 +201,41 @@ bool Neighbourhood::is_screened_off(Vec3 from, const Vec3& to) const {
   return false;
 }
 
+bool Neighbourhood::meets_zero() const {
+  if (!scene_->has_zeros) return false;
+  return std::ranges::any_of(patches_, [&](const Patch& patch) {
+    const Layers layers =
+        Layers::within(scene_->material_shapes, region_around(*grid_, patch.box, 1, 1));
+    const auto may_be_zero = [&](int material) {
+      return patch.medium.constant(material).value_or(0) == 0;
+    };
+    return may_be_zero(layers.base) ||
+           std::ranges::any_of(layers.cut, may_be_zero, &Layers::Layer::index);
+  });
+}
+
+bool Neighbourhood::crosses_zero(Vec3 from, const Vec3& to) const {
+  std::vector<Stretch> media;
+  for (int axis = 0; axis < 3; from[axis] = to[axis], ++axis) {
+    const Axis& along = (*grid_)[axis];
+    const double end = larger(from[axis], to[axis]);
+    for (double lo = smaller(from[axis], to[axis]), hi = lo; end - lo > along.tolerance();
+         lo = hi) {
+      hi = smaller(along.coordinate(std::floor(along.index(lo)) + 1), end);
+      Vec3 middle = from;
+      middle[axis] = (lo + hi) / 2;
+      const Patch& patch = patch_at(middle);
+      const Vec3 own = moved(middle, patch.period, -1);
+      const Ray ray{own, axis, {own[axis] - (hi - lo) / 2, own[axis] + (hi - lo) / 2}};
+      Vec3 reach = scene_->frame.tolerance;
+      reach[axis] = (hi - lo) / 2;
+      patch.medium.media_along(
+          Layers::within(scene_->material_shapes, Bounds::at(own).grown(reach)), ray, media);
+    }
+  }
+  return std::ranges::count(media, 0.0, &Stretch::permittivity) > 0;
+}
+
 /// Moves `nearest` to any nearer point of the body on the three lines through `start`.
 void Neighbourhood::approach(const Body& body, const Vec3& start, SurfacePoint& nearest) const {
   for (int axis = 0; axis < 3; ++axis) {

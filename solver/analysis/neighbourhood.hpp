@@ -46,6 +46,10 @@ class Neighbourhood {
 
   /// Whether the way from one point to another, along x, y and then z, passes through an electrode.
   bool is_screened_off(Vec3 from, const Vec3& to) const;
+  /// Whether a permittivity of 0 is near.
+  bool meets_zero() const;
+  /// Whether the way from one point to another, along x, y and then z, passes through a 0.
+  bool crosses_zero(Vec3 from, const Vec3& to) const;
   /// For each electrode within a step of the centre, a point of it that is nearly the nearest.
   std::vector<SurfacePoint> surfaces() const;
 

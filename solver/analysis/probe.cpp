@@ -3,6 +3,8 @@
 namespace poisson3d {
 namespace {
 
+constexpr Probe in_no_medium{not_a_number, {not_a_number, not_a_number, not_a_number}};
+
 /// A weighted least-squares fit of a plane to each component of the field, around the origin.
 class PlaneFit {
  public:
@@ -40,7 +42,9 @@ class Interpolator {
         grid_(&scene.grid),
         near_(&near),
         point_(point),
-        electrode_potentials_(&electrode_potentials) {
+        electrode_potentials_(&electrode_potentials),
+        meets_zero_(near.meets_zero()) {
+    if (meets_zero_) return;
     for (int axis = 0; axis < 3; ++axis) layers_.at(axis) = find_layer(scene, near, point, axis);
   }
 
@@ -62,7 +66,9 @@ class Interpolator {
     grid_->for_each_corner(point,
                            [&](Int3 at, double) { plain = plain && shares_region(point, at); });
     const std::vector<Int3> nodes = plain ? std::vector<Int3>() : nodes_beside(point);
+    if (meets_zero_ && !plain && nodes.empty()) return in_no_medium;
     Probe probe = nodes.empty() ? trilinear(point) : extrapolate(point, nodes);
+    if (meets_zero_) return probe;
     for (int axis = 0; axis < 3; ++axis) {
       if (layers_.at(axis).is_thin) {
         cross_layer(point, axis, layers_.at(axis).way, probe);
@@ -131,7 +137,11 @@ class Interpolator {
 
   bool shares_region(const Vec3& point, Int3 at) const {
     const Vec3 node = grid_->position(at);
-    return is_within_layers(node) && !near_->is_covered(at) && shares_medium(point, node) &&
+    // A node on the surface of a 0 belongs to the medium beside it.
+    const Vec3 seen = meets_zero_ ? part_way(node, point, 1e-3) : node;
+    if (meets_zero_ && (std::isnan(near_->potential(at)) || near_->crosses_zero(point, seen)))
+      return false;
+    return is_within_layers(node) && !near_->is_covered(at) && shares_medium(point, seen) &&
            !near_->is_screened_off(point, node);
   }
 
@@ -213,6 +223,7 @@ class Interpolator {
   const Neighbourhood* near_;
   Vec3 point_;
   const std::vector<double>* electrode_potentials_;
+  bool meets_zero_;
   std::array<FlatLayer, 3> layers_;
 };
 
@@ -237,13 +248,16 @@ Probe interpolate_probe(const Scene& scene, const Neighbourhood& near,
   const Vec3& point = near.centre();
   const int electrode = scene.electrode_containing(point);
   if (electrode == no_electrode) {
-    const Interpolator values(scene, near, point, electrode_potentials);
+    const std::optional<Vec3> own = near.meets_zero() ? medium_beside(scene, point) : point;
+    if (!own) return in_no_medium;
+    const Interpolator values(scene, near, *own, electrode_potentials);
     Probe probe = values.in_free_space();
     if (!values.is_between_flat_faces()) values.heed_surfaces(probe);
     return probe;
   }
   Probe probe{electrode_potentials[electrode], {}};
   for (const Vec3& beside : just_outside(scene, point)) {
+    if (near.meets_zero() && near.permittivity(beside) == 0) continue;
     const Interpolator values(scene, near, beside, electrode_potentials);
     const bool nodes_show_it = values.is_all_covered(point) && !values.is_between_flat_faces();
     const Vec3 field = (nodes_show_it ? values.trilinear(point) : values.in_free_space()).field;

@@ -13,7 +13,8 @@ class ProbeSite {
             const Neighbourhood::Read& read)
       : scene_(&discretization.scene),
         near_(discretization, scene_->stated.grid.flattened(point), read),
-        surface_(SurfaceField::at(discretization, near_.centre())),
+        surface_(near_.meets_zero() ? std::nullopt
+                                    : SurfaceField::at(discretization, near_.centre())),
         around_(surface_ ? read(Quantity::potential, surface_->nodes()) : std::vector<double>()) {}
 
   Probe value(const std::vector<double>& electrode_potentials) const {

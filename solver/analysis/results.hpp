@@ -2,6 +2,7 @@
 
 // What a solve yields. Potentials, fields, charges and energies are in the problem's own units.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -100,6 +101,8 @@ class Solution {
   /// With a known solution, the analysis holds the difference from it.
   virtual Analysis analyse(const std::optional<Scalar>& exact) = 0;
 
+  /// Whether a permittivity may be 0. A node that no medium touches is then sampled as NaN.
+  virtual bool has_zeros() const = 0;
   /// In magnitude. `max_error` is a part of this.
   virtual double largest_potential() const = 0;
   virtual const std::vector<double>& electrode_potentials() const = 0;
@@ -114,6 +117,12 @@ class Iterate : public Solution {
   /// The free nodes that this process holds.
   virtual Box own_nodes() const = 0;
   virtual void set_potential(const Box& box, std::span<const double> values) = 0;
+  /// Whether that may be given these.
+  bool accepts(std::span<const double> values) const {
+    return std::ranges::all_of(values, [may_lack = has_zeros()](double value) {
+      return std::isfinite(value) || (may_lack && std::isnan(value));
+    });
+  }
   /// In place of that and the next: adds a multiple of another solution of the same solver.
   virtual void add(const Solution& other, double factor) = 0;
   /// Comes last. Of the electrodes' potentials, only the floating ones' are taken.

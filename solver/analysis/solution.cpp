@@ -61,10 +61,12 @@ StoredSolution<Real>::StoredSolution(System<Real>& system, RightHandSide<Real> r
 template <class Real>
 void StoredSolution<Real>::set_potential(const Box& box, std::span<const double> values) {
   if constexpr (std::is_same_v<Real, double>) {
-    u_.nodes.write(scene().from_stated(box), values);
-  } else {
-    u_.nodes.write(scene().from_stated(box), std::vector<Real>(values.begin(), values.end()));
+    if (!has_zeros()) return u_.nodes.write(scene().from_stated(box), values);
   }
+  std::vector<Real> own(values.begin(), values.end());
+  std::ranges::replace_if(
+      own, [](Real value) { return std::isnan(value); }, 0);
+  u_.nodes.write(scene().from_stated(box), own);
 }
 
 template <class Real>
@@ -113,7 +115,8 @@ void StoredSolution<Real>::sample(Quantity quantity, const Section& section, Sam
 }
 
 template <class Real>
-Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& section) {
+Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& section,
+                                          bool for_probes) {
   const Scene& scene = this->scene();
   const System<Real>& system = equations_.system();
   Vec3 steps = scene.grid.each(&Axis::largest_step);
@@ -126,6 +129,7 @@ Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& sect
   const int width = traits_of(quantity).components;
   Field<Real> out(*system.backend, Layout::dense(box.with(0, width * box.lo[0], width * box.hi[0])),
                   Contents::unset);
+  const auto hidden = static_cast<Flags>(flag::left_out | (for_probes ? flag::split : 0));
   equations_.show_electrodes(u_);
   const Field<LayeredArm> arms(
       *system.backend, quantity == Quantity::field ? layered_arms(box) : std::vector<LayeredArm>());
@@ -135,21 +139,22 @@ Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& sect
                                             system.electrode_entries.view(),
                                             u_.nodes.view(),
                                             system.spacings,
-                                            {arms.view()}};
+                                            {arms.view()},
+                                            scene.has_zeros};
     const Offset offset{section.axis, section.fraction};
     return system.backend->run(
         Domain::over(Layout::dense(box)),
         quantity == Quantity::field
             ? Kernel(SampleField<Operator, Real>{gradient, offset, steps, out.view()})
-            : Kernel(SamplePotential<Operator, Real>{gradient, offset, out.view()}));
+            : Kernel(SamplePotential<Operator, Real>{gradient, offset, hidden, out.view()}));
   });
   return out;
 }
 
 template <class Real>
 void StoredSolution<Real>::sample_on_backend(Quantity quantity, const Section& section,
-                                             std::vector<Real>& values) {
-  const Field<Real> own = sampled(quantity, section);
+                                             std::vector<Real>& values, bool for_probes) {
+  const Field<Real> own = sampled(quantity, section, for_probes);
   values.resize(static_cast<std::size_t>(own.layout().size()));
   own.read(own.layout().box, values);
   equations_.system().team().join(values, false);
@@ -185,7 +190,7 @@ SharedArray StoredSolution<Real>::values_at(Quantity quantity, const SharedArray
   if (quantity == Quantity::field) shape.push_back(3);
   SharedArray values = SharedArray::allocate(ElementType::of<double>(), shape, points.gpu);
   const auto sample_box = [this](Quantity wanted, const Box& box) {
-    return sampled(wanted, {box});
+    return sampled(wanted, {box}, true);
   };
   PointValues<Real>(*inputs_.discretization, equations_.system(), sample_box, u_.electrodes)
       .find(quantity, points, values);
@@ -196,7 +201,7 @@ SharedArray StoredSolution<Real>::values_at(Quantity quantity, const SharedArray
 template <class Real>
 std::vector<LayeredArm> StoredSolution<Real>::layered_arms(const Box& box) const {
   const System<Real>& system = equations_.system();
-  if (box.empty() || !may_have_layers(scene())) return {};
+  if (box.empty() || has_zeros() || !may_have_layers(scene())) return {};
   Box near = system.layout().box;
   for (int axis = 0; axis < 3; ++axis) {
     const int count = system.lattice.count[axis];
@@ -212,7 +217,7 @@ template <class Real>
 Probe StoredSolution<Real>::probe(const Vec3& point) {
   const auto read = [&](Quantity quantity, const Box& box) {
     std::vector<Real> values;
-    sample_on_backend(quantity, {box}, values);
+    sample_on_backend(quantity, {box}, values, true);
     return std::vector<double>(values.begin(), values.end());
   };
   const ProbeSite site(*inputs_.discretization, point, read);
@@ -239,9 +244,10 @@ Deviation StoredSolution<Real>::compare(const Scalar& exact) const {
   for (const Box& chunk : set_up_chunks(system.all_nodes().box.intersection(scene().window))) {
     const Field<double> known =
         sample_exact(*system.backend, *inputs_.discretization, exact, chunk, u_.electrodes);
-    totals.merge(
-        system.backend->run(Domain::over(known.layout()),
-                            Compare<Real>{system.volumes(), u_.nodes.view(), known.view()}));
+    totals.merge(system.backend->run(
+        Domain::over(known.layout()),
+        Compare<Real>{system.volumes(), u_.nodes.view(), known.view(),
+                      has_zeros() ? system.network->flags.view() : View<Flags>()}));
   }
   totals = system.team().merge(totals);
   return {totals.largest(), std::sqrt(totals.total() / system.volume)};
@@ -267,7 +273,7 @@ Analysis StoredSolution<Real>::analyse(const std::optional<Scalar>& exact) {
   analysis.absolute_charge = balance.absolute * scales.charge;
   analysis.source_charge = rhs_.sources.absolute * scales.charge;
   analysis.charge_imbalance = balance.imbalance;
-  analysis.added_density = rhs_.added_density / scales.density;
+  analysis.added_density = (rhs_.added_density + u_.split.added_density) / scales.density;
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(walls_of_infinite_charge(scene.stated, inputs_.sources), side)) continue;
     std::ranges::find(analysis.conductors, wall_names[side], &Conductor::name)->charge =

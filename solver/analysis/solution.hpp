@@ -19,6 +19,7 @@ class StoredSolution final : public Iterate {
   SharedArray volume(Quantity quantity, std::optional<int> gpu) override;
   SharedArray values_at(Quantity quantity, const SharedArray& points) override;
   Analysis analyse(const std::optional<Scalar>& exact) override;
+  bool has_zeros() const override { return scene().has_zeros; }
   double largest_potential() const override;
   const std::vector<double>& electrode_potentials() const override { return u_.electrodes; }
   const Outcome& outcome() const override { return outcome_; }
@@ -33,15 +34,20 @@ class StoredSolution final : public Iterate {
   // For the solver.
   const Equations<Real>& equations() const { return equations_; }
   Vector<Real>& u() { return u_; }
-  void set_outcome(const Outcome& outcome) { outcome_ = outcome; }
+  void set_outcome(const Outcome& outcome) {
+    outcome_ = outcome;
+    warnings_.insert(warnings_.end(), outcome.warnings.begin(), outcome.warnings.end());
+  }
   /// Brings the electrodes' nodes and the ghost planes up to date, before u is read.
   void refresh();
 
  private:
   const Scene& scene() const { return inputs_.discretization->scene; }
   /// Of the potential or the field, on this process's part of a section of the solved grid.
-  Field<Real> sampled(Quantity quantity, const Section& section);
-  void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values);
+  /// `for_probes`, the potential of a split node is NaN too.
+  Field<Real> sampled(Quantity quantity, const Section& section, bool for_probes = false);
+  void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values,
+                         bool for_probes = false);
   std::vector<LayeredArm> layered_arms(const Box& box) const;
   Deviation compare(const Scalar& exact) const;
 

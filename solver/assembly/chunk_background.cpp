@@ -70,7 +70,8 @@ void ChunkBackground::find_jumps(const Field<double>& corners) {
 Extremes ChunkBackground::require_positive(const Field<double>& values, const Box& box) const {
   const Extremes range =
       backend_->extremes(box, Values<double>{values.view(), {}}).value_or(Extremes{});
-  if (range.min > 0 && range.max < infinity) return range;
+  const bool may_be_zero = std::holds_alternative<Dataset>(scene_->permittivity);
+  if ((range.min > 0 || (may_be_zero && range.min == 0)) && range.max < infinity) return range;
   const Background background(*scene_, box_);
   parallel_for_each_node(samples_.layout().box, [&](Int3 at, Index) { background.sample_at(at); });
   if (const auto* expression = std::get_if<Scalar>(&scene_->permittivity)) {

@@ -192,6 +192,7 @@ AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backe
                                      const Slabs& slabs, const Layout& layout) {
   const Scene& scene = discretization.scene;
   AssembledCutCells made;
+  if (scene.has_zeros) return made;  // A sparse network has no place for their terms.
   const Box candidates = cells_with_oblique_faces(scene);
   if (candidates.empty()) return made;
   FoundCells found = place_cells(discretization, slabs, candidates);
@@ -217,7 +218,7 @@ AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backe
 // The samples step through the cells by the powers of a root of x^4 = x + 1, which spreads them
 // evenly along all three axes at once.
 Memory cut_cell_memory(const Footprint& size, const Structure& stated) {
-  if (!may_have_oblique_faces(stated)) return {};
+  if (stated.has_zeros || !may_have_oblique_faces(stated)) return {};
   const Scene scene(stated);
   const Box box = cells_with_oblique_faces(scene);
   if (box.empty()) return {};

@@ -1,6 +1,7 @@
 #include "solver/assembly/discretization.hpp"
 
 #include "solver/core/parallel.hpp"
+#include "solver/model/contrast.hpp"
 #include "solver/sampling/background.hpp"
 #include "solver/sampling/charges.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 /// diagonal of 1, whatever material lies there.
 double reference_permittivity(const Scene& scene) {
   const Vec3& corner = scene.frame.bounds.lo;
-  return Background(scene, Box::at({})).at_point(corner, corner);
+  const double at_corner = Background(scene, Box::at({})).at_point(corner, corner);
+  return at_corner == 0 ? some_permittivity(scene.stated) : at_corner;
 }
 
 /// About how many links end on electrodes: one for each node of each face of a part's bounds.

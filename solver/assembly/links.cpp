@@ -175,14 +175,17 @@ void assemble_links(const Discretization& discretization, System<Real>& system) 
   for (const MediumSurvey& part : system.team().all_gather(std::vector{assembler.survey()}))
     survey.merge(part);
   survey_background(discretization, scene.lattice.box(), varying, survey);
+  if (survey.least == 0 && !scene.has_zeros) throw FoundZeros();
+  if (survey.most == 0)
+    throw InputError(place_of(scene.permittivity), "the permittivity is 0 everywhere",
+                     "give some medium another");
   system.contrast = survey.most / survey.least;
   system.grounded = system.grounded || survey.screened;
-  if (system.contrast > 1e24) {
-    throw InputError(
-        place_of_contrast(scene),
-        "the permittivity runs from " + number_text(survey.least) + " to " +
-            number_text(survey.most) + ", a contrast of more than 1e24",
-        "model a conductor as an electrode, and an insulator as 1e-6 of its neighbours");
+  if (system.contrast > 1e24 && survey.least > 0) {
+    throw InputError(place_of_contrast(scene),
+                     "the permittivity runs from " + number_text(survey.least) + " to " +
+                         number_text(survey.most) + ", a contrast of more than 1e24",
+                     "model a conductor as an electrode, and an insulator as 0");
   }
 }
 

@@ -3,14 +3,10 @@
 #include "solver/assembly/system.hpp"
 #include "solver/core/errors.hpp"
 #include "solver/core/parallel.hpp"
+#include "solver/system/neutrality.hpp"
 
 namespace poisson3d {
 namespace {
-
-/// Of the absolute charge: a net charge up to this is taken for the grid's error, and removed.
-constexpr double largest_removable_part = 0.01;
-/// One up to this is rounding, which is not worth a warning.
-constexpr double largest_unremarked_part = 1e-10;
 
 template <class Real>
 class RightHandSideBuilder {
@@ -90,12 +86,12 @@ class RightHandSideBuilder {
 
   /// Where nothing fixes the potential there is a solution only if the charges sum to zero.
   void make_neutral(std::vector<std::string>& warnings) {
-    const bool neutralize = sources_->neutralize;
+    const bool neutralize = rhs_.neutralizes = sources_->neutralize;
+    rhs_.place = sources_->place;
+    if (system_->split) return;
     if (system_->grounded || !std::ranges::all_of(sources_->electrodes, &Drive::is_charge)) {
       if (!neutralize) return;
-      warnings.emplace_back(
-          "'neutralize' adds nothing, since a wall, an electrode or screening takes up the net "
-          "charge");
+      warnings.emplace_back(idle_neutralize_warning);
       return;
     }
     const double unit = discretization_->scales.charge;
@@ -103,20 +99,12 @@ class RightHandSideBuilder {
     all.merge({deposit_.account.net, deposit_.account.absolute});
     for (const Drive& drive : sources_->electrodes) all.add(drive.value / unit);
     if (all.net == 0) return;
-    const double part = std::fabs(all.net) / all.absolute;
-    const std::string amount = "a net charge of " + number_text(all.net * unit) + " (" +
-                               number_text(100 * part) + "% of the absolute charge)";
     const double volume = free_volume(*discretization_).total();
-    if ((!neutralize && part > largest_removable_part) || volume <= 0) {
-      throw InputError(sources_->place,
-                       "nothing fixes the potential, so " + amount + " has no solution",
-                       "balance the charges and the walls' fluxes, give a wall a potential, or add "
-                       "'neutralize: true' for a uniform background");
-    }
-    if (!neutralize && part > largest_unremarked_part) {
-      warnings.push_back("nothing fixes the potential, so " + amount +
-                         " was taken for discretisation error and removed");
-    }
+    std::vector<std::string> remarks;
+    accept_background(
+        {all.net * unit, std::fabs(all.net) / all.absolute, volume > 0}, neutralize,
+        sources_->place, [] { return "the potential"; }, remarks);
+    warnings.insert(warnings.end(), remarks.begin(), remarks.end());
     rhs_.added_density = -all.net / volume;
     add_background(rhs_.added_density, std::fabs(rhs_.added_density));
   }

@@ -51,7 +51,8 @@ class LinkMedia {
       in_own_media += permittivity * flow;
       in_vacuum += flow;
     }
-    if (!draft.knows_the_media && are_distinct_media(least, most)) return std::nullopt;
+    if (least == 0 || (!draft.knows_the_media && are_distinct_media(least, most)))
+      return std::nullopt;
     const double mean = (least + most) / 2;
     const double flow = draft.knows_the_media ? in_own_media : mean * in_vacuum;
     return draft.weight * (flow - mean * draft.bend - draft.replaced);

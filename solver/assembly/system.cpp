@@ -1,6 +1,7 @@
 #include "solver/assembly/system.hpp"
 
 #include "solver/assembly/link_storage.hpp"
+#include "solver/assembly/split_nodes.hpp"
 #include "solver/model/irregular_nodes.hpp"
 
 namespace poisson3d {
@@ -238,6 +239,10 @@ System<Real> assemble_system(const Discretization& discretization, Backend& back
   assemble_links(discretization, system);
   add_electrodes(discretization, system);
   add_ground(discretization, backend, network);
+  if (scene.has_zeros) {
+    system.split = assemble_split_nodes(discretization, backend, network.flags);
+    system.grounded = true;  // Each piece that is not has its own solve see to that.
+  }
   system.slabs.exchange(network.flags.view());
   network.shared_rows =
       share_rows(backend, system.domain, system.all_nodes().box, network.ground, network.flags);

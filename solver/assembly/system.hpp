@@ -4,6 +4,9 @@
 
 namespace poisson3d {
 
+/// Assembly throws this, on all ranks, if a dataset holds a 0 and the structure has not said so.
+struct FoundZeros : std::exception {};
+
 /// The matrix. Where the back end has a team, each slab keeps `ghosts` planes on each side;
 /// analysis needs 3.
 template <class Real>

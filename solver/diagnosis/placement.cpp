@@ -246,7 +246,7 @@ std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& dis
   for (const Contact& contact : discretization.contacts) {
     if (free.contains(contact.at)) continue;
     const unsigned walls = scene.fixed_walls_at(contact.at) & ~axis_bits(axis_of(contact.side));
-    if (walls == 0 || contact.is_shunt()) continue;
+    if (walls == 0 || contact.is_shunt() || contact.conductance == 0) continue;
     const Drive& drive = sources.electrodes[contact.electrode];
     const double wall = sources.fixed_value(scene, contact.at);
     if (!drive.is_charge && std::fabs(wall - drive.value) <= 1e-9 * std::fabs(wall)) continue;

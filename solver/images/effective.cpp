@@ -1,7 +1,6 @@
 #include "solver/images/effective.hpp"
 
 #include "solver/core/chunks.hpp"
-#include "solver/core/errors.hpp"
 #include "solver/images/scheme_solver.hpp"
 #include "solver/model/text.hpp"
 
@@ -106,7 +105,7 @@ class Bounder {
   template <class Scheme>
   void bound_by(const std::vector<int>& axes) {
     constexpr bool is_lower = std::is_same_v<Scheme, CellScheme>;
-    SchemeSolver<Scheme> solver(*backend_, grid_for(axes.front()), axes, image_->place);
+    SchemeSolver<Scheme> solver(*backend_, grid_for(axes.front()), axes, *settings_, image_->place);
     for (const int axis : axes) {
       const std::string name =
           std::string(is_lower ? "the lower" : "the upper") + " bound along " + axis_names.at(axis);
@@ -200,14 +199,8 @@ Machine machine_for(const MachineRequest& request, const Image& image,
   const double unknowns = voxels * Effective{.phases = image.phases}.porosity();
   const auto axes = settings.is_periodic ? 3 : static_cast<int>(settings.axes.size());
   const auto plan_on = [&](Backend& backend) {
-    const double needed = scheme_bytes(voxels, unknowns, 1);
-    if (const auto free = static_cast<double>(backend.available_bytes()); needed > free) {
-      throw InputError(image.place,
-                       "this image needs " + bytes_text(needed) +
-                           (backend.is_gpu() ? " of GPU memory" : " of memory") + ", and " +
-                           bytes_text(free) + " is free",
-                       "take a part of it with --crop, or --subdivide less");
-    }
+    const double vertices = settings.is_periodic ? unknowns : unknowns / 8;
+    require_room_for_image(backend, scheme_bytes(voxels, unknowns, vertices, 1), image.place);
     return Plan{};
   };
   const Plan rough{.cpu_seconds = cpu_seconds_for_an_unknown * unknowns * axes};

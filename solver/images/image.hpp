@@ -34,6 +34,7 @@ struct ImageSettings {
   int parts = 1;  ///< Into which each voxel is split, along each axis that is not flat.
   double tolerance = 1e-4;
   Index max_iterations = 1000;
+  bool saves_memory = false;  ///< Whether the finest links are left unstored even where they fit.
 };
 
 /// Along one axis.

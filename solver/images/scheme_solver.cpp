@@ -19,16 +19,31 @@ Box corners_of(const VoxelGrid& grid) {
   return corners;
 }
 
+double free_bytes(Backend& backend) {
+  return static_cast<double>(backend.available_bytes() + backend.spare_bytes());
+}
+
 }  // namespace
 
-double scheme_bytes(double voxels, double unknowns, int axes) {
-  return voxels * (sizeof(int) + 2) +
-         unknowns * (SparseCg::bytes_for_a_vertex + sizeof(double) * axes);
+double scheme_bytes(double voxels, double unknowns, double vertices, int axes) {
+  const double unstored_level = vertices < unknowns ? 5 * sizeof(double) + sizeof(int) : 0;
+  return voxels * (sizeof(int) + 3) + unknowns * (unstored_level + sizeof(double) * axes) +
+         vertices * SparseCg::bytes_for_a_vertex;
+}
+
+void require_room_for_image(Backend& backend, double bytes, const std::string& place) {
+  if (bytes <= free_bytes(backend)) return;
+  throw InputError(place,
+                   "this image needs " + bytes_text(bytes) +
+                       (backend.is_gpu() ? " of GPU memory" : " of memory") + ", and " +
+                       bytes_text(free_bytes(backend)) + " is free",
+                   "take a part of it with --crop, or --subdivide less");
 }
 
 template <class Scheme>
 SchemeSolver<Scheme>::SchemeSolver(Backend& backend, const VoxelGrid& grid,
-                                   const std::vector<int>& axes, const std::string& place)
+                                   const std::vector<int>& axes, const ImageSettings& settings,
+                                   const std::string& place)
     : backend_(&backend),
       sites_(Domain::over(Layout::dense(std::is_same_v<Scheme, NodeScheme> ? corners_of(grid)
                                                                            : grid.phases.box()))),
@@ -41,17 +56,22 @@ SchemeSolver<Scheme>::SchemeSolver(Backend& backend, const VoxelGrid& grid,
     scheme_.octants = octants_.view();
   }
   const Index vertices = number_sites(backend, sites_, scheme_, 1);
-  const double needed =
-      scheme_bytes(0, static_cast<double>(vertices), static_cast<int>(axes.size()));
-  if (const auto free = static_cast<double>(backend.available_bytes() + backend.spare_bytes());
-      needed > free) {
-    throw InputError(place,
-                     "its " + std::to_string(vertices) + " unknowns need " + bytes_text(needed) +
-                         (backend.is_gpu() ? " of GPU memory" : " of memory") + ", and " +
-                         bytes_text(free) + " is free",
-                     "take a part of it with --crop, or --subdivide less");
+  const auto unknowns = static_cast<double>(vertices);
+  const auto bytes_with = [&](Index stored) {
+    return scheme_bytes(0, unknowns, static_cast<double>(stored), static_cast<int>(axes.size()));
+  };
+  const bool fits = bytes_with(vertices) <= free_bytes(backend) &&
+                    side_count * unknowns < std::numeric_limits<int>::max();
+  // The seams of a periodic image are found on its whole graph.
+  if (settings.is_periodic || (fits && !settings.saves_memory)) {
+    require_room_for_image(backend, bytes_with(vertices), place);
+    graph_ = graph_of_sites(backend, sites_, scheme_, vertices);
+  } else {
+    require_room_for_image(backend, bytes_with(vertices / 8), place);
+    unstored_.emplace(backend, scheme_, sites_, vertices);
+    require_room_for_image(backend, bytes_with(unstored_->aggregates()), place);
+    graph_ = unstored_->graph();
   }
-  graph_ = graph_of_sites(backend, sites_, scheme_, vertices);
   start(axes);
 }
 
@@ -59,10 +79,9 @@ SchemeSolver<Scheme>::SchemeSolver(Backend& backend, const VoxelGrid& grid,
 template <class Scheme>
 void SchemeSolver<Scheme>::start(const std::vector<int>& axes) {
   const Domain all = graph_.matrix.domain();
-  const Pieces pieces(*backend_, graph_, Pieces::Seams::part);
-  const std::vector<Seam> seams = scheme_.grid.ends[axes.front()] == VoxelGrid::periodic
-                                      ? pieces.seams(graph_)
-                                      : std::vector<Seam>();
+  const bool is_periodic = scheme_.grid.ends[axes.front()] == VoxelGrid::periodic;
+  const Pieces pieces(*backend_, graph_, is_periodic ? Pieces::Seams::part : Pieces::Seams::join);
+  const std::vector<Seam> seams = is_periodic ? pieces.seams(graph_) : std::vector<Seam>();
   for (const int axis : axes) {
     Field<float> levels(*backend_, all.layout);
     if (scheme_.grid.ends[axis] == VoxelGrid::driven) {
@@ -86,11 +105,13 @@ void SchemeSolver<Scheme>::start(const std::vector<int>& axes) {
 
 template <class Scheme>
 void SchemeSolver<Scheme>::start_along(int axis, const Pieces& pieces, const Field<float>& levels) {
-  Field<double>& u = potentials_.at(axis) = Field<double>(*backend_, levels.layout());
+  Field<double>& u = potentials_.at(axis) =
+      Field<double>(*backend_, unstored_ ? unstored_->layout() : levels.layout());
+  const View<const int> parents = unstored_ ? unstored_->parents() : View<const int>();
   connected_.at(axis) =
       backend_
-          ->run(sites_, StartPotential<Scheme>{scheme_, axis, pieces.roots().view(), levels.view(),
-                                               u.view()})
+          ->run(sites_, StartPotential<Scheme>{scheme_, axis, parents, pieces.roots().view(),
+                                               levels.view(), u.view()})
           .total();
 }
 
@@ -103,7 +124,7 @@ typename SchemeSolver<Scheme>::Found SchemeSolver<Scheme>::solve(int axis,
   if (connected_.at(axis) == 0) return {};
   if (!cg_) {
     graph_.finish(*backend_);
-    cg_.emplace(*backend_, std::move(graph_));
+    cg_.emplace(*backend_, std::move(graph_), unstored_ ? &*unstored_ : nullptr);
   }
   const auto measure = [&] {
     return backend_

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/images/block_level.hpp"
 #include "solver/images/image.hpp"
 #include "solver/methods/monitor.hpp"
 #include "solver/methods/site_graph.hpp"
@@ -20,7 +21,7 @@ class SchemeSolver {
 
   /// Throws an `InputError` at `place` if the back end's memory cannot hold it.
   SchemeSolver(Backend& backend, const VoxelGrid& grid, const std::vector<int>& axes,
-               const std::string& place);
+               const ImageSettings& settings, const std::string& place);
 
   /// The unknowns in the pieces that conduct along an axis.
   double connected(int axis) const { return connected_.at(axis); }
@@ -40,13 +41,18 @@ class SchemeSolver {
   Field<int> firsts_;
   Field<Octants> octants_;
   Scheme scheme_;
+  std::optional<BlockLevel<Scheme>>
+      unstored_;  ///< If there is one, the graph is of its aggregates.
   Graph graph_;
   std::optional<SparseCg> cg_;
   std::array<Field<double>, 3> potentials_;
   std::array<double, 3> connected_{};
 };
 
-/// About the most that either scheme takes on a back end.
-double scheme_bytes(double voxels, double unknowns, int axes);
+/// About what a scheme takes on a back end, if its graph has so many `vertices`: all of its
+/// unknowns, or their aggregates.
+double scheme_bytes(double voxels, double unknowns, double vertices, int axes);
+/// Throws an `InputError` at `place` unless so many more bytes fit.
+void require_room_for_image(Backend& backend, double bytes, const std::string& place);
 
 }  // namespace poisson3d

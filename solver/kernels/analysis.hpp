@@ -115,22 +115,28 @@ template <class Operator, class Real>
 struct SamplePotential {
   Gradient<Operator, Real> gradient;
   Offset offset;
+  Flags hidden;  ///< A node with one of these flags gives NaN.
   View<Real> out;
 
   POISSON_HD void operator()(const Node& n) const {
     const Int3 at = gradient.op.lattice.wrapped(n.at());
-    out[n] = offset.fraction == 0 ? gradient.u.at(n, at) : static_cast<Real>(between(n, at));
+    out[n] = static_cast<Real>(offset.fraction == 0 ? on_node(n, at) : between(n, at));
+  }
+
+  POISSON_HD double on_node(const Node& n, Int3 at) const {
+    return gradient.has_flag(n, at, hidden) ? not_a_number : gradient.u.at(n, at);
   }
 
   /// Linear from each node to the first thing that its link meets, and level inside a conductor.
   POISSON_HD double between(const Node& n, Int3 at) const {
     const int up = upper_side(offset.axis);
     const Int3 next = gradient.op.lattice.neighbour(at, up);
-    double value = gradient.u.at(n, offset.fraction < 0.5 ? at : next);
+    double value = on_node(n, offset.fraction < 0.5 ? at : next);
     for (int end = 0; end < 2; ++end) {
       const Int3 from = end == 0 ? at : next;
       if (gradient.is_covered(n, from)) continue;
       const auto arm = gradient.arm(n, from, end == 0 ? up : opposite(up));
+      if (arm.length == 0) continue;
       const double way = (end == 0 ? offset.fraction : 1 - offset.fraction) / arm.length;
       if (way <= 1) return (1 - way) * gradient.u.at(n, from) + way * arm.value;
       value = arm.value;
@@ -173,7 +179,8 @@ struct SampleField {
     const double fraction = offset.fraction;
     if (!gradient.is_covered(n, at)) {
       const auto arm = gradient.arm(n, at, up);
-      if (arm.crosses_interface) return {fraction < 0.5 ? 1.0 : 0.0, fraction < 0.5 ? 0.0 : 1.0};
+      if (arm.crosses_interface || arm.length == 0)
+        return {fraction < 0.5 ? 1.0 : 0.0, fraction < 0.5 ? 0.0 : 1.0};
       if (!arm.ends_on_conductor) return {1 - fraction, fraction};
       if (fraction <= arm.length + snap_distance) return {1, 0};
     }
@@ -191,8 +198,10 @@ struct Compare {
   Volumes volumes;
   View<const Real> u;
   View<const double> known;
+  View<const Flags> flags;  ///< Optional.
 
   POISSON_HD Tally<1, 1> operator()(const Node& n) const {
+    if (flags && (flags.at(n, n.at()) & flag::left_out) != 0) return {};
     const double difference = u.at(n, n.at()) - known[n];
     return {{volumes[n] * difference * difference}, {magnitude(difference)}};
   }

@@ -23,6 +23,7 @@ struct Gradient {
   View<const Real> u;
   Spacings spacings;
   NodeList<LayeredArm> layered_arms;  ///< Where a node has no better arm, or one is a contact.
+  bool has_zeros = false;             ///< Whether a link may lead to no medium.
 
   /// The next known point from a node towards one side.
   struct Arm {
@@ -52,15 +53,25 @@ struct Gradient {
     const double step = step_towards(n, at, side);
     Arm found;
     op.for_each_contact(n, at, [&](const Contact& contact) {
-      if (contact.side != side || contact.is_shunt()) return;
+      if (contact.side != side || contact.is_shunt() || contact.conductance == 0) return;
       found = {contact.length, electrodes.item(n, contact.electrode), true, false, step};
     });
     if (found.ends_on_conductor) return with_layers(n, at, side, found);
     if (step == 0) return found;
     const Int3 next = op.lattice.neighbour(at, side);
+    if (has_zeros && is_blocked(n, at, next, side)) return found;
     const Flags flags = op.flags_at(n, is_upper(side) ? at : next);
     found = {1, u.at(n, next), false, (flags & flag::interface(axis_of(side))) != 0, step};
     return found.crosses_interface ? with_layers(n, at, side, found) : found;
+  }
+
+  /// A split node's mean is the potential of none of its media.
+  POISSON_HD bool is_blocked(const Node& n, Int3 at, Int3 next, int side) const {
+    return ((op.flags_at(n, at) | op.flags_at(n, next)) & (flag::left_out | flag::split)) != 0 ||
+           op.conductance(n, is_upper(side) ? at : next, axis_of(side)) == 0;
+  }
+  POISSON_HD bool has_flag(const Node& n, Int3 at, Flags flags) const {
+    return has_zeros && (op.flags_at(n, at) & flags) != 0;
   }
 
   POISSON_HD Arm with_layers(const Node& n, Int3 at, int side, Arm plain) const {
@@ -80,6 +91,7 @@ struct Gradient {
   POISSON_HD double slope(const Node& n, Int3 at, int axis) const {
     const int lower = lower_side(axis);
     const int upper = upper_side(axis);
+    if (has_flag(n, at, flag::left_out)) return not_a_number;
     if (is_covered(n, at)) {
       // A sheet has two free sides; the stronger one is reported.
       const double below = -off_surface(n, at, lower);
@@ -96,6 +108,7 @@ struct Gradient {
     if (below.is_sound() != above.is_sound()) {
       return above.is_sound() ? one_sided(n, at, upper, above) : -one_sided(n, at, lower, below);
     }
+    if (below.length == 0 && above.length == 0) return 0;
     if (below.length == 0) return above.rise(centre) / above.distance();
     if (above.length == 0) return -below.rise(centre) / below.distance();
     return parabola(-below.distance(), below.rise(centre), above.distance(), above.rise(centre));

@@ -15,25 +15,26 @@
 #include "solver/kernels/pieces.hpp"
 #include "solver/kernels/points.hpp"
 #include "solver/kernels/separable.hpp"
+#include "solver/kernels/split_scheme.hpp"
 #include "solver/kernels/transfers.hpp"
 #include "solver/kernels/vectors.hpp"
-#include "solver/kernels/voxels.hpp"
+#include "solver/kernels/voxel_blocks.hpp"
 #include "solver/kernels/weighing.hpp"
 
 namespace poisson3d {
 
 /// Any kernel: a struct whose call operator takes a `Node` and yields a `Tally` or nothing. They
 /// are grouped in families, each of which a back end compiles in a file of its own.
-using Kernel =
-    std::variant<VectorKernel, JacobiKernel, NetworkKernel<float>, NetworkKernel<double>,
-                 KrylovKernel<float>, KrylovKernel<double>, StepKernel<float, float>,
-                 StepKernel<double, float>, StepKernel<double, double>, CycleKernel<float>,
-                 CycleKernel<double>, CoarseningKernel, SeparableKernel<float>,
-                 SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>,
-                 RelaxKernel<float>, RelaxKernel<double>, GradedCycleKernel<float>,
-                 GradedCycleKernel<double>, GraphKernel, MergingKernel, TransferKernel,
-                 BlockKernel<GradedOperator>, BlockKernel<NetworkOperator<float>>,
-                 BlockKernel<NetworkOperator<double>>, CutCellKernel, SamplingKernel, MediaKernel,
-                 ChargeKernel, WeighingKernel, PointKernel, PieceKernel, VoxelKernel>;
+using Kernel = std::variant<
+    VectorKernel, JacobiKernel, NetworkKernel<float>, NetworkKernel<double>, KrylovKernel<float>,
+    KrylovKernel<double>, StepKernel<float, float>, StepKernel<double, float>,
+    StepKernel<double, double>, CycleKernel<float>, CycleKernel<double>, CoarseningKernel,
+    SeparableKernel<float>, SeparableKernel<double>, AnalysisKernel<float>, AnalysisKernel<double>,
+    RelaxKernel<float>, RelaxKernel<double>, GradedCycleKernel<float>, GradedCycleKernel<double>,
+    GraphKernel, MergingKernel, TransferKernel, BlockKernel<GradedOperator>,
+    BlockKernel<NetworkOperator<float>>, BlockKernel<NetworkOperator<double>>, CutCellKernel,
+    SamplingKernel, MediaKernel, ChargeKernel, WeighingKernel, PointKernel, PieceKernel,
+    VoxelKernel, VoxelBlockKernel<CellScheme>, VoxelBlockKernel<NodeScheme>, GroupKernel,
+    SplitKernel<float>, SplitKernel<double>>;
 
 }  // namespace poisson3d

@@ -120,6 +120,23 @@ struct PinLoosePieces {
   }
 };
 
+/// Lists each vertex of the pieces that are not marked, with its root. Without a `list`, it counts
+/// them into `places`, and yields that.
+struct ListUnmarked {
+  static constexpr bool is_scalar = true;
+  View<const int> roots;
+  View<const std::uint8_t> marks;
+  View<int> places;
+  View<Int3> list;
+
+  POISSON_HD Tally<1, 0> operator()(const Node& n) const {
+    const int count = n.index() != no_vertex && marks.item(n, roots[n]) == 0 ? 1 : 0;
+    if (!list) places[n] = count;
+    if (list && count == 1) list.item(n, places[n]) = {n.index(), roots[n], 0};
+    return {{1.0 * count}, {}};
+  }
+};
+
 /// Two pieces that meet at a periodic seam: `upper` lies just below it.
 struct Seam {
   int upper = 0, lower = 0;
@@ -173,7 +190,7 @@ struct AddProduct {
 /// x += stride p, and r -= stride A p. Yields r^2; and |stride p|, |x| and |r| over the diagonal.
 struct SparseStep {
   static constexpr bool is_scalar = true;
-  View<const Row> rows;
+  View<const Row> rows;  ///< Without them, the last figure is 0.
   double stride;
   View<const double> p, image;
   View<double> x, r;
@@ -181,7 +198,7 @@ struct SparseStep {
   POISSON_HD Tally<1, 3> operator()(const Node& n) const {
     const double value = x[n] += stride * p[n];
     const double residual = r[n] -= stride * image[n];
-    const double diagonal = rows[n].diagonal;
+    const double diagonal = rows ? rows[n].diagonal : 0;
     return {{residual * residual},
             {magnitude(stride * p[n]), magnitude(value),
              diagonal > 0 ? magnitude(residual / diagonal) : 0}};
@@ -196,7 +213,8 @@ struct CopyDiagonals {
   POISSON_HD void operator()(const Node& n) const { diagonals[n] = rows[n].diagonal; }
 };
 
-using PieceKernel = std::variant<JoinNeighbours, PointToRoots, MarkGroundedPieces, PinLoosePieces,
-                                 ListSeams, SparseDot, AddProduct, SparseStep, CopyDiagonals>;
+using PieceKernel =
+    std::variant<JoinNeighbours, PointToRoots, MarkGroundedPieces, PinLoosePieces, ListUnmarked,
+                 ListSeams, SparseDot, AddProduct, SparseStep, CopyDiagonals>;
 
 }  // namespace poisson3d

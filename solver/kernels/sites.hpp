@@ -3,6 +3,7 @@
 // From a scheme on a box of sites to a sparse network. A site has an unknown for each of its
 // groups, and may have none. A scheme has these members:
 //
+//   static int most_edges            of a vertex
 //   int groups(n)                    of the kernel's site
 //   View<int> firsts                 the vertex of each site's first group
 //   void for_each_link(n, group, visit)
@@ -20,10 +21,8 @@ struct SiteLink {
 };
 
 /// A vertex's links, with those that are parallel joined.
+template <class Scheme>
 struct GatheredRow {
-  static constexpr int most_edges = 40;
-
-  template <class Scheme>
   POISSON_HD GatheredRow(const Scheme& scheme, const Node& n, int group) {
     const int self = scheme.firsts[n] + group;
     scheme.for_each_link(n, group, [&](const SiteLink& link) {
@@ -40,8 +39,8 @@ struct GatheredRow {
 
   /// Multigrid's cycle needs a network of resistors, so its edges leave out what conducts less than
   /// nothing.
-  std::array<Edge, most_edges> edges;
-  std::array<double, most_edges> exact;
+  std::array<Edge, Scheme::most_edges> edges;
+  std::array<double, Scheme::most_edges> exact;
   int count = 0;
   double ground = 0;
   Vertex vertex;
@@ -83,7 +82,8 @@ struct CountSiteEdges {
   POISSON_HD Tally<1, 0> operator()(const Node& n) const {
     double total = 0;
     for (int group = 0, end = scheme.groups(n); group < end; ++group)
-      total += counts.item(n, scheme.firsts[n] + group) = GatheredRow(scheme, n, group).count;
+      total += counts.item(n, scheme.firsts[n] + group) =
+          GatheredRow<Scheme>(scheme, n, group).count;
     return {{total}, {}};
   }
 };
@@ -98,7 +98,7 @@ struct WriteSiteRows {
   POISSON_HD void operator()(const Node& n) const {
     for (int group = 0, end = scheme.groups(n); group < end; ++group) {
       const int self = scheme.firsts[n] + group;
-      const GatheredRow row(scheme, n, group);
+      const GatheredRow<Scheme> row(scheme, n, group);
       const int first = first_edges.item(n, self);
       for (int i = 0; i < row.count; ++i) graph.edges.item(n, first + i) = row.edges[i];
       graph.rows.item(n, self) = {first, row.count};

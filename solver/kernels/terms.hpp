@@ -122,6 +122,8 @@ inline constexpr Flags covered = 1U << 7;  ///< Inside an electrode, or on its s
 /// The link towards the upper side of `axis` crosses from one medium to another.
 POISSON_HD Flags interface(int axis) { return static_cast<Flags>(1U << (8 + axis)); }
 inline constexpr Flags shunt = 1U << 11;
+inline constexpr Flags left_out = 1U << 12;  ///< No medium touches it.
+inline constexpr Flags split = 1U << 13;     ///< It lies between media that a 0 keeps apart.
 /// The sides on which an electrode takes the place of a node's link.
 POISSON_HD unsigned cut_sides(unsigned flags) { return (flags & covered) != 0 ? contacts : flags; }
 }  // namespace flag

@@ -45,20 +45,27 @@ struct VoxelGrid {
 /// An unknown at the centre of each voxel, and harmonic means on the faces.
 struct CellScheme {
   static constexpr double first_site = 0.5;  ///< In voxels.
+  static constexpr int most_edges = side_count;
 
   VoxelGrid grid;
   View<int> firsts;
 
-  POISSON_HD int groups(const Node& n) const { return grid.at(n, n.at()) > 0 ? 1 : 0; }
+  POISSON_HD int groups_at(const Node& n, Int3 at) const { return grid.at(n, at) > 0 ? 1 : 0; }
+  POISSON_HD int groups(const Node& n) const { return groups_at(n, n.at()); }
   static POISSON_HD double leak(const Node& /*n*/, int /*group*/) { return 0; }
 
   template <class Visit>
-  POISSON_HD void for_each_link(const Node& n, int /*group*/, Visit&& visit) const {
-    const double own = grid.at(n, n.at());
+  POISSON_HD void for_each_link(const Node& n, int group, Visit&& visit) const {
+    for_each_link_at(n, n.at(), group, visit);
+  }
+
+  template <class Visit>
+  POISSON_HD void for_each_link_at(const Node& n, Int3 at, int /*group*/, Visit&& visit) const {
+    const double own = grid.at(n, at);
     POISSON_UNROLL
     for (int side = 0; side < side_count; ++side) {
       SiteLink link{side, no_vertex, 2 * own * grid.shape[axis_of(side)]};
-      Int3 next = n.at();
+      Int3 next = at;
       if (grid.follow(firsts.box(), next, link)) {
         const double other = grid.values.item(n, grid.phases.at(n, next));
         if (other == 0) continue;
@@ -76,21 +83,30 @@ struct CellScheme {
 /// to each of its edges.
 struct NodeScheme {
   static constexpr double first_site = 0;
+  static constexpr int most_edges = 2 * side_count;
 
   VoxelGrid grid;
   View<int> firsts;
   View<const Octants> octants;  ///< The voxels around each site that conduct.
 
+  POISSON_HD int groups_at(const Node& n, Int3 at) const {
+    return octants.at(n, at).count_groups();
+  }
   POISSON_HD int groups(const Node& n) const { return octants[n].count_groups(); }
   static POISSON_HD double leak(const Node& /*n*/, int /*group*/) { return 0; }
 
   template <class Visit>
   POISSON_HD void for_each_link(const Node& n, int group, Visit&& visit) const {
-    const Octants own = octants[n].group(group);
+    for_each_link_at(n, n.at(), group, visit);
+  }
+
+  template <class Visit>
+  POISSON_HD void for_each_link_at(const Node& n, Int3 at, int group, Visit&& visit) const {
+    const Octants own = octants.at(n, at).group(group);
     std::array<double, 8> values;
     POISSON_UNROLL
     for (int octant = 0; octant < 8; ++octant)
-      values[octant] = own.has(octant) ? grid.at(n, Octants::cell_of(n.at(), octant)) : 0;
+      values[octant] = own.has(octant) ? grid.at(n, Octants::cell_of(at, octant)) : 0;
     POISSON_UNROLL
     for (int side = 0; side < side_count; ++side) {
       const int axis = axis_of(side);
@@ -100,27 +116,27 @@ struct NodeScheme {
         all += Octants::lies_on(octant, side) ? values[octant] : 0;
       if (all == 0) continue;
       SiteLink link{side, no_vertex, all * grid.shape[axis] / 4};
-      Int3 next = n.at();
+      Int3 next = at;
       const bool is_site = grid.follow(firsts.box(), next, link);
       if (is_site) link.to = firsts.at(n, next);
       if (!is_site || octants.at(n, next).is_one_group()) {
         visit(link);
       } else {
-        visit_quarters(n, own, octants.at(n, next), link, visit);
+        visit_quarters(n, at, own, octants.at(n, next), link, visit);
       }
     }
   }
 
  private:
   template <class Visit>
-  POISSON_HD void visit_quarters(const Node& n, Octants own, Octants other, SiteLink link,
+  POISSON_HD void visit_quarters(const Node& n, Int3 at, Octants own, Octants other, SiteLink link,
                                  Visit&& visit) const {
     const int axis = axis_of(link.side);
     const int first = link.to;
     for (int octant = 0; octant < 8; ++octant) {
       if (!own.has(octant) || !Octants::lies_on(octant, link.side)) continue;
       link.to = first + other.group_of(Octants::across(octant, axis));
-      link.conductance = grid.at(n, Octants::cell_of(n.at(), octant)) * grid.shape[axis] / 4;
+      link.conductance = grid.at(n, Octants::cell_of(at, octant)) * grid.shape[axis] / 4;
       visit(link);
     }
   }
@@ -174,6 +190,7 @@ struct StartPotential {
   static constexpr bool is_scalar = true;
   Scheme scheme;
   int axis;
+  View<const int> parents;  ///< Optional. The pieces are then those of these aggregates.
   View<const int> roots;
   View<const float> levels;
   View<double> u;
@@ -182,7 +199,7 @@ struct StartPotential {
     const double fallen = 1 - (n.at()[axis] + Scheme::first_site) / scheme.grid.count(axis);
     double spanning = 0;
     for (int v = scheme.firsts[n], end = v + scheme.groups(n); v < end; ++v) {
-      const float level = levels.item(n, roots.item(n, v));
+      const float level = levels.item(n, roots.item(n, parents ? parents.item(n, v) : v));
       u.item(n, v) = std::isnan(level) ? fallen : level;
       spanning += std::isnan(level) ? 1 : 0;
     }
@@ -252,10 +269,24 @@ struct SampleVoxels {
   }
 };
 
+/// Over the vertices: adds a multiple of the value of each one's aggregate.
+struct AddBlocks {
+  static constexpr bool is_scalar = true;
+  View<const int> parents;
+  double factor;
+  View<const double> coarse;
+  View<double> fine;
+
+  POISSON_HD void operator()(const Node& n) const {
+    fine[n] += factor * coarse.item(n, parents[n]);
+  }
+};
+
 using VoxelKernel =
-    std::variant<Subdivide, FindOctants, LevelPieces, SampleVoxels, CountGroups<CellScheme>,
-                 CountGroups<NodeScheme>, CountSiteEdges<CellScheme>, CountSiteEdges<NodeScheme>,
-                 WriteSiteRows<CellScheme>, WriteSiteRows<NodeScheme>, StartPotential<CellScheme>,
-                 StartPotential<NodeScheme>, Dissipate<CellScheme>, Dissipate<NodeScheme>>;
+    std::variant<AddBlocks, Subdivide, FindOctants, LevelPieces, SampleVoxels,
+                 CountGroups<CellScheme>, CountGroups<NodeScheme>, CountSiteEdges<CellScheme>,
+                 CountSiteEdges<NodeScheme>, WriteSiteRows<CellScheme>, WriteSiteRows<NodeScheme>,
+                 StartPotential<CellScheme>, StartPotential<NodeScheme>, Dissipate<CellScheme>,
+                 Dissipate<NodeScheme>>;
 
 }  // namespace poisson3d

@@ -84,6 +84,15 @@ SparseLevel next_level(Backend& backend, Graph& graph, float threshold) {
 
 }  // namespace
 
+SparseMatrix SparseMatrix::of_the_same_shape(Backend& backend) const {
+  SparseMatrix twin{Field<Row>(backend, rows.layout()), Field<Edge>(backend, edges.layout())};
+  if (!run_owners) return twin;
+  twin.run_owners = Field<int>(backend, run_owners.layout());
+  twin.run_owners.copy_from(run_owners);
+  twin.run_sums = Field<double>(backend, run_sums.layout());
+  return twin;
+}
+
 SparseRows SparseMatrix::for_vector(Backend& backend, View<const double> x,
                                     View<const double> centres) {
   if (run_owners) {

@@ -15,6 +15,8 @@ struct SparseMatrix {
   int size() const { return rows.layout().box.extent(0); }
   Domain domain() const { return Domain::over(rows.layout()); }
 
+  /// With room for its rows and edges.
+  SparseMatrix of_the_same_shape(Backend& backend) const;
   /// For a kernel that is about to apply it to x. `centres` is x too, for a network.
   SparseRows for_vector(Backend& backend, View<const double> x, View<const double> centres);
 };

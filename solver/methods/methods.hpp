@@ -50,6 +50,18 @@ template <class Real>
 std::unique_ptr<Algorithm<Real>> make_krylov(Method method, bool aggregates);
 Memory krylov_memory(const Footprint& size, Method method);
 
+/// How a method names things to the user.
+struct Wording {
+  std::function<std::string(Int3)> node;
+  std::function<std::string(int)> electrode;
+  double charge_unit = 1;
+};
+
+/// `multigrid`, for a system with split nodes.
+template <class Real>
+std::unique_ptr<Algorithm<Real>> make_split_multigrid(Wording wording);
+Memory split_multigrid_memory(const Footprint& size);
+
 /// From this contrast up, a medium may hold islands that slow multigrid's plain levels, or that
 /// hide from CG for some steps.
 inline constexpr double least_hard_contrast = 100;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "solver/core/box.hpp"
 #include "solver/model/settings.hpp"
@@ -32,6 +33,7 @@ struct Outcome {
   Progress progress;
   std::optional<Int3> change_at;  ///< Where the last iteration changed the most.
   Index bound_iterations = 0;     ///< Of the side solves, which serve only to bound the error.
+  std::vector<std::string> warnings{};
 };
 
 /// Watches a solve. The solver itself neither prints nor writes.

@@ -28,6 +28,18 @@ Field<std::uint8_t> Pieces::pin(Graph& graph) const {
   return marks;
 }
 
+std::vector<Int3> Pieces::vertices_outside(const Field<std::uint8_t>& marks) const {
+  const Domain all = Domain::over(roots_.layout());
+  Field<int> places(*backend_, all.layout, Contents::unset);
+  const double count =
+      backend_->run(all, ListUnmarked{roots_.view(), marks.view(), places.view(), {}}).total();
+  if (count == 0) return {};
+  backend_->prefix_sums(places.view(), 0);
+  Field<Int3> listed(*backend_, Layout::list(static_cast<Index>(count)), Contents::unset);
+  backend_->run(all, ListUnmarked{roots_.view(), marks.view(), places.view(), listed.view()});
+  return listed.read();
+}
+
 std::vector<Seam> Pieces::seams(Graph& graph) const {
   const Domain all = graph.matrix.domain();
   Field<int> places(*backend_, roots_.layout(), Contents::unset);

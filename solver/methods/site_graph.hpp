@@ -8,7 +8,7 @@ namespace poisson3d {
 template <class Scheme>
 Index number_sites(Backend& backend, const Domain& sites, const Scheme& scheme, int leading) {
   const double vertices = leading + backend.run(sites, CountGroups<Scheme>{scheme}).total();
-  Graph::require_countable(vertices, 0);
+  Graph::require_countable(0, vertices);
   backend.prefix_sums(scheme.firsts, leading);
   return static_cast<Index>(vertices);
 }
@@ -44,6 +44,8 @@ class Pieces {
   Field<std::uint8_t> grounded_on(const Graph& graph, unsigned sides) const;
   /// Grounds one vertex of each piece that has no ground. Returns the marks of the others.
   Field<std::uint8_t> pin(Graph& graph) const;
+  /// Each vertex whose root is not marked, and then that root, in the vertices' order.
+  std::vector<Int3> vertices_outside(const Field<std::uint8_t>& marks) const;
   /// For pieces that the seams part: where they meet, with no repeats.
   std::vector<Seam> seams(Graph& graph) const;
 

@@ -4,10 +4,10 @@
 
 namespace poisson3d {
 
-SparseCg::SparseCg(Backend& backend, Graph graph)
+SparseCg::SparseCg(Backend& backend, Graph graph, UnstoredLevel* above)
     : backend_(&backend),
-      all_(graph.matrix.domain()),
-      cycle_(backend, coarsen(backend, std::move(graph)), all_.box.size()),
+      all_(above != nullptr ? Domain::over(above->layout()) : graph.matrix.domain()),
+      cycle_(backend, coarsen(backend, std::move(graph)), all_.box.size(), above),
       p_(backend, all_.layout),
       image_(backend, all_.layout) {}
 
@@ -38,9 +38,7 @@ std::optional<SparseCg::Figures> SparseCg::step(Field<double>& x) {
   const double along_last =
       curvature_ > 0 ? backend_->run(all_, SparseDot{z, image_.view()}).total() / curvature_ : 0;
   backend_->run(all_, Combine{-along_last, 1, z, p_.view()});
-  const View<const double> p = p_.view();
-  const auto products = StepProducts::of(backend_->run(
-      all_, SparseProducts{matrix().for_vector(*backend_, p, p), r().view(), p, image_.view()}));
+  const StepProducts products = cycle_.products(p_.view(), image_.view());
   curvature_ = require_finite(products.curvature + add_product(remainder_, 1, p_, image_));
   if (curvature_ <= 0) return std::nullopt;
   const double stride = products.slope / curvature_;

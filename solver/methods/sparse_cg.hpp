@@ -18,8 +18,8 @@ class SparseCg {
     double energy_gain = 0;  ///< By how much a step lowered e'Ae, where e is the error.
   };
 
-  /// Of a graph that is finished.
-  SparseCg(Backend& backend, Graph graph);
+  /// Of a graph that is finished. With a level above that, it has no `matrix`, and only steps.
+  SparseCg(Backend& backend, Graph graph, UnstoredLevel* above = nullptr);
   /// About what it takes for each vertex at its peak, with the graph.
   static constexpr double bytes_for_a_vertex = 250;
 

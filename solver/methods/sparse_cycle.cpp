@@ -24,8 +24,13 @@ std::vector<double> inverse_of_sparse(const SparseMatrix& matrix) {
 
 }  // namespace
 
-SparseCycle::SparseCycle(Backend& backend, std::vector<SparseLevel> levels, Index finer)
+SparseCycle::SparseCycle(Backend& backend, std::vector<SparseLevel> levels, Index finer,
+                         UnstoredLevel* unstored)
     : backend_(&backend), inverse_(backend, inverse_of_sparse(levels.back().matrix)) {
+  if (unstored != nullptr) {
+    const auto field = [&] { return Field<double>(backend, unstored->layout()); };
+    stages_.push_back({{}, field(), field(), field(), {}, {}, unstored});
+  }
   int accelerated = 0;
   for (SparseLevel& level : levels) {
     const int size = level.matrix.size();
@@ -49,14 +54,14 @@ void SparseCycle::solve(std::size_t depth) {
   if (!stage.direction) return;
 
   const Domain all = stage.matrix.domain();
-  const StepProducts first = products(stage);
+  const StepProducts first = products(stage, stage.z.view(), stage.image.view());
   if (!(first.curvature > 0)) return;
   const double stride = first.slope / first.curvature;
   stage.direction.copy_from(stage.z);
   backend_->run(all, Combine{1, -stride, stage.image.view(), stage.r.view()});
 
   cycle(depth);
-  const StepProducts second = products(stage);
+  const StepProducts second = products(stage, stage.z.view(), stage.image.view());
   // The second direction is z, less its part along the first.
   const double along_first = second.coupling / first.curvature;
   const double curvature = second.curvature - along_first * second.coupling;
@@ -67,7 +72,7 @@ void SparseCycle::solve(std::size_t depth) {
 
 void SparseCycle::cycle(std::size_t depth) {
   Stage& stage = stages_[depth];
-  const Domain all = stage.matrix.domain();
+  const Domain all = Domain::over(stage.r.layout());
   if (depth + 1 == stages_.size()) {
     backend_->run(all,
                   ApplyInverse<double>{all.box, inverse_.view(), stage.r.view(), stage.z.view()});
@@ -78,27 +83,39 @@ void SparseCycle::cycle(std::size_t depth) {
   const View<double> spare = stage.spare.view();
   sweep(stage, sparse_weights[0], {}, spare);
   sweep(stage, sparse_weights[1], spare, z);
-  backend_->run(all,
-                SparseDefect{stage.matrix.for_vector(*backend_, z, z), stage.r.view(), z, spare});
-  backend_->run(next.matrix.domain(),
-                SumMembers{stage.members.for_vector(*backend_, spare, {}), spare, next.r.view()});
+  sum_defects(stage, next.r.view());
   solve(depth + 1);
-  backend_->run(all, AddParents{stage.memberships.view(), next.z.view(), z});
+  if (stage.unstored != nullptr) {
+    stage.unstored->add_parents(next.z.view(), z);
+  } else {
+    backend_->run(all, AddParents{stage.memberships.view(), next.z.view(), z});
+  }
   sweep(stage, sparse_weights[1], z, spare);
   sweep(stage, sparse_weights[0], spare, z);
 }
 
 void SparseCycle::sweep(Stage& stage, double weight, View<const double> from, View<double> to) {
+  if (stage.unstored != nullptr) return stage.unstored->sweep(weight, stage.r.view(), from, to);
   const SparseRows rows = from ? stage.matrix.for_vector(*backend_, from, from)
                                : SparseRows{stage.matrix.rows.view(), {}, {}};
   backend_->run(stage.matrix.domain(), SparseSweep{rows, weight, stage.r.view(), from, to});
 }
 
-StepProducts SparseCycle::products(Stage& stage) {
+void SparseCycle::sum_defects(Stage& stage, View<double> coarse) {
   const View<const double> z = stage.z.view();
-  return StepProducts::of(
-      backend_->run(stage.matrix.domain(), SparseProducts{stage.matrix.for_vector(*backend_, z, z),
-                                                          stage.r.view(), z, stage.image.view()}));
+  if (stage.unstored != nullptr) return stage.unstored->sum_defects(stage.r.view(), z, coarse);
+  const View<double> defect = stage.spare.view();
+  backend_->run(stage.matrix.domain(),
+                SparseDefect{stage.matrix.for_vector(*backend_, z, z), stage.r.view(), z, defect});
+  backend_->run(stage.members.domain(),
+                SumMembers{stage.members.for_vector(*backend_, defect, {}), defect, coarse});
+}
+
+StepProducts SparseCycle::products(Stage& stage, View<const double> z, View<double> image) {
+  if (stage.unstored != nullptr) return stage.unstored->products(stage.r.view(), z, image);
+  return StepProducts::of(backend_->run(
+      stage.matrix.domain(),
+      SparseProducts{stage.matrix.for_vector(*backend_, z, z), stage.r.view(), z, image}));
 }
 
 }  // namespace poisson3d

@@ -6,13 +6,32 @@
 
 namespace poisson3d {
 
+/// A level above the sparse ones, whose links are worked out each time that they are needed. It
+/// does what the kernels of graph.hpp do on the others.
+class UnstoredLevel {
+ public:
+  UnstoredLevel() = default;
+  UnstoredLevel(const UnstoredLevel&) = delete;
+  UnstoredLevel& operator=(const UnstoredLevel&) = delete;
+  virtual ~UnstoredLevel() = default;
+
+  virtual Layout layout() const = 0;
+  virtual void sweep(double weight, View<const double> r, View<const double> z,
+                     View<double> next) = 0;
+  virtual StepProducts products(View<const double> r, View<const double> z, View<double> image) = 0;
+  virtual void sum_defects(View<const double> r, View<const double> z, View<double> coarse) = 0;
+  virtual void add_parents(View<const double> coarse, View<double> z) = 0;
+};
+
 /// Solves roughly on the sparse levels, which every process holds whole. The first few levels that
 /// halve the count of unknowns take two steps of conjugate gradients, each with a cycle from there
 /// down. This is the K-cycle of Notay and Vassilevski, Numer. Linear Algebra Appl. 15 (2008) 473.
 class SparseCycle {
  public:
-  /// `finer` is the count of unknowns on the level above the first.
-  SparseCycle(Backend& backend, std::vector<SparseLevel> levels, Index finer);
+  /// `finer` is the count of unknowns on the level above the first, which is `unstored` if there is
+  /// one.
+  SparseCycle(Backend& backend, std::vector<SparseLevel> levels, Index finer,
+              UnstoredLevel* unstored = nullptr);
   SparseCycle(const SparseCycle&) = delete;
   SparseCycle& operator=(const SparseCycle&) = delete;
 
@@ -22,6 +41,11 @@ class SparseCycle {
 
   SparseMatrix& matrix() { return stages_.front().matrix; }
 
+  /// On the first level: see `SparseProducts`.
+  StepProducts products(View<const double> z, View<double> image) {
+    return products(stages_.front(), z, image);
+  }
+
   /// Finds z. It spoils r, unless `finer` was less than twice the first level's count.
   void solve() { solve(0); }
 
@@ -30,12 +54,14 @@ class SparseCycle {
     Field<double> r{}, z{}, spare{};
     /// Where it takes two steps: the first one's direction, and its product with the matrix.
     Field<double> direction{}, image{};
+    UnstoredLevel* unstored = nullptr;  ///< In place of the matrices.
   };
 
   void solve(std::size_t depth);
   void cycle(std::size_t depth);
   void sweep(Stage& stage, double weight, View<const double> from, View<double> to);
-  StepProducts products(Stage& stage);
+  void sum_defects(Stage& stage, View<double> coarse);
+  StepProducts products(Stage& stage, View<const double> z, View<double> image);
 
   Backend* backend_;
   std::vector<Stage> stages_;

@@ -9,6 +9,7 @@ namespace {
 class Range {
  public:
   double contrast() const { return most_ > 0 ? most_ / least_ : 1; }
+  double most() const { return most_; }
 
   /// At up to `most_samples` along each axis of some nodes, each moved into `within`.
   void add(const Scalar& permittivity, const Grid& grid, const Box& nodes, int most_samples,
@@ -43,9 +44,7 @@ class Range {
   double least_ = infinity, most_ = 0;
 };
 
-}  // namespace
-
-double contrast_of(const Structure& structure) {
+Range range_of_scalars(const Structure& structure) {
   const Grid& grid = structure.grid;
   Range range;
   if (const auto* background = std::get_if<Scalar>(&structure.permittivity))
@@ -54,7 +53,21 @@ double contrast_of(const Structure& structure) {
     if (material.permittivity)
       range.add(*material.permittivity, grid, grid.stated_box(), 4, material.shape->bounds());
   }
-  return range.contrast();
+  return range;
+}
+
+}  // namespace
+
+double contrast_of(const Structure& structure) { return range_of_scalars(structure).contrast(); }
+
+double some_permittivity(const Structure& structure) {
+  Range range = range_of_scalars(structure);
+  if (const auto* data = std::get_if<Dataset>(&structure.permittivity)) {
+    for (const Box& chunk : chunks_of(Box::of(data->counts()))) {
+      if (range.most() == 0) range.add(*data, chunk);
+    }
+  }
+  return range.most() > 0 ? range.most() : 1;
 }
 
 double contrast_in_free_space(const Structure& stated) {

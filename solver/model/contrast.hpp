@@ -16,6 +16,9 @@ inline double contrast_to_plan_for(const Structure& structure) {
                                                                  : contrast_of(structure);
 }
 
+/// That of some medium, and so above 0.
+double some_permittivity(const Structure& structure);
+
 /// Of the media that go on into free space, a dataset's too.
 double contrast_in_free_space(const Structure& stated);
 

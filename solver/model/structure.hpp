@@ -32,6 +32,8 @@ struct Structure {
   double screening_length = infinity;
   std::vector<Material> materials;
   std::vector<Electrode> electrodes;
+  /// Whether a permittivity may be 0. For a dataset of plain values, assembly finds that out.
+  bool has_zeros = false;
   /// The part of a figure by which free space may be off, so that less padding will do. With 0 the
   /// padding grows with the grid.
   double free_space_error = 0;

@@ -8,15 +8,16 @@
 namespace poisson3d {
 namespace {
 
-double require_positive(double value, const std::string& place, const Vec3& point) {
-  if (value > 0 && value < infinity) return value;
-  throw InputError(place, "the permittivity is " + number_text(value) + " at " + point_text(point),
-                   "it must be finite and above 0 everywhere; for an insulator in a conduction "
-                   "problem use a small value, such as 1e-6 of the largest");
+[[noreturn]] void refuse_permittivity(double value, const std::string& place, const Vec3& point) {
+  throw InputError(
+      place, "the permittivity is " + number_text(value) + " at " + point_text(point),
+      "it must be finite, and an expression above 0 everywhere; for an insulator, give "
+      "a material or a label the number 0");
 }
 
-double require_positive(double value, const Dataset& data, const Vec3& point) {
-  if (!std::isnan(value)) return require_positive(value, data.place, point);
+double require_permittivity(double value, const Dataset& data, const Vec3& point) {
+  if (value >= 0 && value < infinity) return value;
+  if (!std::isnan(value)) refuse_permittivity(value, data.place, point);
   throw InputError(data.place,
                    "the permittivity is NaN at " + point_text(point) + data.note_on_missing,
                    "replace the dataset's missing values with numbers");
@@ -31,7 +32,14 @@ Dataset in_series_along(const Dataset& voxels, const Grid& grid, int axis) {
     data.read = [data](const Box& box, std::span<double> values) {
       data.read(box, values);
       parallel_for_each_node(box, [&](Int3 at, Index i) {
-        values[i] = 1 / require_positive(values[i], data, data.grid.position(at));
+        if (values[i] == 0) {
+          throw InputError(
+              data.place,
+              "the dataset has a permittivity of 0, and some of its voxels' faces lie between the "
+              "grid's nodes",
+              "give the grid a whole number of cells for each voxel, with no 'refine'");
+        }
+        values[i] = 1 / require_permittivity(values[i], data, data.grid.position(at));
       });
     };
     return data;
@@ -63,9 +71,10 @@ std::size_t next_background_id() {
 }  // namespace
 
 double permittivity_at(const Scalar& permittivity, const Vec3& point) {
-  return require_positive(
-      permittivity.varies() ? permittivity.function(point) : permittivity.constant,
-      permittivity.place, point);
+  if (!permittivity.varies()) return permittivity.constant;
+  const double value = permittivity.function(point);
+  if (value > 0 && value < infinity) return value;
+  refuse_permittivity(value, permittivity.place, point);
 }
 
 Background::Voxels::Voxels(Dataset data, const Box& box) : data_(std::move(data)) {
@@ -78,7 +87,7 @@ double Background::Voxels::at(Int3 place) const {
   const auto& [box, values] = *std::ranges::find_if(
       pieces_, [&](const auto& piece) { return piece.first.contains(place); });
   double value = values[box.linear_index(place)];
-  if (value > 0 && value < infinity) return value;
+  if (value >= 0 && value < infinity) return value;
   const double middle = data_.centering == Dataset::Centering::cells ? 0.5 : 0;
   Vec3 point{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -86,7 +95,7 @@ double Background::Voxels::at(Int3 place) const {
     point[axis] = data_.grid[axis].coordinate(place[axis] + middle);
   }
   data_.read(Box::at(place), {&value, 1});  // This refuses a label that has no meaning.
-  return require_positive(value, data_, point);
+  return require_permittivity(value, data_, point);
 }
 
 Background::Background(const Scene& scene, const Box& box)
@@ -95,7 +104,6 @@ Background::Background(const Scene& scene, const Box& box)
       id_(next_background_id()),
       on_nodes_(is_on_nodes(scene.permittivity)),
       sampled_(sampled_box(scene, box)) {
-  if (constant_of(scene.permittivity)) permittivity_at(*scalar_, scene.frame.bounds.lo);
   if (scalar_ != nullptr) return;
   voxels_.emplace_back(std::get<Dataset>(scene.permittivity), sampled_);
   for (Dataset& along : in_series(scene)) voxels_.emplace_back(std::move(along), sampled_);

@@ -47,6 +47,24 @@ double Medium::at_point(const Layers& layers, const Vec3& point) const {
   return permittivity != nullptr ? permittivity_at(*permittivity, own) : in_background;
 }
 
+void Medium::media_along(const Layers& layers, const Ray& ray, std::vector<Stretch>& media) const {
+  thread_local Bundle bundle;
+  const Axis& along = scene_->grid[ray.axis];
+  Vec3 point = ray.point;
+  for (const Segment& segment : bundle.trace(scene_->frame, layers, ray)) {
+    const Scalar* own = own_permittivity(*scene_, segment.index);
+    const bool is_even = constant(segment.index).has_value();
+    for (double lo = segment.lo, hi = lo; lo < segment.hi; lo = hi) {
+      const double next = along.coordinate((std::floor(2 * along.index(lo) + 1e-5) + 1) / 2);
+      hi = is_even || next > segment.hi - along.tolerance() ? segment.hi : next;
+      point[ray.axis] = (lo + hi) / 2;
+      media.push_back(
+          {lo, hi, segment.index,
+           own != nullptr ? permittivity_at(*own, point) : background_.at_point(point, point)});
+    }
+  }
+}
+
 template <class Value>
 double Medium::mean_over(const Layers& layers, const Bounds& region,
                          std::optional<double> background, Value&& value) const {
@@ -74,6 +92,18 @@ double Medium::screening(const Layers& layers, Int3 at) const {
                      const double lambda = screening_length(medium.material);
                      return medium.permittivity / (lambda * lambda);
                    });
+}
+
+std::optional<Vec3> medium_beside(const Scene& scene, const Vec3& point) {
+  Int3 at{};
+  for (int axis = 0; axis < 3; ++axis) at[axis] = scene.grid[axis].locate(point[axis]).below;
+  const Medium medium(scene, Box::at(at).grown(1).intersection(scene.grid.box()));
+  for (int corner = -1; corner < 8; ++corner) {
+    const Bounds near = Bounds::at(point).grown(scene.frame.tolerance, corner < 0 ? 0 : 10);
+    const Vec3 moved = Bounds::of(scene.grid).nearest_to(near.corner(larger(corner, 0)));
+    if (medium.at_point(medium.layers_at(moved), moved) > 0) return moved;
+  }
+  return std::nullopt;
 }
 
 Medium::OnWall Medium::on_wall(Int3 at, int side) const {

@@ -13,7 +13,7 @@ double in_series(const Frame& frame, int axis, std::span<const Stretch> stretche
 /// The permittivity and the screening around a box of the grid's nodes. Every average is over the
 /// part of a cell that lies in the grid and outside the electrodes, and any thread may ask for one.
 /// `layers` are the materials of any region that holds the place in question. Each throws an
-/// `InputError` if it meets a permittivity that is not above 0.
+/// `InputError` if it meets a value that is no permittivity.
 class Medium {
  public:
   /// In steps up from a node: how far a material's expression must be smooth for its links.
@@ -53,6 +53,9 @@ class Medium {
   /// The media along a link, in order, on the line through any point of its cross-section.
   std::vector<Stretch> beside_link(const Layers& layers, Int3 at, int axis,
                                    const Vec3& through) const;
+  /// The media on a short line within the grid, electrodes or not, in no order. One that varies
+  /// is cut at each half step. `layers` may be those of any region that holds it.
+  void media_along(const Layers& layers, const Ray& ray, std::vector<Stretch>& media) const;
   /// The mean over a node's cell of permittivity / lambda^2.
   double screening(const Layers& layers, Int3 at) const;
 
@@ -84,5 +87,8 @@ class Medium {
   const Scene* scene_;
   Background background_;
 };
+
+/// The point itself, or on a surface one right beside it, where the permittivity is not 0.
+std::optional<Vec3> medium_beside(const Scene& scene, const Vec3& point);
 
 }  // namespace poisson3d

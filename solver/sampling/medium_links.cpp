@@ -119,7 +119,8 @@ double Medium::through_region(const Layers& layers, Int3 at, int axis, const Bou
     return at_point(layers, middle);
   }
   mean /= total;
-  if (handovers == nullptr || !mine.media.is_curved() || !may_hold_slivers(mine.strands))
+  if (handovers == nullptr || scene_->has_zeros || !mine.media.is_curved() ||
+      !may_hold_slivers(mine.strands))
     return mean;
   for (Strand& strand : mine.strands) strand.weight /= total;
   return with_slivers_handed_over(at, axis, range, background, mean, *handovers);

@@ -37,8 +37,8 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
   const RightHandSide<Real>& rhs = equations.rhs();
   const Drain drain = dissipation(equations, u);
   ChargeBalance balance{{}, 0, rhs.sources.absolute + drain.absolute_flow};
-  double left_over = rhs.sources.net - drain.flow;
-  double twice_energy = drain.twice_energy;
+  double left_over = rhs.sources.net + u.split.added_charge - drain.flow - u.split.flow;
+  double twice_energy = drain.twice_energy + u.split.twice_energy;
   const auto add_conductor = [&](std::size_t place, double flow, double absolute_flow) {
     left_over += balance.charges.emplace_back(flow - rhs.sources.absorbed[place]);
     balance.absolute += absolute_flow;
@@ -47,6 +47,8 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
   if (CutCells* cells = equations.system().cut_cells.get()) cut = cells->balance(u.nodes);
   twice_energy += cut.twice_energy;
   std::vector<ContactSums> flows = equations.electrode_flows(u, true);
+  for (std::size_t e = 0; e < u.split.electrode_flows.size(); ++e)
+    flows[e].flow += u.split.electrode_flows[e];
   for (const int e : equations.floating()) flows[e].flow = rhs.electrodes[e];
   for (std::size_t e = 0; e < flows.size(); ++e) {
     add_conductor(e, flows[e].flow, flows[e].absolute_flow);
@@ -55,7 +57,9 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(equations.system().fixed_sides, side)) continue;
     const Drain flux = wall_flux(equations, u, side);
-    add_conductor(flows.size() + side, flux.flow + cut.wall_flows.at(side), flux.absolute_flow);
+    add_conductor(flows.size() + side,
+                  flux.flow + cut.wall_flows.at(side) + u.split.wall_flows.at(side),
+                  flux.absolute_flow);
   }
   balance.energy = twice_energy / 2;
   // Where the true answer is one potential everywhere, the charges are all rounding, and so is what

@@ -45,6 +45,18 @@ struct Network {
   }
 };
 
+/// Owns a `SplitView`.
+struct SplitNodes {
+  Field<NodeGroups> groups;
+  Field<double> samples;
+  std::array<Field<double>, 3> lower_parts;
+  Field<ListedNode> nodes;
+  Field<ListedLink> links;
+  SplitView view;
+  /// Of the nodes in a medium, those beside a curved or tilted surface of a 0.
+  double share_on_slopes = 0;
+};
+
 /// The matrix.
 template <class Real>
 struct System {
@@ -67,6 +79,7 @@ struct System {
   std::unique_ptr<Network<Real>> network;
   /// What the matrix has besides the network. All of a team's ranks have one, or none has.
   std::unique_ptr<CutCells> cut_cells;
+  std::unique_ptr<SplitNodes> split;  ///< Where a permittivity may be 0.
   /// The electrodes' entries of the vector that an operator is about to be applied to.
   Field<double> electrode_entries;
   /// Made when it is first needed: see `InterpolateAtPoints`.
@@ -174,10 +187,22 @@ struct RightHandSide {
 
   ChargeAccount sources;
   double added_density = 0;  ///< The uniform background that makes the net charge zero.
-  bool is_level = false;     ///< Whether there is no charge, and all given potentials are equal.
+  bool neutralizes = false;  ///< See `Sources::neutralize`.
+  std::string place;
+  bool is_level = false;  ///< Whether there is no charge, and all given potentials are equal.
 
   /// Whether `dense` was rounded to float32, and what that left out was not kept.
   bool lacks_remainder() const { return std::is_same_v<Real, float> && dense && !remainder; }
+};
+
+/// What the groups of split nodes, and the pieces that nothing fixes, add to a solution's sums.
+struct SplitSums {
+  double flow = 0;  ///< To ground.
+  double twice_energy = 0;
+  std::array<double, side_count> wall_flows{};
+  std::vector<double> electrode_flows{};
+  double added_charge = 0;
+  double added_density = 0;  ///< In the piece that takes the most.
 };
 
 /// A value for each distinct node and each electrode. In a solution the fixed walls and driven
@@ -186,6 +211,7 @@ template <class Real>
 struct Vector {
   Field<Real> nodes;
   std::vector<double> electrodes;
+  SplitSums split{};
 };
 
 /// With one node for each row of a domain.

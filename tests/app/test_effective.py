@@ -19,7 +19,9 @@ def bounds(found, axis="z"):
     return [found["axes"][axis]["lower"], found["axes"][axis]["upper"]]
 
 
-@pytest.mark.parametrize("more", [[], ["--periodic"], ["--subdivide", 2, "--voxel-size", "1,3,0.5"]])
+@pytest.mark.parametrize(
+    "more", [[], ["--periodic"], ["--subdivide", 2, "--voxel-size", "1,3,0.5"]]
+)
 def test_a_laminate_is_exact(more):
     layers = np.array([0, 1, 1, 2, 0, 2, 2])
     values = np.array([0.1, 7, 3000])[layers]
@@ -81,14 +83,18 @@ def test_both_schemes_are_those_of_a_plain_solve(seed):
     for index, axis in enumerate("zyx"):
         k, sides = np.swapaxes(values[labels], 0, index), size.copy()
         sides[[0, index]] = sides[[index, 0]]
-        assert bounds(found, axis) == pytest.approx([on_cells(k, sides), on_nodes(k, sides)[0]], 1e-9)
+        assert bounds(found, axis) == pytest.approx(
+            [on_cells(k, sides), on_nodes(k, sides)[0]], 1e-9
+        )
 
 
 @pytest.mark.parametrize("periodic", [[], ["--periodic"]])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_bounds_close_in_under_subdivision(seed, periodic):
     image = pores((12, 11, 10), 0.45, seed, 0.8)
-    found = [bounds(effective(image, "--axis", "z", "--subdivide", n, *periodic)) for n in (1, 2, 4)]
+    found = [
+        bounds(effective(image, "--axis", "z", "--subdivide", n, *periodic)) for n in (1, 2, 4)
+    ]
     lower, upper = np.transpose(found)
     assert 0 < lower[0] < lower[1] < lower[2] < upper[2] < upper[1] < upper[0]
     assert upper[2] - lower[2] < 0.3 * (upper[0] - lower[0])
@@ -98,10 +104,13 @@ def test_the_bounds_close_in_under_subdivision(seed, periodic):
     ("values", "porosity", "width"),
     [("0:0,1:1", 0.3, 2), ("0:0,1:1", 0.33, 0), ("0:1e-6,1:1", 0.25, 0), ("0:1e-9,1:1", 0.08, 1)],
 )
-def test_the_default_stop_is_good_to_1e_4(values, porosity, width):
+@pytest.mark.parametrize("saves_memory", [False, True])
+def test_the_default_stop_is_good_to_1e_4(values, porosity, width, saves_memory, monkeypatch):
     image = pores((48, 48, 48), porosity, 1, width)
     words = ["--values", values, "--axis", "z"]
     exact = bounds(effective(image, *words, "--tolerance", 1e-11))
+    if saves_memory:
+        monkeypatch.setenv("POISSON3D_SAVE_MEMORY", "1")
     lower, upper = bounds(effective(image, *words))
     assert exact[0] > 0 and [lower, upper] == pytest.approx(exact, rel=1e-4)
     assert lower <= exact[0] and upper >= exact[1]
@@ -195,3 +204,17 @@ def test_an_unconverged_bound_says_so():
 def test_bad_options_are_named(words, cause):
     np.save("image.npy", np.arange(27).reshape(3, 3, 3) % 3)
     assert cause in call("effective", "image.npy", *words, code=2).stderr
+
+
+@pytest.mark.parametrize("shape", [(21, 18, 23), (30, 31)])
+@pytest.mark.parametrize(
+    ("values", "width", "size"),
+    [("0:0,1:1", 1.5, "1"), ("0:0,1:1", 0, "1"), ("0:1e-5,1:1", 0.7, "1"), ("0:0,1:1", 1, "1,9,3")],
+)
+def test_links_that_are_not_stored_give_the_same_bounds(shape, values, width, size, monkeypatch):
+    image = pores(shape, 0.4 if len(shape) == 3 else 0.75, 2, width)
+    words = ["--values", values, "--voxel-size", size]
+    stored = effective(image, *words)["axes"]
+    monkeypatch.setenv("POISSON3D_SAVE_MEMORY", "1")
+    for axis, along in effective(image, *words)["axes"].items():
+        assert along["percolates"] and along == pytest.approx(stored[axis], rel=1e-9)

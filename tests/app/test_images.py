@@ -43,16 +43,21 @@ def write_tiff(array, name="image.tif", **options):
     ],
 )
 def test_a_tiff_stack(kind, options):
-    values = (LABELS if kind == "?" else 100 * LABELS + np.arange(35) - 50 * (kind[0] != "u")).astype(kind)
+    values = (
+        LABELS if kind == "?" else 100 * LABELS + np.arange(35) - 50 * (kind[0] != "u")
+    ).astype(kind)
     np.testing.assert_allclose(as_read(write_tiff(values, "Rock.TIFF", **options)), values, 1e-13)
 
 
 @pytest.mark.skipif(not shutil.which("tiffcp"), reason="it needs libtiff's tools")
 @pytest.mark.parametrize(
-    ("kind", "words"), [("u1", "-c lzw"), ("u2", "-c packbits -B"), ("?", "-c g4"), ("?", "-t -w 16 -l 16")]
+    ("kind", "words"),
+    [("u1", "-c lzw"), ("u2", "-c packbits -B"), ("?", "-c g4"), ("?", "-t -w 16 -l 16")],
 )
 def test_a_tiff_stack_that_libtiff_has_packed(kind, words):
-    subprocess.run(["tiffcp", *words.split(), write_tiff(LABELS.astype(kind)), "packed.tif"], check=True)
+    subprocess.run(
+        ["tiffcp", *words.split(), write_tiff(LABELS.astype(kind)), "packed.tif"], check=True
+    )
     np.testing.assert_allclose(as_read("packed.tif"), LABELS, 1e-13)
 
 
@@ -77,7 +82,11 @@ def test_every_format_gives_one_answer():
         file["labels"] = labels
     expected = report("effective", write_tiff(labels))
     assert expected["voxels"] == [35, 21, 5]
-    for words in (["image.npy"], ["image.h5"], ["image.raw", "--shape", "35,21,5", "--type", "uint8"]):
+    for words in (
+        ["image.npy"],
+        ["image.h5"],
+        ["image.raw", "--shape", "35,21,5", "--type", "uint8"],
+    ):
         assert report("effective", *words) == expected
 
 
@@ -107,7 +116,10 @@ def saved(array, header=None):
 
 def tiff_that_claims(side, **options):
     with tifffile.TiffFile(write_tiff(np.zeros((9, 9), np.uint8), **options)) as tiff:
-        places = [tiff.pages[0].tags[name].valueoffset for name in ("ImageWidth", "ImageLength", "RowsPerStrip")]
+        places = [
+            tiff.pages[0].tags[name].valueoffset
+            for name in ("ImageWidth", "ImageLength", "RowsPerStrip")
+        ]
     with open("image.tif", "r+b") as file:
         for place in places:
             file.seek(place)

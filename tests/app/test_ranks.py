@@ -230,3 +230,14 @@ def test_a_refusal_in_set_up_is_not_taken_for_a_signal():
     done = call("run", config("grid: {nodes: [9, 9, 1]}"), "--json", code=2, launcher=mpirun(2))
     assert "longest axis" in done.stderr and "signal" not in done.stderr
     assert json.loads(done.stdout)["status"] == "error"
+
+
+def test_ranks_give_the_answer_of_one_with_a_permittivity_of_zero():
+    hole = "materials=[{permittivity: 0, sphere: {center: [12, 20, 30], radius: 7.3}}]"
+    job = ["run", config(BOX), *sets(hole, "neutralize=false")]
+    alone = report(*job, "-o", "alone.h5")
+    shared = report(*job, launcher=mpirun(2))
+    assert shared["energy"] == pytest.approx(alone["energy"], rel=1e-7)
+    assert len(shared["warnings"]) == len(alone["warnings"]) + 1
+    found, expected = arrays("problem.h5")["potential"], arrays("alone.h5")["potential"]
+    np.testing.assert_allclose(found, expected, atol=1e-7)

@@ -228,7 +228,9 @@ def test_a_terminal_gets_a_progress_line_and_advice(plain):
     assert b"method: direct" in shown and (b"\033" not in shown) == plain
 
 
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "docs/results.md", "README.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/tutorial.md", "docs/results.md", "docs/images.md", "README.md"]
+)
 def test_the_commands_in_the_docs_run(page):
     os.symlink(CONFIGS, "configs")
     path = {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}

@@ -178,7 +178,7 @@ LOOP["grid"] = LOOP
             {**CUBE, "permittivity": {"array": np.ones((8, 10, 12), int), "values": {0: 1}}},
             "label 1",
         ),
-        ({**CUBE, "permittivity": -np.ones((8, 10, 12))}, "above 0"),
+        ({**CUBE, "permittivity": -np.ones((8, 10, 12))}, "is -1 at"),
         (LOOP, "nested"),
         ("absent.yaml", "cannot read"),
         (7, "a path or a dict"),

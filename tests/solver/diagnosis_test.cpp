@@ -10,7 +10,8 @@ const std::string cube = "grid: {nodes: 11, size: 1}\n";
 
 TEST_CASE("problems with no answer are refused at their place") {
   const auto [more, place, cause] = GENERATE(table<std::string, std::string, std::string>({
-      {"permittivity: 0", "2:15", "above 0"},
+      {"permittivity: 0", "2:15", "0 everywhere"},
+      {"permittivity: -1", "2:15", "0 or above"},
       {"permittivity: 'x - 0.5'", "2:15", "is -0.5 at (0, 0, 0)"},
       {"permittivity: 'z'", "2:15", "is 0 at (0, 0, 0)"},
       {"permittivity: 'sqrt(0.9 - y)'", "2:15", "NaN"},

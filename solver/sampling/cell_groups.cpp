@@ -1,0 +1,307 @@
+#include "solver/sampling/cell_groups.hpp"
+
+#include <numeric>
+
+namespace poisson3d {
+namespace {
+
+/// A sample on a face lies so far past it, in steps, so that no flat face of a shape passes
+/// through.
+constexpr double past_a_face = 1.37e-4;
+constexpr int most_faces_in_a_half = 4;
+
+}  // namespace
+
+/// The samples of one cell, and which of them are joined.
+class CellGroups::SampledCell {
+ public:
+  SampledCell(const CellGroups& owner, Int3 at, const Layers& layers)
+      : owner_(&owner),
+        axes_{owner.samples_along(0, at[0]), owner.samples_along(1, at[1]),
+              owner.samples_along(2, at[2])},
+        box_(Box::of({static_cast<int>(axes_[0].size()), static_cast<int>(axes_[1].size()),
+                      static_cast<int>(axes_[2].size())})),
+        is_live_(static_cast<std::size_t>(box_.size()), true),
+        parents_(is_live_.size()),
+        open_(3, std::vector<double>(is_live_.size(), 1)) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+    std::vector<std::array<int, 2>> joins;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (box_.extent(axis) > 1)
+        for_each_node(box_.with(axis, 0, 1),
+                      [&](Int3 first) { trace(layers, first, axis, joins); });
+    }
+    for (const auto& [a, b] : joins) {
+      if (is_live_[a] && is_live_[b]) parents_[root_of(a)] = root_of(b);
+    }
+  }
+
+  Found groups(Int3 at) {
+    Found found{{at, {}}, {}, {}};
+    number_groups(at, found.node);
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto [a, b] = axes_across(axis);
+      for_each_node(box_.with(axis, 0, 1), [&, a = a, b = b](Int3 place) {
+        if (sample(place, a).weight == 0 || sample(place, b).weight == 0) return;
+        found.lower_groups[axis].push_back(static_cast<std::int8_t>(group_at(place)));
+        place[axis] = box_.hi[axis] - 1;
+        const double area = box_.extent(a) > 1 ? open_width(place, a) * sample(place, b).weight
+                                               : open_width(place, b);
+        found.upper_strands[axis].push_back(
+            {group_at(place), octant_of(place), area, point_of(place)});
+      });
+    }
+    return found;
+  }
+
+ private:
+  const Sample& sample(Int3 place, int axis) const { return axes_[axis][place[axis]]; }
+  int index_of(Int3 place) const { return static_cast<int>(box_.linear_index(place)); }
+  Vec3 point_of(Int3 place) const {
+    return {sample(place, 0).coordinate, sample(place, 1).coordinate, sample(place, 2).coordinate};
+  }
+  int octant_of(Int3 place) const {
+    int octant = 0;
+    for (int axis = 0; axis < 3; ++axis) octant |= sample(place, axis).is_above ? 1 << axis : 0;
+    return octant;
+  }
+  int root_of(int index) {
+    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
+    return index;
+  }
+  int group_at(Int3 place) {
+    const auto found = std::ranges::find(roots_, root_of(index_of(place)));
+    return found == roots_.end() ? -1 : static_cast<int>(found - roots_.begin());
+  }
+
+  // On a periodic seam the lower samples lie at the axis's end, and the upper ones at its start.
+  void trace(const Layers& layers, Int3 place, int axis, std::vector<std::array<int, 2>>& joins) {
+    const Samples& along = axes_[axis];
+    const Axis& line = owner_->scene_->grid[axis];
+    const bool wraps = along.front().lo > along.back().lo;
+    media_.clear();
+    const auto add = [&](double lo, double hi) {
+      owner_->medium_.media_along(layers, {point_of(place), axis, {lo, hi}}, media_);
+    };
+    const double margin = past_a_face * line.least_step() / 2;
+    const double lo = larger(along.front().lo - margin, line.start());
+    const double hi = smaller(along.back().hi + margin, line.end());
+    add(lo, wraps ? line.end() : hi);
+    if (wraps) add(line.start(), hi);
+    std::erase_if(media_, [](const Stretch& stretch) { return stretch.permittivity > 0; });
+    const auto zero_length = [&](double from, double to) {
+      double length = 0;
+      for (const Stretch& zero : media_)
+        length += larger(smaller(to, zero.hi) - larger(from, zero.lo), 0.0);
+      return length;
+    };
+    for (place[axis] = 0; place[axis] < box_.hi[axis]; ++place[axis]) {
+      const Sample& own = sample(place, axis);
+      const int index = index_of(place);
+      if (std::ranges::any_of(media_, [&](const Stretch& zero) {
+            return zero.lo <= own.coordinate && own.coordinate <= zero.hi;
+          }))
+        is_live_[index] = false;
+      if (own.weight > 0) open_[axis][index] = 1 - zero_length(own.lo, own.hi) / (own.hi - own.lo);
+      if (place[axis] == 0) continue;
+      const double before = along[place[axis] - 1].coordinate;
+      const double barrier =
+          before < own.coordinate
+              ? zero_length(before, own.coordinate)
+              : zero_length(before, line.end()) + zero_length(line.start(), own.coordinate);
+      Int3 last = place;
+      --last[axis];
+      if (barrier == 0) joins.push_back({index_of(last), index});
+    }
+  }
+
+  /// The width along an axis that a live sample stands for: what is open of its own stretch, and of
+  /// those of its neighbours that lie in a 0.
+  double open_width(Int3 place, int axis) const {
+    const auto moved = [&](int steps) {
+      Int3 other = place;
+      other[axis] += steps;
+      return other;
+    };
+    const auto takes = [&](Int3 other) {
+      return box_.contains(other) && is_live_[index_of(other)] && sample(other, axis).weight > 0;
+    };
+    const auto open = [&](Int3 other) {
+      return sample(other, axis).weight * open_[axis][index_of(other)];
+    };
+    double width = open(place);
+    for (const int step : {-1, 1}) {
+      if (box_.contains(moved(step)) && !is_live_[index_of(moved(step))])
+        width += halved_if(takes(moved(2 * step))) * open(moved(step));
+    }
+    return width;
+  }
+
+  /// The largest groups stay, and of those the nearest to the node comes first.
+  void number_groups(Int3 at, ListedNode& node) {
+    struct Group {
+      int root = 0;
+      double volume = 0;
+      double distance = infinity;
+    };
+    std::vector<Group> all;
+    const Vec3 centre = owner_->scene_->grid.position(at);
+    for_each_node(box_, [&](Int3 place) {
+      const Vec3 weights{sample(place, 0).weight, sample(place, 1).weight, sample(place, 2).weight};
+      if (!is_live_[index_of(place)] || std::ranges::count(weights, 0.0) > 1) return;
+      const int root = root_of(index_of(place));
+      const auto known = std::ranges::find(all, root, &Group::root);
+      Group& group = known != all.end() ? *known : all.emplace_back(Group{root});
+      group.volume += weights[0] * weights[1] * weights[2];
+      group.distance = smaller(group.distance, length_of(way_between(centre, point_of(place))));
+    });
+    std::ranges::stable_sort(all, std::greater{}, &Group::volume);
+    all.resize(smaller<std::size_t>(all.size(), Octants::most_groups));
+    std::ranges::stable_sort(all, {}, &Group::distance);
+    for (const Group& group : all) {
+      node.volumes.at(roots_.size()) = group.volume;
+      roots_.push_back(group.root);
+    }
+    node.groups.count = static_cast<std::uint8_t>(all.size() & 7);
+    node.groups.is_listed = 1;
+    // A neighbour that is not listed sees only octants that hold one medium. A flat axis has one
+    // sample for both of its halves.
+    for (int octant = 0; octant < 8; ++octant) {
+      Int3 place{};
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto first_above = static_cast<int>(
+            std::ranges::find(axes_[axis], true, &Sample::is_above) - axes_[axis].begin());
+        place[axis] =
+            box_.extent(axis) == 1 ? 0 : first_above - ((octant >> axis & 1) != 0 ? 0 : 1);
+      }
+      if (box_.contains(place) && group_at(place) >= 0) node.groups.put(octant, group_at(place));
+    }
+  }
+
+  const CellGroups* owner_;
+  std::array<Samples, 3> axes_;
+  Box box_;
+  std::vector<bool> is_live_;
+  std::vector<int> parents_;
+  std::vector<std::vector<double>> open_;  ///< For each axis, the part of a sample's stretch.
+  std::vector<int> roots_;                 ///< Of the groups, in their order.
+  std::vector<Stretch> media_;
+};
+
+CellGroups::CellGroups(const Scene& scene) : scene_(&scene), medium_(scene, scene.grid.box()) {
+  for (const Material& material : scene.materials) {
+    material.shape->for_each_primitive(
+        scene.frame.bounds, Shape::Holes::visited, [&](const Shape& part) {
+          for (int axis = 0; axis < 3; ++axis) {
+            if (has_flat_faces(scene.grid, part, axis))
+              flat_faces_[axis].insert(flat_faces_[axis].end(),
+                                       {part.bounds().lo[axis], part.bounds().hi[axis]});
+          }
+        });
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double>& faces = flat_faces_[axis];
+    std::ranges::sort(faces);
+    const auto coincide = [&](double a, double b) {
+      return b - a <= 10 * scene.frame.tolerance[axis];
+    };
+    faces.erase(std::unique(faces.begin(), faces.end(), coincide), faces.end());
+  }
+}
+
+void CellGroups::add_half(int axis, double from, double to, bool is_above, Samples& samples) const {
+  const double margin = 10 * scene_->frame.tolerance[axis];
+  const std::vector<double>& faces = flat_faces_[axis];
+  std::vector<double> cuts(std::ranges::upper_bound(faces, from + margin),
+                           std::ranges::lower_bound(faces, to - margin));
+  if (cuts.size() > most_faces_in_a_half) cuts.clear();
+  cuts.push_back(to);
+  for (const double cut : cuts) {
+    const double middle = (from + cut) / 2;
+    for (const auto [lo, hi] : {Interval{from, middle}, Interval{middle, cut}})
+      samples.push_back(
+          {(lo + hi) / 2, lo, hi, (hi - lo) * scene_->frame.girth(axis, (lo + hi) / 2), is_above});
+    from = cut;
+  }
+}
+
+CellGroups::Samples CellGroups::samples_along(int axis, int node) const {
+  const Axis& along = scene_->grid[axis];
+  if (scene_->lattice.count[axis] == 1)
+    return {{along.coordinate(0.25), along.start(), along.end(), 1, true}};
+  const auto on_face = [&](int link, bool is_above) {
+    const double place = along.face(link) + past_a_face * along.step(link);
+    return Sample{place, place, place, 0, is_above};
+  };
+  Samples samples;
+  if (const int own = node == 0 && scene_->is_periodic(axis) ? along.cells() : node; own > 0) {
+    samples.push_back(on_face(own - 1, false));
+    add_half(axis, along.face(own - 1), along.coordinate(own), false, samples);
+    // A flat face of a shape may lie just past the cell's own.
+    std::erase_if(samples, [&, first = samples.front().coordinate](const Sample& s) {
+      return s.coordinate < first;
+    });
+  }
+  if (node < along.cells()) {
+    add_half(axis, along.coordinate(node), along.face(node), true, samples);
+    samples.push_back(on_face(node, true));
+  }
+  double total = 0;
+  for (const Sample& sample : samples) total += sample.weight;
+  for (Sample& sample : samples) sample.weight /= total;
+  return samples;
+}
+
+Layers CellGroups::layers_for(Int3 at) const {
+  Bounds region = region_around(scene_->grid, Box::at(at), 0.51, 1.01);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (at[axis] == 0 && scene_->is_periodic(axis)) region.hi[axis] = scene_->grid[axis].end();
+  }
+  return Layers::within(scene_->material_shapes, region);
+}
+
+bool CellGroups::has_zero_near(Int3 at, const Layers& layers) const {
+  const auto is_zero = [&](int material) {
+    if (const std::optional<double> value = medium_.constant(material)) return *value == 0;
+    if (own_permittivity(*scene_, material) != nullptr ||
+        !std::holds_alternative<Dataset>(scene_->permittivity))
+      return false;
+    bool found = false;
+    for_each_node(Box::of({3, 3, 3}), [&](Int3 corner) {
+      Vec3 point = scene_->grid.position(at);
+      for (int axis = 0; axis < 3; ++axis)
+        point[axis] = scene_->grid[axis].coordinate(at[axis] + 0.55 * corner[axis] - 0.3);
+      found = found || medium_.at_point({}, scene_->folded(point)) == 0;
+    });
+    return found;
+  };
+  return is_zero(layers.base) || std::ranges::any_of(layers.cut, is_zero, &Layers::Layer::index);
+}
+
+std::optional<CellGroups::Found> CellGroups::around(Int3 at) const {
+  const Layers layers = layers_for(at);
+  if (layers.cut.empty()) return std::nullopt;
+  if (!has_zero_near(at, layers)) return std::nullopt;
+  return SampledCell(*this, at, layers).groups(at);
+}
+
+double CellGroups::permittivity_along(Int3 at, int axis, const Vec3& through) const {
+  const Axis& along = scene_->grid[axis];
+  const Ray link{through, axis, {along.coordinate(at[axis]), along.coordinate(at[axis] + 1)}};
+  Bounds region = Bounds::at(through).grown(scene_->frame.tolerance, 10);
+  region.lo[axis] = link.range.lo;
+  region.hi[axis] = link.range.hi;
+  thread_local std::vector<Stretch> media;
+  media.clear();
+  medium_.media_along(Layers::within(scene_->material_shapes, region), link, media);
+  double length = 0;
+  double resistance = 0;
+  for (const Stretch& stretch : media) {
+    if (stretch.permittivity == 0) continue;
+    length += stretch.hi - stretch.lo;
+    resistance += (stretch.hi - stretch.lo) / stretch.permittivity;
+  }
+  return resistance > 0 ? length / resistance : 0;
+}
+
+}  // namespace poisson3d
