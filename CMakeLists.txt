@@ -4,6 +4,7 @@ project(poisson3d VERSION 0.1.0 DESCRIPTION "A fast 3D Poisson solver for GPUs a
 
 option(POISSON3D_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(POISSON3D_MPI "Run over several ranks where MPI is found" ON)
+option(POISSON3D_ASSIMP "Read mesh files where Assimp is found" ON)
 option(POISSON3D_APP "Build the program, not only the solver library" ${PROJECT_IS_TOP_LEVEL})
 option(POISSON3D_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(POISSON3D_PYTHON_MODULE "Build the Python module, which needs nanobind" OFF)

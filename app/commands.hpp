@@ -57,6 +57,8 @@ struct ViewOptions {
   bool history = false;
   bool logarithmic = false;
   std::string picture;
+  std::optional<std::string> window, range, aspect;  ///< As they were typed.
+  std::vector<std::string> settings;                 ///< For the picture of a config.
 };
 
 int run(const JobOptions& options);

@@ -148,10 +148,26 @@ void add_commands(CLI::App& app, JobOptions& job, StudyOptions& study, ViewOptio
   command->add_flag("--json", view.json, "Print JSON");
   command->footer("Example:\n  poisson3d inspect trap.h5 --from 0,0,-1 --to 0,0,1 --format csv");
 
-  command = add_view(app, "plot", "Draw a slice, a line cut, the history or a study as SVG", view);
+  command = add_view(app, "plot",
+                     "Draw a slice, a line cut, the history, a study or a config's geometry as SVG",
+                     view);
+  command->get_option("FILE")->description("A result, a checkpoint, a study or a config");
   command->add_flag("--history", view.history, "Draw how the solve converged")
       ->excludes("--slice", "--from");
   command->add_flag("--log", view.logarithmic, "Use a logarithmic scale");
+  const auto add_framing = [&](const std::string& name, std::optional<std::string>& value,
+                               const std::string& form, const std::string& purpose) {
+    command->add_option(name, value, purpose)->type_name(form)->excludes("--from", "--history");
+  };
+  add_framing("--window", view.window, "A0:A1,B0:B1",
+              "Show these ranges of the plane's axes, sideways and then upwards");
+  add_framing("--range", view.range, "LOW:HIGH", "The values at the ends of the colours");
+  add_framing(
+      "--aspect", view.aspect, "equal|auto|N",
+      "Draw lengths upwards N times as long; equal is the default, and auto fills the picture");
+  command->add_option("--set", view.settings, "Change a value of a config; may be repeated")
+      ->type_name("KEY.PATH=VALUE")
+      ->allow_extra_args(false);
   command->add_option("-o,--output", view.picture, "The picture")
       ->type_name("PICTURE.svg")
       ->required();

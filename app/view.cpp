@@ -8,7 +8,10 @@
 
 namespace poisson3d::app {
 
-Vec3 parse_point(const std::string& option, const std::string& text) {
+namespace {
+
+/// Numbers with commas between them. One that is none is NaN.
+std::vector<double> parse_numbers(const std::string& text) {
   std::string plain = io::replace_all(io::plain_spaces(io::to_utf8(text)), "−", "-");
   std::erase_if(plain,
                 [](char c) { return c == ' ' || c == '[' || c == ']' || c == '(' || c == ')'; });
@@ -16,6 +19,41 @@ Vec3 parse_point(const std::string& option, const std::string& text) {
   std::vector<double> numbers;
   for (std::string part; std::getline(parts, part, ',');)
     numbers.push_back(io::parse_number(part).value_or(not_a_number));
+  return numbers;
+}
+
+/// From `least` to `most` of them. A comma may stand for the colon in each.
+std::vector<Interval> parse_ranges(const std::string& option, const std::string& text,
+                                   std::size_t least, std::size_t most, const std::string& form) {
+  const std::vector<double> ends = parse_numbers(io::replace_all(text, ":", ","));
+  std::vector<Interval> ranges;
+  for (std::size_t i = 1;
+       i < ends.size() && ends[i - 1] < ends[i] && ends[i] - ends[i - 1] < infinity; i += 2)
+    ranges.push_back({ends[i - 1], ends[i]});
+  if (2 * ranges.size() == ends.size() && ranges.size() >= least && ranges.size() <= most)
+    return ranges;
+  throw InputError(option, io::quote(text) + " is not of the form " + form,
+                   "give each range's lower end, and then its higher one");
+}
+
+}  // namespace
+
+io::Framing framing_of(const ViewOptions& options) {
+  io::Framing framing;
+  if (options.window)
+    framing.window = parse_ranges("--window", *options.window, 2, 3, "0:1,0.2:0.5");
+  if (options.range) framing.range = parse_ranges("--range", *options.range, 1, 1, "-1:1").front();
+  const std::string aspect = io::lower_case(options.aspect.value_or("equal"));
+  if (aspect == "auto") framing.aspect.reset();
+  if (aspect == "auto" || aspect == "equal") return framing;
+  framing.aspect = io::parse_number(aspect);
+  if (framing.aspect > 0 && framing.aspect < infinity) return framing;
+  throw InputError("--aspect", io::quote(aspect) + " is not an aspect",
+                   "give equal, auto, or a number above 0");
+}
+
+Vec3 parse_point(const std::string& option, const std::string& text) {
+  const std::vector<double> numbers = parse_numbers(text);
   if (numbers.size() != 3 || std::isnan(numbers[0] + numbers[1] + numbers[2])) {
     throw InputError(option, io::quote(text) + " is not a point",
                      "write three numbers with commas between them, as in 0,0.5,1");

@@ -3,12 +3,13 @@
 // What `inspect` and `plot` share.
 
 #include "app/commands.hpp"
-#include "io/result/reader.hpp"
+#include "io/plot/plot.hpp"
 
 namespace poisson3d::app {
 
 /// Reads "X,Y,Z".
 Vec3 parse_point(const std::string& option, const std::string& text);
+io::Framing framing_of(const ViewOptions& options);
 io::Line line_of(const ViewOptions& options, const Grid& grid);
 /// The one that --quantity names, or else the first that is stored.
 io::Channel channel_of(const ViewOptions& options, const io::StoredFields& fields,

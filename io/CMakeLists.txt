@@ -14,3 +14,15 @@ target_include_directories(poisson3d_io SYSTEM PRIVATE ${MUPARSER_INCLUDE_DIR})
 target_link_libraries(poisson3d_io PUBLIC poisson3d_solver PRIVATE
   HDF5::HDF5 ${HDF5_C_HL_LIBRARIES} $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
   fmt::fmt nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ${MUPARSER_LIBRARY} OpenMP::OpenMP_CXX)
+
+if(POISSON3D_ASSIMP)
+  find_path(ASSIMP_INCLUDE_DIR assimp/Importer.hpp)
+  find_library(ASSIMP_LIBRARY assimp)
+endif()
+if(POISSON3D_ASSIMP AND ASSIMP_INCLUDE_DIR AND ASSIMP_LIBRARY)
+  target_compile_definitions(poisson3d_io PRIVATE POISSON3D_HAS_ASSIMP)
+  target_include_directories(poisson3d_io SYSTEM PRIVATE ${ASSIMP_INCLUDE_DIR})
+  target_link_libraries(poisson3d_io PRIVATE ${ASSIMP_LIBRARY})
+else()
+  message(STATUS "Building without Assimp, so no mesh files can be read")
+endif()

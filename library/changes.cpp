@@ -43,8 +43,9 @@ void change_conductors(const Structure& structure, const Variation& variation, V
     const std::size_t i = find_conductor(names, name, potential, "potentials");
     if (i < sources.electrodes.size()) {
       sources.electrodes[i] = {potential, false};
-      varied.settings.push_back(fmt::format("electrodes.{}.potential={}", i, potential));
-      varied.settings.push_back(fmt::format("electrodes.{}.charge=null", i));
+      varied.settings.push_back(
+          fmt::format("{}.potential={}", structure.electrodes[i].keys, potential));
+      varied.settings.push_back(structure.electrodes[i].keys + ".charge=null");
     } else {
       sources.walls.at(std::ranges::find(wall_names, name) - wall_names.begin()) = {potential};
       varied.settings.push_back(fmt::format("boundary.{}={{potential: {}}}", name, potential));
@@ -61,7 +62,7 @@ void change_conductors(const Structure& structure, const Variation& variation, V
       throw InputError("charges", io::quote(name) + " is given both a potential and a charge",
                        "keep one");
     sources.electrodes[i] = {charge, true};
-    varied.settings.push_back(fmt::format("electrodes.{}.charge={}", i, charge));
+    varied.settings.push_back(fmt::format("{}.charge={}", structure.electrodes[i].keys, charge));
   }
 }
 

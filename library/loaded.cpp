@@ -63,7 +63,7 @@ class Loaded final : public Result {
     if (fields.slices().empty() && fields.volumes().empty()) return;
     const std::string slice = fields.first_slice();
     first_slice_ = io::HeatMap::of(fields, summary_, slice, {fields.first_quantity(slice)});
-    first_slice_->electrodes = io::read_electrode_shapes(root, path);
+    first_slice_->shapes = io::StoredShapes::read(root, path);
   }
 
   const io::Summary& summary() const override { return summary_; }

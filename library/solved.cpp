@@ -140,8 +140,7 @@ std::string Solved::picture() {
                   channel.name(),
                   summary_.units.of(channel.quantity),
                   summary_.units.length};
-  for (const Electrode& electrode : config.problem.structure.electrodes)
-    map.electrodes.push_back(electrode.shape);
+  map.shapes = io::StoredShapes::of(config.problem.structure);
   return io::draw_heat_map(map);
 }
 

@@ -10,7 +10,7 @@ install(EXPORT poisson3d NAMESPACE poisson3d:: FILE poisson3dConfig.cmake DESTIN
 write_basic_package_version_file(poisson3dConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/poisson3dConfigVersion.cmake DESTINATION ${package})
 
-install(DIRECTORY ${source}/configs/ DESTINATION ${data}/poisson3d/examples FILES_MATCHING PATTERN *.yaml)
+install(DIRECTORY ${source}/configs/ DESTINATION ${data}/poisson3d/examples PATTERN *.json EXCLUDE)
 install(FILES ${source}/configs/poisson3d.schema.json DESTINATION ${data}/poisson3d)
 install(FILES ${source}/README.md ${source}/LICENSE TYPE DOC)
 install(DIRECTORY ${source}/docs TYPE DOC)

@@ -5,6 +5,7 @@ _poisson3d() {
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --backend) choices="auto cpu cuda" ;;
     --axis) choices="x y z all" ;;
+    --aspect) choices="equal auto" ;;
     --format) choices="tsv csv" ;;
     --table) choices="conductors probes capacitance history" ;;
     --quantity) choices="potential field field_x field_y field_z permittivity density conductor" ;;

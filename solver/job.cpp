@@ -30,6 +30,11 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   report.bound_iterations = outcome.bound_iterations;
   report.largest_error = outcome.progress.last.max_error;
   report.warnings = solution_->warnings();
+  for (std::string& warning :
+       requests_.capacitance ? solver_->capacitance_warnings() : std::vector<std::string>()) {
+    if (std::ranges::count(report.warnings, warning) == 0)
+      report.warnings.push_back(std::move(warning));
+  }
   report.limits = limits_for(sources);
   report.limits.misses_a_part = requests_.limits && solver_->misses_a_part();
   analyse(*solution_, report);

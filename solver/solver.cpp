@@ -68,7 +68,8 @@ class TypedSolver final : public Solver {
   void drop_tables() override { algorithm_.reset(); }
 
   int block_size() const override {
-    return system_.contrast < least_hard_contrast && !system_.split
+    return system_.contrast < least_hard_contrast && !system_.split &&
+                   discretization_.terminals.size() == 0
                ? most_block_columns(discretization_.scene, settings_)
                : 0;
   }
@@ -117,6 +118,10 @@ class TypedSolver final : public Solver {
     Limits found = find_limits(discretization_, sources, probes);
     if (system_.split) found.first_order = error_on_slopes * system_.split->share_on_slopes;
     return found;
+  }
+
+  std::vector<std::string> capacitance_warnings() const override {
+    return warnings_about_capacitance(discretization_);
   }
 
   bool misses_a_part() const override {

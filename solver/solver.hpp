@@ -82,6 +82,8 @@ class Solver {
   virtual Limits limits(const Sources& sources, const std::vector<Vec3>& probes) const = 0;
   /// Whether the structure holds something that is too fine for the grid to see.
   virtual bool misses_a_part() const = 0;
+  /// About the entries of a capacitance matrix that have no limit.
+  virtual std::vector<std::string> capacitance_warnings() const = 0;
 };
 
 }  // namespace engine

@@ -11,8 +11,11 @@ constexpr int solves_before_a_sweep = 3;
 constexpr double rounding_of_drives = 1e-14;
 
 bool differ_in_drives_alone(const Sources& a, const Sources& b) {
+  const auto kind_of = [](const Drive& drive) {
+    return std::pair{drive.is_charge, drive.pattern.varies()};
+  };
   return a.space_charges == b.space_charges && a.neutralize == b.neutralize &&
-         std::ranges::equal(a.electrodes, b.electrodes, {}, &Drive::is_charge, &Drive::is_charge) &&
+         std::ranges::equal(a.electrodes, b.electrodes, {}, kind_of, kind_of) &&
          std::ranges::equal(a.walls, b.walls, {}, &Scalar::varies, &Scalar::varies);
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "io/config/readers.hpp"
 #include "io/text.hpp"
@@ -17,22 +18,45 @@ struct Condition {
   Scalar value{};
 };
 
-Condition read_potential(const Value& value) { return {{Wall::Kind::fixed}, value.scalar()}; }
+/// The walls that a condition is for.
+struct Walls {
+  const Grid* grid;
+  unsigned sides;
+
+  /// A number, an expression or a dataset.
+  Scalar read(const Value& value) const {
+    if (!value.is_map()) return value.scalar();
+    const int axis = axis_of(std::countr_zero(sides));
+    if ((sides & ~axis_bits(axis)) != 0)
+      value.fail("a dataset lies on one wall, and cannot serve all of them",
+                 "give it under a wall's own key, such as z_min");
+    return read_wall_dataset(value, *grid, axis);
+  }
+};
+
+Condition read_potential(const Value& value, const Walls& walls) {
+  return {{Wall::Kind::fixed}, walls.read(value)};
+}
+
+Condition read_flux(const Value& value, const Walls& walls) {
+  const Scalar flux = walls.read(value);
+  return {{flux.is(0) ? Wall::Kind::insulating : Wall::Kind::flux}, flux};
+}
 
 /// With no value and no a, this is an insulating wall by another name.
 Condition robin_condition(const Scalar& a, const Scalar& b, const Scalar& value) {
   return {{a.is(0) && value.is(0) ? Wall::Kind::insulating : Wall::Kind::robin, a, b}, value};
 }
 
-Condition read_normal_derivative(const Value& value) {
-  return robin_condition({0}, {1}, value.scalar());
+Condition read_normal_derivative(const Value& value, const Walls& walls) {
+  return robin_condition({0}, {1}, walls.read(value));
 }
 
-Condition read_robin(const Value& value) {
+Condition read_robin(const Value& value, const Walls& walls) {
   const Keys section = value.section({"a", "b", "value"});
-  const Scalar a = section.require("a").scalar();
-  const Scalar b = section.require("b").scalar();
-  const Scalar given = section.get("value", "0").scalar();
+  const Scalar a = walls.read(section.require("a"));
+  const Scalar b = walls.read(section.require("b"));
+  const Scalar given = walls.read(section.get("value", "0"));
   if (!b.is(0)) return robin_condition(a, b, given);
   if (a.is(0)) value.fail("a Robin wall with a = 0 and b = 0 says nothing", "give a or b a value");
   Scalar potential{given.constant / a.constant, {}, given.place};
@@ -41,17 +65,16 @@ Condition read_robin(const Value& value) {
   return {{Wall::Kind::fixed}, potential};
 }
 
-Condition read_open(const Value& value) {
+Condition read_open(const Value& value, const Walls& /*walls*/) {
   Wall wall{Wall::Kind::open};
   if (const auto center = value.section({"center"}).find("center")) wall.center = center->point();
   return {wall};
 }
 
 /// The walls that are written as `{key: ...}`.
-const std::vector<std::pair<std::string, Condition (*)(const Value&)>> wall_keys{
-    {"potential", read_potential},
-    {"normal_derivative", read_normal_derivative},
-    {"robin", read_robin},
+const std::vector<std::pair<std::string, Condition (*)(const Value&, const Walls&)>> wall_keys{
+    {"potential", read_potential}, {"normal_derivative", read_normal_derivative},
+    {"flux", read_flux},           {"robin", read_robin},
     {"open", read_open},
 };
 
@@ -70,31 +93,37 @@ std::vector<std::string> names_in_table(const auto& table) {
   return names;
 }
 
-Condition read_word(const Value& value) {
+Condition read_word(const Value& value, const Walls& walls) {
   for (const auto& [word, kind] : wall_words) {
     if (value.is(word)) return {{kind}};
   }
   const std::string& word = value.tree().text;
   const bool is_built_in = word == "pi" || std::ranges::count(axis_names, word) > 0;
   if (!is_identifier(word) || is_built_in || value.reading().parameters.contains(word))
-    return read_potential(value);
+    return read_potential(value, walls);
   const std::string forms =
       fmt::format("write {{{}: ...}} or one of", fmt::join(names_in_table(wall_keys), ": ...}, {"));
   value.fail(fmt::format("unknown kind of wall {} for {}", quote(word), value.label()),
              suggest(word, names_in_table(wall_words), forms));
 }
 
-Condition read_map(const Value& value) {
+Condition read_map(const Value& value, const Walls& walls) {
   const std::vector<std::string> keys = names_in_table(wall_keys);
-  const Keys section = value.section(keys);
   const auto& entries = value.tree().entries;
+  const auto names_an_array = [](const Tree::Entry& entry) {
+    return keyword_of(entry.key) == "file" || keyword_of(entry.key) == "array";
+  };
+  if (std::ranges::any_of(entries, names_an_array)) return read_potential(value, walls);
+  const Keys section = value.section(keys);
   const bool is_bare_open = entries.size() == 1 && keyword_of(entries.front().key) == "open";
   const std::string key = is_bare_open ? "open" : section.one_of(keys, true);
-  return wall_keys[std::ranges::find(keys, key) - keys.begin()].second(section.get(key, "{}"));
+  return wall_keys[std::ranges::find(keys, key) - keys.begin()].second(section.get(key, "{}"),
+                                                                       walls);
 }
 
 void read_walls(const Value& value, unsigned sides, Problem& problem) {
-  Condition condition = value.is_scalar() ? read_word(value) : read_map(value);
+  const Walls walls{&problem.structure.grid, sides};
+  Condition condition = value.is_scalar() ? read_word(value, walls) : read_map(value, walls);
   condition.wall.place = value.place();
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(sides, side)) continue;
@@ -189,6 +218,10 @@ void read_each_wall(const Value& value, Problem& problem) {
 void read_boundary(const Value& value, Problem& problem) {
   value.is_scalar() ? read_walls(value, ~0U, problem) : read_each_wall(value, problem);
   fit_to_grid(problem);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem.structure.is_periodic(axis))
+      value.reading().periods[axis] = problem.structure.grid[axis].length();
+  }
 }
 
 }  // namespace poisson3d::io

@@ -50,11 +50,14 @@ void read_solver(const Value& value, Config& config) {
 
 void read_problem(const Keys& root, const GridReader& grid, Problem& problem) {
   Structure& structure = problem.structure;
+  root.owner().reading().lacks_box = grid.lacks_box();
+  root.owner().reading().unit = structure.unit;
   read_boundary(root.get("boundary", "{all: {potential: 0}}"), problem);
   const Value permittivity = root.get("permittivity", "1");
-  structure.permittivity = permittivity.is_map()
-                               ? Distribution(read_dataset(permittivity, structure.grid, true))
-                               : Distribution(read_scalar_permittivity(permittivity));
+  structure.permittivity =
+      permittivity.is_map()
+          ? Distribution(read_dataset(permittivity, structure.grid, true))
+          : Distribution(read_scalar_permittivity(permittivity, structure.along_axes));
   if (const auto length = root.find("screening_length"))
     structure.screening_length = read_screening_length(*length);
   read_materials(root.get("materials", "[]"), structure);
@@ -89,6 +92,24 @@ const Tree* entry_in_map(const Tree* map, std::string_view key) {
                                                                                : found->value.get();
 }
 
+/// The section of the permittivity's dataset, or else of the first density or mask that has one.
+std::optional<Keys> first_dataset(const Keys& root) {
+  if (const auto permittivity = root.find("permittivity"); permittivity && permittivity->is_map())
+    return dataset_section(*permittivity);
+  for (const auto& [list, keys] : {std::pair{"sources", source_keys()},
+                                   {"materials", material_keys()},
+                                   {"electrodes", electrode_keys()}}) {
+    for (const Value& item : root.get(list, "[]").list()) {
+      const Tree* density = entry_in_map(&item.tree(), "density");
+      if (density != nullptr && density->kind == Tree::Kind::map)
+        return dataset_section(item.section(keys).require("density"));
+      if (entry_in_map(&item.tree(), "mask") != nullptr)
+        return mask_section(item.section(keys).require("mask"));
+    }
+  }
+  return std::nullopt;
+}
+
 /// Where the grid has no count and needs one: the setting that takes it from the first dataset.
 std::optional<std::string> count_from_dataset(const Keys& root) {
   const Tree* grid = entry_in_map(&root.owner().tree(), "grid");
@@ -96,13 +117,8 @@ std::optional<std::string> count_from_dataset(const Keys& root) {
   if (has("nodes") || has("cells") || has("coordinates") ||
       (has("size") && (has("spacing") || root.has("accuracy"))))
     return std::nullopt;
-  std::optional<Value> dataset = root.find("permittivity");
-  for (const Value& item : root.get("sources", "[]").list()) {
-    const Tree* density = entry_in_map(&item.tree(), "density");
-    if (!(dataset && dataset->is_map()) && density != nullptr)
-      dataset = item.section(source_keys()).require("density");
-  }
-  if (!dataset || !dataset->is_map()) return std::nullopt;
+  const std::optional<Keys> dataset = first_dataset(root);
+  if (!dataset) return std::nullopt;
   const bool is_axial =
       has("axial") && root.require("grid").section(grid_keys()).require("axial").boolean();
   return fmt::format("grid.nodes=[{}]", fmt::join(nodes_of_dataset(*dataset, is_axial), ", "));

@@ -55,8 +55,19 @@ bool is_on_cells_by_shape(const InputArray& source, const Grid& grid) {
   return !fits(source, grid, false);
 }
 
-Keys dataset_section(const Value& value) {
-  return value.section(with_array_keys({"centering", "values"}));
+/// The same array with fewer axes, by leaving out some of length 1.
+StoredArray squeezed(StoredArray whole, std::size_t axes) {
+  while (whole.shape.size() > axes && std::ranges::count(whole.shape, 1) > 0) {
+    const auto place = std::ranges::find(whole.shape, 1) - whole.shape.begin();
+    whole.shape.erase(whole.shape.begin() + place);
+    whole.read = [read = whole.read, place](hdf5::Shape start, hdf5::Shape count, hdf5::Type type,
+                                            void* values) {
+      start.insert(start.begin() + place, 0);
+      count.insert(count.begin() + place, 1);
+      read(start, count, type, values);
+    };
+  }
+  return whole;
 }
 
 /// That of a program's array follows from its shape. Where any shape would do, labels are voxels.
@@ -169,8 +180,16 @@ void refuse_label(const InputArray& source, double label, Int3 at) {
       "give every label a value");
 }
 
-Int3 nodes_of_dataset(const Value& value, bool is_axial) {
-  const Keys section = dataset_section(value);
+Keys dataset_section(const Value& value) {
+  return value.section(with_array_keys({"centering", "values"}));
+}
+
+Keys mask_section(const Value& value) {
+  return value.section(with_array_keys({"centering", "label"}));
+}
+
+Int3 nodes_of_dataset(const Keys& section, bool is_axial) {
+  const Value& value = section.owner();
   const InputArray source(section);
   const hdf5::Shape& shape = source.shape();
   const bool on_cells = is_on_cells(section, source, std::nullopt);
@@ -189,8 +208,16 @@ Int3 nodes_of_dataset(const Value& value, bool is_axial) {
 }
 
 Dataset read_dataset(const Value& value, const Grid& grid, bool needs_labels) {
-  const Keys section = dataset_section(value);
-  const auto source = std::make_shared<InputArray>(section);
+  return read_array_on(dataset_section(value), grid, {.needs_labels = needs_labels});
+}
+
+Dataset read_array_on(const Keys& section, const Grid& grid, ArrayUse use) {
+  const Value& value = section.owner();
+  const bool needs_labels = use.needs_labels;
+  StoredArray stored = open_stored_array(section);
+  if (use.lies_on_a_wall)
+    stored = squeezed(std::move(stored), without_flat_axes({0, 0, 0}, grid).size());
+  const auto source = std::make_shared<InputArray>(std::move(stored));
   const bool on_cells = is_on_cells(section, *source, grid);
   const Grid own = value.reading().refines ? even_grid_for(value, *source, grid, on_cells) : grid;
   if (!fits(*source, own, on_cells)) refuse_shape(*source, own, on_cells ? "cells" : "nodes");

@@ -8,6 +8,16 @@
 
 namespace poisson3d::io {
 
+class Keys;
+
+struct ArrayUse {
+  bool needs_labels = false;    ///< Whether integers need `values`.
+  bool lies_on_a_wall = false;  ///< It may then have any of the grid's flat axes, or none.
+};
+
+/// The array that a section names, on the nodes or the cells of a grid.
+Dataset read_array_on(const Keys& section, const Grid& grid, ArrayUse use = {});
+
 /// On the nodes or the cells, as its shape says.
 Dataset dataset_of(std::shared_ptr<const GivenArray> given, const Grid& grid,
                    const std::string& place);

@@ -16,13 +16,13 @@ namespace {
 /// What netCDF leaves in a floating-point element that was never written.
 constexpr double netcdf_default_fill = 9.969209968386869e36;
 
-/// A step of FNV-1a over whole values, with the high bits folded back in.
-std::uint64_t mix(std::uint64_t state, double value) {
+}  // namespace
+
+// A step of FNV-1a over whole values, with the high bits folded back in.
+std::uint64_t mix_into_digest(std::uint64_t state, double value) {
   state = (state ^ std::bit_cast<std::uint64_t>(value)) * 0x100000001B3;
   return state ^ state >> 32;
 }
-
-}  // namespace
 
 InputArray::InputArray(const Keys& section) : stored_(open_stored_array(section)) {}
 
@@ -133,11 +133,12 @@ std::uint64_t InputArray::digest() const {
     count.resize(axes);
     StoredValues stored = read_in_own_type(start, count);
     stored.meanings = integers;
-    for (Index i = 0; i < chunk.size(); ++i) state = mix(state, stored[i]);
+    for (Index i = 0; i < chunk.size(); ++i) state = mix_into_digest(state, stored[i]);
   }
   const Conventions& known = stored_.conventions;
   if (!is_packed() && known.unsigned_shift == 0) return state;
-  return mix(mix(mix(state, known.scale), known.offset), known.unsigned_shift);
+  return mix_into_digest(mix_into_digest(mix_into_digest(state, known.scale), known.offset),
+                         known.unsigned_shift);
 }
 
 }  // namespace poisson3d::io

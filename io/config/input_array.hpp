@@ -59,6 +59,8 @@ class InputArray {
   StoredArray stored_;
 };
 
+std::uint64_t mix_into_digest(std::uint64_t state, double value);
+
 /// Throws for a value that `values` does not list.
 [[noreturn]] void refuse_label(const InputArray& source, double label, Int3 at);
 

@@ -78,7 +78,12 @@ std::vector<Refinement> GridReader::refinements(const Grid& outline) const {
   for (const Entry& entry : entries_) {
     const Keys& section = entry.section;
     std::vector<Refinement> named;
-    if (section.one_of(with_shape_keys({"around"}), true) == "around") {
+    if (has_shape(section) == section.has("around"))
+      section.owner().fail(
+          section.owner().label() + (section.has("around") ? " has both 'around' and a shape"
+                                                           : " needs one of 'around' and a shape"),
+          "give either the name of what to refine around, or a shape such as a box");
+    if (section.has("around")) {
       for (const Value& name : section.require("around").list())
         std::ranges::copy(around(name, outline, entry.spacing), std::back_inserter(named));
     } else {

@@ -75,10 +75,10 @@ Form form_under(Form parent, const std::string& key) {
   if (parent == Form::names) return Form::plain;
   if (parent == Form::boundary || is_among(word, {"permittivity", "density"})) return Form::choice;
   if (word == "boundary") return Form::boundary;
-  if (is_among(word, {"parameters", "slices", "probes", "values"})) return Form::names;
-  const bool is_list =
-      is_among(word, {"materials", "electrodes", "sources", "union", "intersection", "difference",
-                      "volume", "quantities", "unit_potentials", "refine", "around"});
+  if (is_among(word, {"parameters", "slices", "probes", "values", "each"})) return Form::names;
+  const bool is_list = is_among(
+      word, {"materials", "electrodes", "sources", "union", "intersection", "difference", "volume",
+             "quantities", "unit_potentials", "refine", "around", "points", "label"});
   return is_list ? Form::list : Form::plain;
 }
 

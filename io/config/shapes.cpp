@@ -2,67 +2,38 @@
 
 #include <fmt/format.h>
 
-#include "io/config/readers.hpp"
+#include "io/config/shape_readers.hpp"
 
 namespace poisson3d::io {
 namespace {
 
-/// The numbers of a primitive, in the order that its `make_` function in geometry/shapes.hpp takes.
-using Numbers = std::vector<double>;
-
-Numbers read_box(const Value& value, const Grid& grid) {
-  const Keys section = value.section({"min", "max"});
-  const Vec3 min = section.require("min").point();
-  Vec3 max = section.require("max").point();
-  for (int axis = 0; axis < 3; ++axis) {
-    if (min[axis] - max[axis] > Frame::of(grid).tolerance[axis]) {
-      value.fail(fmt::format("the box's min is above its max along {}: {} > {}",
-                             axis_names.at(axis), min[axis], max[axis]),
-                 "swap them");
-    }
-    max[axis] = std::max(min[axis], max[axis]);
-  }
-  return {min[0], min[1], min[2], max[0], max[1], max[2]};
-}
-
-Numbers read_sphere(const Value& value, const Grid& /*grid*/) {
-  const Keys section = value.section({"center", "radius"});
-  const auto [x, y, z] = section.require("center").point();
-  return {x, y, z, section.require("radius").positive()};
-}
-
-Numbers read_cylinder(const Value& value, const Grid& /*grid*/) {
-  const Keys section = value.section({"from", "to", "radius", "normal"});
-  const Vec3 from = section.require("from").point();
-  const Vec3 to = section.require("to").point();
-  const double radius = section.require("radius").positive();
-  Vec3 normal{};
-  if (from == to) {
-    const Value given = section.get("normal", "[0, 0, 1]");
-    normal = given.point();
-    if (normal == Vec3{})
-      given.fail("a normal cannot be 0", "give the direction that the disc faces");
-  } else if (section.has("normal")) {
-    value.fail("only a disc, whose 'from' is its 'to', takes a 'normal'", "remove it");
-  }
-  return {from[0], from[1], from[2], to[0], to[1], to[2], radius, normal[0], normal[1], normal[2]};
-}
-
-/// A shape's key in a config is its kind. Those with no reader are made of other shapes.
+/// Those with no reader, but for a mesh, are made of other shapes.
 struct ShapeKey {
   const char* key;
-  Numbers (*read)(const Value&, const Grid&) = nullptr;
+  ShapePtr (*read)(const Value&, const Grid&) = nullptr;
 };
 
 constexpr std::array shape_keys{
     ShapeKey{"box", read_box},
     ShapeKey{"sphere", read_sphere},
     ShapeKey{"cylinder", read_cylinder},
+    ShapeKey{"cone", read_cone},
+    ShapeKey{"ellipsoid", read_ellipsoid},
+    ShapeKey{"torus", read_torus},
+    ShapeKey{"prism", read_prism},
+    ShapeKey{"revolve", read_revolve},
+    ShapeKey{"mask", read_mask},
+    ShapeKey{"mesh"},
     ShapeKey{"outside"},
     ShapeKey{"union"},
     ShapeKey{"intersection"},
     ShapeKey{"difference"},
 };
+
+std::vector<std::string> with_kinds(std::vector<std::string> keys) {
+  for (const ShapeKey& shape : shape_keys) keys.emplace_back(shape.key);
+  return keys;
+}
 
 /// A shape that lies in the plane of a flat grid has the thickness of that grid.
 bool is_sheet_on(const Grid& grid, const Shape& shape) {
@@ -77,40 +48,78 @@ bool is_sheet_on(const Grid& grid, const Shape& shape) {
   return !lies_in_plane;
 }
 
-std::vector<ShapePtr> read_parts(const std::string& key, const Value& value, const Grid& grid,
-                                 Sheets sheets) {
-  std::vector<ShapePtr> parts;
-  for (const Value& part : key == "outside" ? std::vector{value} : value.list())
-    parts.push_back(read_shape(part.section(with_shape_keys({})), grid, sheets));
-  if (parts.empty())
-    value.fail(fmt::format("'{}' needs a list of shapes, and has none", key), "add a shape");
-  return parts;
+ShapePtr only_copy(const Keys& section, const std::vector<ShapeCopy>& copies) {
+  if (copies.front().suffix.empty()) return copies.front().shape;
+  throw InputError(section.place_of("repeat"), "only an electrode's own 'repeat' may be separate",
+                   "remove 'separate'");
+}
+
+/// Whether a part is a sheet can be told only once it `is_turned_later` no more.
+std::vector<ShapeCopy> read_placed(const Keys& section, const Grid& grid, Sheets sheets,
+                                   bool is_turned_later) {
+  const std::string key = section.one_of(with_kinds({}), true);
+  const Value value = section.require(key);
+  ShapePtr shape;
+  if (const auto read = std::ranges::find(shape_keys, key, &ShapeKey::key)->read) {
+    shape = read(value, grid);
+  } else if (key == "mesh") {
+    shape = read_mesh(value, grid, sheets);
+  } else {
+    Recipe recipe{key};
+    for (const Value& item : key == "outside" ? std::vector{value} : value.list()) {
+      const Keys part = item.section(with_shape_keys({}));
+      recipe.parts.push_back(only_copy(
+          part, read_placed(part, grid, sheets, is_turned_later || section.has("rotate"))));
+    }
+    if (recipe.parts.empty())
+      value.fail(fmt::format("'{}' needs a list of shapes, and has none", key), "add a shape");
+    shape = make_shape(std::move(recipe));
+  }
+  if (!shape) refuse_size(value);
+  std::vector<ShapeCopy> copies = placed_copies(section, shape, grid);
+  if (sheets == Sheets::allowed || is_turned_later) return copies;
+  copies.front().shape->for_each_primitive(
+      Bounds::everywhere(), Shape::Holes::visited, [&](const Shape& part) {
+        if (!is_sheet_on(grid, part)) return;
+        value.fail(
+            fmt::format(
+                "{} {} has no thickness, and only an electrode or a surface_density may be a sheet",
+                shape->recipe().parts.empty() ? "this" : "a part of this", key),
+            "give it a thickness");
+      });
+  return copies;
 }
 
 }  // namespace
 
 std::vector<std::string> with_shape_keys(std::vector<std::string> keys) {
-  for (const ShapeKey& shape : shape_keys) keys.emplace_back(shape.key);
+  keys = with_kinds(std::move(keys));
+  std::ranges::copy(placing_keys(), std::back_inserter(keys));
   return keys;
 }
 
-bool has_shape(const Keys& section) { return !section.one_of(with_shape_keys({}), false).empty(); }
+bool has_shape(const Keys& section) {
+  if (!section.one_of(with_kinds({}), false).empty()) return true;
+  for (const std::string& key : placing_keys()) {
+    if (section.has(key))
+      throw InputError(section.place_of_key(key),
+                       fmt::format("'{}' stands beside a shape, and there is none", key),
+                       "add a shape, or remove it");
+  }
+  return false;
+}
+
+std::vector<ShapeCopy> read_shape_copies(const Keys& section, const Grid& grid, Sheets sheets) {
+  Reading& reading = section.owner().reading();
+  const Index meshes_before = reading.meshes;
+  std::vector<ShapeCopy> copies = read_placed(section, grid, sheets, false);
+  if (reading.meshes == meshes_before || reading.lacks_box) return copies;
+  check_fit(section, *copies.front().shape, grid);
+  return copies;
+}
 
 ShapePtr read_shape(const Keys& section, const Grid& grid, Sheets sheets) {
-  const std::string key = section.one_of(with_shape_keys({}), true);
-  const Value value = section.require(key);
-  const auto read = std::ranges::find(shape_keys, key, &ShapeKey::key)->read;
-  ShapePtr shape =
-      make_shape(read != nullptr ? Recipe{key, read(value, grid)}
-                                 : Recipe{key, {}, read_parts(key, value, grid, sheets)});
-  if (!shape)
-    throw std::logic_error("the reader of '" + key +
-                           "' does not fit its row in geometry/shapes.cpp");
-  if (sheets == Sheets::refused && is_sheet_on(grid, *shape)) {
-    value.fail(fmt::format("this {} has no thickness, and only an electrode may be a sheet", key),
-               "give it a thickness");
-  }
-  return shape;
+  return only_copy(section, read_shape_copies(section, grid, sheets));
 }
 
 }  // namespace poisson3d::io

@@ -34,6 +34,13 @@ struct Reading {
   bool has_zeros = false;  ///< Among the permittivities.
   GivenArrays arrays{};
   OpenImages* images = nullptr;
+
+  // What the readers of shapes need to know, and what they have made so far.
+  bool lacks_box = false;  ///< Whether the grid has no size yet.
+  std::optional<double> unit{};
+  Vec3 periods{};  ///< 0 for an axis that is not periodic.
+  Index meshes = 0;
+  double triangles = 0, copies = 0;
 };
 
 class Keys;

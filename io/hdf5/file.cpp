@@ -95,6 +95,11 @@ Handle::~Handle() {
   if (H5Idec_ref(id_) < 0 && lost_write().empty()) lost_write() = last_error();
 }
 
+bool is_hdf5(const std::filesystem::path& path) {
+  const Lock lock;
+  return H5Fis_hdf5(path.c_str()) != 0;
+}
+
 Group open_file(const std::filesystem::path& path) {
   const Lock lock;
   std::error_code ignored;

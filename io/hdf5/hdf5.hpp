@@ -150,6 +150,8 @@ class Group : public Object {
 };
 
 Group open_file(const std::filesystem::path& path);
+/// Also true if the file cannot be read, so that opening it says why.
+bool is_hdf5(const std::filesystem::path& path);
 /// With an empty path, the file lives in memory and is lost when it closes.
 Group create_file(const std::filesystem::path& path);
 

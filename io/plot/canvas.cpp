@@ -44,6 +44,12 @@ void Canvas::text(double x, double y, const std::string& words, const std::strin
           "\n";
 }
 
+void Canvas::label(double x, double y, const std::string& words) {
+  svg_ += R"(<g stroke="white" stroke-width="3" stroke-linejoin="round" paint-order="stroke">)";
+  text(x, y, words, "middle");
+  svg_ += "</g>\n";
+}
+
 void Canvas::path(const std::string& data, const std::string& style) {
   if (!data.empty())
     svg_ += fmt::format(

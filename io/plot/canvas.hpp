@@ -24,6 +24,8 @@ class Canvas {
 
   void text(double x, double y, const std::string& words, const std::string& anchor,
             bool upright = false);
+  /// Centred, and with a light rim, so that it shows on any colour.
+  void label(double x, double y, const std::string& words);
   /// `style` holds the path's SVG attributes.
   void path(const std::string& data, const std::string& style);
   void line(double x0, double y0, double x1, double y1, const std::string& style);

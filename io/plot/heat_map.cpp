@@ -5,7 +5,9 @@
 
 #include "io/plot/colours.hpp"
 #include "io/plot/contours.hpp"
+#include "io/plot/outlines.hpp"
 #include "io/plot/plot.hpp"
+#include "io/plot/sketch.hpp"
 
 namespace poisson3d::io {
 namespace {
@@ -56,49 +58,26 @@ void draw_equipotentials(Canvas& canvas, const Panel& panel, const Plane& potent
                               : R"(stroke="white" stroke-width="0.8" opacity="0.7")");
 }
 
-/// Joins the ends of each chord that rays cut from a shape to those of the ray before, wherever
-/// the two are a pixel or so apart. Rays along the other axis fill in the rest.
-std::string outline(const Shape& shape, const HeatMap& map, const Panel& panel, int along) {
-  const auto [fast, slow] = axes_across(map.plane.axis);
-  const int across = along == fast ? slow : fast;
-  const Frame frame = Frame::of(map.grid);
-  const int count = static_cast<int>(across == fast ? panel.width : panel.height) + 1;
-  Ray ray{{}, along};
-  ray.point[map.plane.axis] = map.plane.position;
-  std::string path;
-  std::vector<std::array<double, 2>> before, now;
-  Intervals inside;
-  for (int step = 0; step <= count; ++step, before = std::exchange(now, {})) {
-    const double way = 1.0 * step / count;
-    ray.point[across] = map.grid[across].start() + way * map.grid[across].length();
-    shape.intersect_closed(frame, ray, inside);
-    for (const Interval chord : inside) {
-      for (const double end : {chord.lo, chord.hi}) {
-        const double at = (end - map.grid[along].start()) / map.grid[along].length();
-        if (std::fabs(at - 0.5) > 0.5 - 1e-9 && chord.hi > chord.lo) continue;
-        const std::array pixel = along == fast ? std::array{panel.x(at), panel.y(way)}
-                                               : std::array{panel.x(way), panel.y(at)};
-        const auto near = std::ranges::find_if(before, [&](const auto& other) {
-          return std::hypot(other[0] - pixel[0], other[1] - pixel[1]) < 1.6;
-        });
-        const std::array from = near == before.end() ? pixel : *near;
-        path += fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", from[0], from[1], pixel[0], pixel[1]);
-        now.push_back(pixel);
-      }
-    }
-  }
-  return path;
-}
-
 void draw_outlines(Canvas& canvas, const Panel& panel, const HeatMap& map) {
-  std::string paths;
-  for (const ShapePtr& electrode : map.electrodes) {
-    for (const int along : axes_across(map.plane.axis)) {
-      const std::string path = outline(*electrode, map, panel, along);
-      if (paths.size() + path.size() <= most_path_bytes) paths += path;
+  std::vector<Sketch::Mark> labels;
+  const auto draw = [&](const std::vector<ShapePtr>& shapes, const std::string& style) {
+    std::string path;
+    for (const ShapePtr& shape : shapes) {
+      if (!shape->bounds().grown(Frame::of(map.grid).tolerance).meets(Frame::of(map.grid).bounds))
+        continue;
+      const Outline outline(*shape, map.grid, map.plane.axis, map.plane.position, panel);
+      outline.add_to(path, most_path_bytes / 2);
+      if (map.sketch && outline.middle && map.sketch->names.contains(shape.get()))
+        labels.push_back({*outline.middle, map.sketch->names.at(shape.get())});
     }
-  }
-  canvas.path(paths, R"(class="conductors" stroke="black" stroke-width="2.6")");
+    canvas.path(path, style);
+  };
+  draw(map.shapes.materials, R"(class="dielectrics" stroke="#e8409c" stroke-width="1.6")");
+  if (map.sketch)
+    draw(map.sketch->sources,
+         R"(class="sources" stroke="#ff7a00" stroke-width="1.6" stroke-dasharray="5 5")");
+  draw(map.shapes.electrodes, R"(class="conductors" stroke="black" stroke-width="2.6")");
+  if (map.sketch) draw_labels(canvas, panel, map, labels);
 }
 
 void draw_colour_bar(Canvas& canvas, const Panel& bar, const Scale& scale,
@@ -111,18 +90,20 @@ void draw_colour_bar(Canvas& canvas, const Panel& bar, const Scale& scale,
   canvas.vertical_axis(bar, scale, label, false, true);
 }
 
-/// The same picture from evenly spaced values, since pixels are. A flat axis in its plane is drawn
-/// over its size.
+/// The same picture from evenly spaced values within its window, since pixels are. A flat axis in
+/// its plane is drawn over its size.
 HeatMap evenly_spaced(HeatMap map) {
   const Grid stored = map.grid;
+  const Bounds shown = map.framing.shown_of(stored, map.plane.axis);
+  const bool is_whole = std::exchange(map.framing.window, {}).empty();
   const auto [fast, slow] = axes_across(map.plane.axis);
   for (const int axis : {fast, slow}) {
     const Axis& along = stored[axis];
-    const int nodes = along.is_flat()   ? 2
-                      : along.is_even() ? along.nodes()
-                                        : 2 * static_cast<int>(most_contour_nodes) - 1;
-    map.grid.axes[axis] = Axis::even(nodes, along.length() / (nodes - 1), along.start());
-    if (along.is_flat()) map.electrodes.clear();
+    const int nodes = along.is_flat()               ? 2
+                      : along.is_even() && is_whole ? along.nodes()
+                                                    : 2 * static_cast<int>(most_contour_nodes) - 1;
+    map.grid.axes[axis] = Axis::even(nodes, shown.width(axis) / (nodes - 1), shown.lo[axis]);
+    if (along.is_flat()) map.shapes = {};
   }
   const auto resample = [&, columns = fast, rows = slow](Plane& plane, bool is_stepped) {
     Grid target = map.grid;
@@ -150,6 +131,25 @@ HeatMap evenly_spaced(HeatMap map) {
 
 }  // namespace
 
+Bounds Framing::shown_of(const Grid& grid, int axis) const {
+  Bounds shown = Bounds::of(grid);
+  for (int i = 0; i < 2; ++i) {
+    const int along = axes_across(axis).at(i);
+    if (grid[along].is_flat()) shown.hi[along] += grid[along].length();
+    if (window.empty()) continue;
+    const Interval wanted = window.at(window.size() == 3 ? along : i);
+    shown.lo[along] = larger(shown.lo[along], wanted.lo);
+    shown.hi[along] = smaller(shown.hi[along], wanted.hi);
+    if (shown.width(along) > 1e-9 * larger(std::fabs(shown.lo[along]), std::fabs(shown.hi[along])))
+      continue;
+    throw InputError("--window",
+                     fmt::format("it shows nothing of the grid along {}, from {} to {}",
+                                 axis_names.at(along), wanted.lo, wanted.hi),
+                     extent_text(grid, along));
+  }
+  return shown;
+}
+
 HeatMap HeatMap::of(const StoredFields& fields, const Summary& summary, const std::string& which,
                     Channel channel) {
   HeatMap map{fields.plane(which, channel),
@@ -169,26 +169,31 @@ std::string draw_heat_map(const HeatMap& map) {
   const auto is_drawable = [&](int axis) {
     return map.grid[axis].is_even() && !map.grid[axis].is_flat();
   };
-  if (!is_drawable(fast) || !is_drawable(slow)) return draw_heat_map(evenly_spaced(map));
+  if (!is_drawable(fast) || !is_drawable(slow) || !map.framing.window.empty())
+    return draw_heat_map(evenly_spaced(map));
   const Bounds bounds = Bounds::of(map.grid);
-  const double pixels = longer_side / std::max(map.grid[fast].length(), map.grid[slow].length());
-  // The aspect is true, unless that would leave a side too thin to see.
-  const double width = std::max(pixels * map.grid[fast].length(), 4.0);
-  const double height = std::max(pixels * map.grid[slow].length(), 4.0);
+  const double steepness =
+      map.framing.aspect ? *map.framing.aspect * bounds.width(slow) / bounds.width(fast) : 0.75;
+  // No side is too thin to see.
+  const double width = std::max(longer_side / std::max(steepness, 1.0), 4.0);
+  const double height = std::max(longer_side * std::min(steepness, 1.0), 4.0);
   const Panel room{100, 48, std::max(width, 200.0), std::max(height, 240.0)};
   const Panel panel{room.x(0.5) - width / 2, room.y(0.5) - height / 2, width, height};
   const std::string where = fmt::format("{} = {:g}{}", axis_names.at(plane.axis), plane.position,
                                         map.length_unit == "1" ? "" : " " + map.length_unit);
   Canvas canvas(room.right() + 150, room.bottom() + 58,
-                fmt::format("{} at {}{}", map.quantity, where,
+                fmt::format("{} at {}{}", map.sketch ? "geometry" : map.quantity, where,
                             plane.name.empty() ? "" : " (" + plane.name + ")"));
 
-  const Scale scale = Scale::for_colours(plane.values, map.logarithmic);
+  const Scale scale =
+      map.framing.range ? Scale::over(map.framing.range->lo, map.framing.range->hi, map.logarithmic)
+                        : Scale::for_colours(plane.values, map.logarithmic);
   canvas.begin_clip(panel);
   draw_cells(canvas, panel, thinned(plane, most_pixels), scale);
   if (map.potential)
     draw_equipotentials(canvas, panel, *map.potential,
                         map.logarithmic && map.quantity == "potential", scale.is_signed());
+  if (map.sketch) draw_grid_lines(canvas, panel, map);
   canvas.end_clip();
   // A sheet on a wall shows half outside the frame.
   canvas.begin_clip({panel.left - 2, panel.top - 2, panel.width + 4, panel.height + 4});

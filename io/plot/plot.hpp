@@ -2,22 +2,54 @@
 
 // Each function returns a whole SVG picture.
 
+#include "io/config/config.hpp"
 #include "io/result/history.hpp"
 #include "io/result/reader.hpp"
+#include "io/result/shapes.hpp"
 #include "io/study/study.hpp"
 #include "solver/model/problem.hpp"
 
 namespace poisson3d::io {
 
+/// What a heat map shows of its plane, and how.
+struct Framing {
+  /// The ranges along the plane's two axes, or along all three. Empty for the whole grid.
+  std::vector<Interval> window;
+  std::optional<Interval> range;  ///< Of the colours.
+  /// The drawn length of a unit upwards over that of one sideways. Nothing fills the picture.
+  std::optional<double> aspect = 1;
+
+  /// The part of a grid that it shows of a plane across an axis. Throws an `InputError` if that is
+  /// none.
+  Bounds shown_of(const Grid& grid, int axis) const;
+};
+
+/// What the picture of a config has besides.
+struct Sketch {
+  struct Mark {
+    Vec3 at{};
+    std::string name;
+  };
+
+  Grid grid;  ///< Whose lines it shows.
+  std::vector<ShapePtr> sources{};
+  std::map<const Shape*, std::string> names{};
+  std::vector<Mark> marks{};
+};
+
 struct HeatMap {
   Plane plane;
   std::optional<Plane> potential;  ///< For the equipotential lines.
-  std::vector<ShapePtr> electrodes;
+  StoredShapes shapes;
   Grid grid;
   std::string quantity, unit, length_unit;
   bool logarithmic = false;
+  Framing framing{};
+  std::optional<Sketch> sketch{};
 
-  /// With no electrodes yet. `which` is as in `StoredFields::plane`.
+  /// A config's permittivity, shapes and grid lines on a plane, which needs no values yet.
+  static HeatMap of(const Config& config, Plane plane, const Framing& framing);
+  /// With no shapes yet. `which` is as in `StoredFields::plane`.
   static HeatMap of(const StoredFields& fields, const Summary& summary, const std::string& which,
                     Channel channel);
 };

@@ -51,6 +51,11 @@ Scale Scale::for_colours(std::span<const double> values, bool logarithmic) {
                           : between(range.lo, std::min(range.hi, 0.0), least, logarithmic);
 }
 
+Scale Scale::over(double lo, double hi, bool logarithmic) {
+  const bool reaches_zero = lo <= 0 && hi >= 0;
+  return between(lo, hi, reaches_zero ? 1e-6 * std::max(-lo, hi) : 0, logarithmic);
+}
+
 Scale Scale::between(double lo, double hi, double least_size, bool logarithmic) {
   Scale scale;
   const double size = std::max(-lo, hi);

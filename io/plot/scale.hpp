@@ -20,9 +20,13 @@ class Scale {
   /// most six decades.
   static Scale for_colours(std::span<const double> values, bool logarithmic);
 
+  /// From one value to a higher one. A logarithmic scale that reaches 0 has six decades.
+  static Scale over(double lo, double hi, bool logarithmic);
+
   /// With a margin of this part of the range at each end.
   Scale padded(double part) const;
-  bool is_signed() const { return lo_ < 0 && hi_ > 0 && (kind_ != Kind::logarithmic); }
+  /// Whether 0 lies in its middle.
+  bool is_signed() const { return lo_ == -hi_ && kind_ != Kind::logarithmic; }
   bool shows(double value) const;
   double position(double value) const;
   /// At round values, and about `count` of them.

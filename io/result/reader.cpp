@@ -119,6 +119,13 @@ std::string Channel::name() const {
   return component < 0 ? name_of(quantity) : name_of(quantity) + "_" + axis_names.at(component);
 }
 
+std::optional<Plane> Plane::at(const std::string& equation) {
+  const std::string text = lower_case(replace_all(equation, " ", ""));
+  if (text.size() <= 2 || text[0] < 'x' || text[0] > 'z' || text[1] != '=') return std::nullopt;
+  const std::optional<double> position = parse_number(text.substr(2));
+  return position ? std::optional(Plane{{}, text[0] - 'x', *position, 0, 0, {}}) : std::nullopt;
+}
+
 Plane Plane::of(Solution& solution, const Grid& grid, const SliceRequest& slice, Channel channel) {
   Plane plane = empty_plane(grid, slice.name, slice.axis, slice.position);
   Samples samples;
@@ -200,11 +207,8 @@ bool StoredFields::has(const std::string& which, Quantity quantity) const {
 Plane StoredFields::plane(const std::string& which, Channel channel) const {
   const std::vector<std::string> names = slices();
   if (std::ranges::count(names, which) > 0) return stored_slice(which, channel);
-  const std::string text = lower_case(replace_all(which, " ", ""));
-  if (text.size() > 2 && text[0] >= 'x' && text[0] <= 'z' && text[1] == '=') {
-    if (const auto position = parse_number(text.substr(2)))
-      return cut(text[0] - 'x', *position, channel);
-  }
+  if (const std::optional<Plane> named = Plane::at(which))
+    return cut(named->axis, named->position, channel);
   throw InputError("--slice", "the file holds no slice " + quote(which),
                    suggest(which, names, "give a plane such as z=0.5, or a stored slice:"));
 }

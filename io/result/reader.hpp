@@ -37,6 +37,8 @@ struct Plane {
   std::size_t columns = 0, rows = 0;
   std::vector<double> values;  ///< Row by row.
 
+  /// With no values, for a text such as "z=0.5"; nothing for any other.
+  static std::optional<Plane> at(const std::string& equation);
   /// From a solution that is still at hand.
   static Plane of(Solution& solution, const Grid& grid, const SliceRequest& slice, Channel channel);
 };

@@ -90,7 +90,7 @@ void require_resumable(const std::filesystem::path& file, const Config& config,
     if (difference.empty() &&
         (input.has_attribute("datasets_digest") ? input.text("datasets_digest") : "") !=
             datasets_digest) {
-      difference = "the contents of a dataset have changed";
+      difference = "the contents of a dataset or a mesh have changed";
     }
     if (difference.empty() && !is_search &&
         !has_same_nodes(read_summary(root).grid, config.problem.structure.grid))

@@ -43,33 +43,47 @@ struct Recipes {
   }
 };
 
-}  // namespace
-
-void write_electrode_shapes(const hdf5::Group& root, const std::vector<Electrode>& electrodes) {
-  const hdf5::Group group = root.group("input").create_group("electrodes");
-  if (electrodes.empty()) return;
+void write_list(const hdf5::Group& root, const std::string& name,
+                const std::vector<ShapePtr>& shapes) {
+  const hdf5::Group group = root.group("input").create_group(name);
+  if (shapes.empty()) return;
   Recipes all;
-  for (const Electrode& electrode : electrodes) all.add(*electrode.shape);
+  for (const ShapePtr& shape : shapes) all.add(*shape);
   const hdf5::Array kinds = group.create_scale("kind", all.kinds);
   write_column(group, kinds, "parts", all.part_counts, "1");
   write_column(group, kinds, "numbers", all.number_counts, "1");
   group.create_scale("number", all.numbers).set("units", root.array("x").text("units"));
 }
 
-std::vector<ShapePtr> read_electrode_shapes(const hdf5::Group& root, const std::string& file) {
-  if (!root.has("input/electrodes")) {
-    // The first release stored them only in its config. Its datasets may be gone, and are left out.
-    const Config config = parse_config(read_config(root), file, {"permittivity=1", "sources=[]"});
-    return column_of(config.problem.structure.electrodes, &Electrode::shape);
-  }
-  const hdf5::Group group = root.group("input/electrodes");
-  if (!group.has("kind")) return {};
+std::vector<ShapePtr> read_list(const hdf5::Group& root, const std::string& name) {
+  if (!root.has("input/" + name) || !root.group("input/" + name).has("kind")) return {};
+  const hdf5::Group group = root.group("input/" + name);
   const hdf5::Texts kinds = group.array("kind").read_texts();
   Recipes all{kinds, read_column(group, "parts", kinds.size()),
               read_column(group, "numbers", kinds.size()), group.array("number").read()};
   std::vector<ShapePtr> shapes;
   while (all.next < kinds.size()) shapes.push_back(all.take());
   return shapes;
+}
+
+}  // namespace
+
+StoredShapes StoredShapes::of(const Structure& structure) {
+  return {column_of(structure.electrodes, &Electrode::shape),
+          column_of(structure.materials, &Material::shape)};
+}
+
+void StoredShapes::write(const hdf5::Group& root) const {
+  write_list(root, "electrodes", electrodes);
+  if (!materials.empty()) write_list(root, "materials", materials);
+}
+
+StoredShapes StoredShapes::read(const hdf5::Group& root, const std::string& file) {
+  if (root.has("input/electrodes"))
+    return {read_list(root, "electrodes"), read_list(root, "materials")};
+  // The first release stored them only in its config. Its datasets may be gone, and are left out.
+  return of(
+      parse_config(read_config(root), file, {"permittivity=1", "sources=[]"}).problem.structure);
 }
 
 }  // namespace poisson3d::io

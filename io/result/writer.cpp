@@ -283,7 +283,7 @@ void ResultWriter::finish(const Summary& summary, const History& history,
     }
     write_history(root_, history, summary.units);
     write_config(root_, config_->resolved);
-    write_electrode_shapes(root_, config_->problem.structure.electrodes);
+    StoredShapes::of(config_->problem.structure).write(root_);
     if (!datasets_digest.empty()) root_.group("input").set("datasets_digest", datasets_digest);
     root_.close_file();
   });

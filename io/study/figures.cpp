@@ -22,6 +22,29 @@ double capacity_of(const Structure& structure) {
          structure.metres() * volume / (shortest * shortest);
 }
 
+/// Calls `visit(point)` for some points of a shape's surface within a grid.
+template <class Visit>
+void sample_surface(const Shape& shape, const Grid& grid, Visit&& visit) {
+  constexpr int lines = 7;
+  const Frame frame = Frame::of(grid);
+  const Bounds seen = shape.bounds().intersection(frame.bounds);
+  Intervals inside;
+  for (int axis = 0; axis < 3; ++axis) {
+    for_each_node(Box::of({lines, lines, lines}).with(axis, 0, 1), [&](Int3 line) {
+      Vec3 point{};
+      for (const int across : axes_across(axis))
+        point[across] = seen.lo[across] + (line[across] + 0.5) / lines * seen.width(across);
+      shape.intersect_closed(frame, {point, axis}, inside);
+      for (const Interval piece : inside) {
+        for (const double end : {piece.lo, piece.hi}) {
+          point[axis] = end;
+          if (seen.meets(Bounds::at(point))) visit(grid.flattened(point));
+        }
+      }
+    });
+  }
+}
+
 /// The largest difference among the conductors and the probes. It takes in 0 where that is the
 /// potential far away, or where there is no conductor to measure a probe from.
 double potential_scale(const Problem& problem, const Report& report) {
@@ -44,6 +67,12 @@ double potential_scale(const Problem& problem, const Report& report) {
     if (structure.walls[side].kind != Wall::Kind::fixed || !wall.varies()) continue;
     for_each_node(structure.grid.box().face(side),
                   [&](Int3 at) { include(wall.function(structure.grid.position(at))); });
+  }
+  for (std::size_t e = 0; e < structure.electrodes.size(); ++e) {
+    const Scalar& pattern = problem.sources.electrodes[e].pattern;
+    if (pattern.varies())
+      sample_surface(*structure.electrodes[e].shape, structure.grid,
+                     [&](const Vec3& point) { include(pattern.function(point)); });
   }
   return larger(range.hi - range.lo, 0.0);
 }
@@ -112,7 +141,8 @@ class FigureList {
       auto& [name, at, probe] = probes[i];
       add({fmt::format("{}probes.{}.potential", prefix, name), &probe.potential,
            limits.probes.at(i).potential, noise, scale,
-           prefix.empty() ? Figure::Kind::potential : Figure::Kind::other});
+           prefix.empty() ? Figure::Kind::potential : Figure::Kind::other, at,
+           limits.probes.at(i).kink_error});
       for (int axis = 0; axis < 3; ++axis) {
         const double step = grid[axis].is_flat() ? infinity : grid[axis].step_at(at[axis]);
         add({fmt::format("{}probes.{}.field.{}", prefix, name, axis_names.at(axis)),

@@ -14,6 +14,7 @@ struct Figure {
   enum class Kind { other, charge, potential, field };
   Kind kind = Kind::other;  ///< A unit potential has a scale of 1, and counts as `other`.
   Vec3 at{};                ///< Of a probe.
+  double kink_error = 0;    ///< Of a probe's potential.
 };
 
 /// The largest uncertainties among a report's charges and its potentials.

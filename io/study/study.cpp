@@ -27,7 +27,8 @@ void Study::add(const Rung& rung, Report report) {
     Series& series = quantities[i];
     series.name = figures[i].name;
     if (rung.is_level) series.values.push_back(value);
-    if (rung.is_level) series.first_order = report.limits.first_order * std::fabs(value);
+    if (rung.is_level)
+      series.first_order = report.limits.first_order * std::fabs(value) + figures[i].kink_error;
     if (!rung.is_level) series.between = value;
     series.noise =
         std::max(series.noise, figures[i].noise + report.limits.remainder * std::fabs(value));

@@ -30,7 +30,7 @@ void add_values(const std::vector<Figure>& figures, const Limits& limits, Study&
     series.values.push_back(*figure.value);
     const double size = larger(figure.scale, std::fabs(*figure.value));
     series.noise = figure.noise + limits.remainder * size;
-    series.first_order = limits.first_order * size;
+    series.first_order = limits.first_order * size + figure.kink_error;
     series.judged = Trend::along(parts, series.values, series.noise);
   }
 }

@@ -18,7 +18,7 @@ from ._manner import whole_number
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Backend: TypeAlias = Literal["auto", "cpu", "cuda"]
 
-DATASET_KEYS = ("permittivity", "density", "charges", "array")
+DATASET_KEYS = ("permittivity", "density", "charges", "mask", "array")
 USERS_NAMES = ("parameters", "probes", "slices")
 DEEPEST_NESTING = 64
 MOST_LISTED_NUMBERS = 1_500_000
@@ -67,12 +67,14 @@ class _Writer:
 
     @staticmethod
     def _is_dataset(value: Any, path: tuple[str, ...]) -> bool:
-        """Elsewhere an array is a list of numbers, such as a centre."""
-        if path[-1].lower() not in DATASET_KEYS or (len(path) > 1 and path[-2] in USERS_NAMES):
+        """Elsewhere an array is a list of numbers, such as a centre or a permittivity's three."""
+        key, shape = path[-1].lower(), tuple(getattr(value, "shape", (0,)))
+        is_on_a_wall = path[0].lower() == "boundary" and key != "center"
+        if not (key in DATASET_KEYS or is_on_a_wall) or (len(path) > 1 and path[-2] in USERS_NAMES):
             return False
         if isinstance(value, list | tuple):
-            return path[-1].lower() in ("array", "charges")
-        return _is_array(value) and len(getattr(value, "shape", (0,))) > 0
+            return key in ("array", "charges")
+        return _is_array(value) and len(shape) > 0 and (key, shape) != ("permittivity", (3,))
 
     @staticmethod
     def _listed(value: Any, path: tuple[str, ...]) -> object:

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "solver/assembly/chunk_samples.hpp"
-#include "solver/sampling/charges.hpp"
+#include "solver/sampling/density_shares.hpp"
 #include "solver/sampling/medium.hpp"
 
 namespace poisson3d {
@@ -20,10 +20,14 @@ std::vector<double> charges_on(const Inputs& inputs, const Box& box) {
   const Discretization& d = *inputs.discretization;
   std::vector<double> charges(static_cast<std::size_t>(box.size()));
   Moments unused;
+  Leftovers leftovers;
   for (const auto& space_charge : inputs.sources.space_charges) {
-    for (const Density& density : space_charge->densities)
-      add_sampled_density(d.scene, d.scales, cell_by_cell(d.scene, d.coverage), density, box,
-                          charges, unused);
+    for (const Density& density : space_charge->densities) {
+      const SampleDensity sample = density.is_on_surface
+                                       ? shared_out(d.scene, d.coverage, leftovers)
+                                       : cell_by_cell(d.scene, d.coverage);
+      add_sampled_density(d.scene, d.scales, sample, density, box, charges, unused);
+    }
   }
   for (const auto& list : inputs.point_charges) {
     list->for_each_share(box, [&](Int3 at, double charge) {

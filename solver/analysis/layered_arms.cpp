@@ -87,7 +87,7 @@ class ArmSearch {
     if (media.empty()) return;
     const Vec3 point = scene_->grid.position(node);
     const double own = for_far_end ? (is_upper(side) ? media.back() : media.front()).permittivity
-                                   : medium_.at_point(medium_.layers_at(point), point);
+                                   : medium_.along(axis).at_point(medium_.layers_at(point), point);
     if (media.size() == 1 &&
         (for_far_end || !are_distinct_media(own, media.front().permittivity)) &&
         medium_.material_at(medium_.layers_at(point), point) == media.front().material)

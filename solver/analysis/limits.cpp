@@ -1,5 +1,6 @@
 #include "solver/analysis/limits.hpp"
 
+#include "solver/analysis/kink_error.hpp"
 #include "solver/core/parallel.hpp"
 #include "solver/diagnosis/warnings.hpp"
 #include "solver/sampling/jumps.hpp"
@@ -60,6 +61,23 @@ class LimitSearch {
     return found;
   }
 
+  /// Likewise in an electrode's potential, between neighbouring links that end on it.
+  bool has_jump_on_an_electrode() const {
+    std::atomic<bool> found = false;
+    const std::vector<Contact>& contacts = discretization_->contacts;
+    if (std::ranges::none_of(scene_->electrodes, &Electrode::varies)) return false;
+    parallel_for(std::ssize(contacts), [&](Index i) {
+      const Scalar& pattern = sources_->electrodes[contacts[i].electrode].pattern;
+      if (found || !pattern.varies() || contacts[i].is_shunt()) return;
+      const Vec3 end = end_of(*scene_, contacts[i]);
+      for (const int axis : axes_across(axis_of(contacts[i].side))) {
+        const Vec3 next = moved_by(end, unit_vector(axis), scene_->grid[axis].step_at(end[axis]));
+        if (!scene_->stated.grid[axis].is_flat() && jumps_between(pattern, end, next)) found = true;
+      }
+    });
+    return found;
+  }
+
   /// Whether any point charge off the conductors has a property.
   template <class Test>
   bool has_free_charge(Test&& test) const {
@@ -93,8 +111,9 @@ class LimitSearch {
         is_on_clash = is_on_clash || (has_side(walls, side) && has_side(walls, other) &&
                                       clash(side, other, point));
     }
-    return {!(is_on_charge && are_points_singular()),
-            !is_on_charge && !is_on_clash && !is_on_edge(near)};
+    return {!(is_on_charge && are_points_singular()) && !is_on_seam(near),
+            !is_on_charge && !is_on_clash && !is_on_edge(near) && !is_on_charged_surface(near),
+            kink_error_at(*scene_, *sources_, point)};
   }
 
  private:
@@ -129,6 +148,23 @@ class LimitSearch {
         walls |= side_bit(side);
     }
     return walls;
+  }
+
+  bool is_on_charged_surface(const Bounds& near) const {
+    for (const auto& space_charge : sources_->space_charges) {
+      for (const Density& density : space_charge->densities) {
+        if (density.is_on_surface && density.shape->covers(near) == Cover::part &&
+            density.shape->contains(scene_->frame, near.centre()))
+          return true;
+      }
+    }
+    return false;
+  }
+  bool is_on_seam(const Bounds& near) const {
+    const std::vector<int> around = scene_->electrode_shapes.meeting(near);
+    return std::ranges::count_if(around, [&](int e) {
+             return scene_->electrode_shapes[e].contains(scene_->frame, near.centre());
+           }) > 1;
   }
 
   /// Whether two faces meet there at an angle. A solid's face in a wall does not count.
@@ -180,7 +216,10 @@ Limits find_limits(const Discretization& discretization, const Sources& sources,
   }
   const bool has_point =
       search.are_points_singular() && search.has_free_charge([](const Vec3&) { return true; });
-  limits.energy = clashing == 0 && !has_point && !search.has_jump_on_a_wall();
+  const std::vector<Seams::Pair> seams = clashing_seams(discretization, sources);
+  for (const auto& [first, second] : seams) limits.charges[first] = limits.charges[second] = false;
+  limits.energy = clashing == 0 && seams.empty() && !has_point && !search.has_jump_on_a_wall() &&
+                  !search.has_jump_on_an_electrode();
   for (const Vec3& point : probes)
     limits.probes.push_back(search.of_probe(scene.stated.grid.flattened(point)));
   if (scene.stated.sides_of(Wall::Kind::free_space) != 0) {

@@ -14,6 +14,7 @@ struct Limits {
   struct OfProbe {
     bool potential = true;
     bool field = true;
+    double kink_error = 0;  ///< Of the potential: see `kink_error_at`.
   };
 
   bool energy = true;

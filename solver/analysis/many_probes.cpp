@@ -59,7 +59,7 @@ class TileCache {
 
 std::vector<Probe> probes_at(const Discretization& discretization, const std::vector<Vec3>& points,
                              const Neighbourhood::Read& read,
-                             const std::vector<double>& electrode_potentials) {
+                             const ElectrodePotentials& electrode_potentials) {
   const Grid& grid = discretization.scene.grid;
   std::vector<std::pair<Int3, std::size_t>> by_tile;
   by_tile.reserve(points.size());

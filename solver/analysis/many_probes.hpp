@@ -8,6 +8,6 @@ namespace poisson3d {
 /// a time.
 std::vector<Probe> probes_at(const Discretization& discretization, const std::vector<Vec3>& points,
                              const Neighbourhood::Read& read,
-                             const std::vector<double>& electrode_potentials);
+                             const ElectrodePotentials& electrode_potentials);
 
 }  // namespace poisson3d

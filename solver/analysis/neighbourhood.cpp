@@ -94,10 +94,11 @@ int Neighbourhood::material(const Vec3& point) const {
   return patch.medium.material_at(patch.medium.layers_at(own), own);
 }
 
-double Neighbourhood::permittivity(const Vec3& point) const {
+double Neighbourhood::permittivity(const Vec3& point, std::optional<int> axis) const {
   const Patch& patch = patch_at(point);
   const Vec3 own = moved(point, patch.period, -1);
-  return patch.medium.at_point(patch.medium.layers_at(own), own);
+  return (axis ? patch.medium.along(*axis) : patch.medium)
+      .at_point(patch.medium.layers_at(own), own);
 }
 
 double Neighbourhood::along_link(Int3 at, int axis, Interval part) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "solver/analysis/electrode_potentials.hpp"
 #include "solver/analysis/results.hpp"
 #include "solver/assembly/discretization.hpp"
 #include "solver/sampling/medium.hpp"
@@ -31,7 +32,8 @@ class Neighbourhood {
   bool is_covered(Int3 at) const;
 
   int material(const Vec3& point) const;
-  double permittivity(const Vec3& point) const;
+  /// Along an axis, or the mean over all three.
+  double permittivity(const Vec3& point, std::optional<int> axis = {}) const;
   /// As `Medium::along_link`.
   double along_link(Int3 at, int axis, Interval part) const;
 
@@ -93,6 +95,6 @@ Vec3 offset_between(const Grid& grid, const Vec3& from, const Vec3& to);
 
 /// The potential and the field at its centre, from those of the nodes that share its medium.
 Probe interpolate_probe(const Scene& scene, const Neighbourhood& near,
-                        const std::vector<double>& electrode_potentials);
+                        const ElectrodePotentials& electrode_potentials);
 
 }  // namespace poisson3d

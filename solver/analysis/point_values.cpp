@@ -31,7 +31,7 @@ std::vector<Int3> nodes_beside_shapes(const Scene& scene) {
 
 template <class Real>
 PointValues<Real>::PointValues(const Discretization& discretization, System<Real>& system,
-                               Sample sample, const std::vector<double>& electrode_potentials)
+                               Sample sample, const ElectrodePotentials& electrode_potentials)
     : discretization_(&discretization),
       scene_(&discretization.scene),
       system_(&system),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/analysis/electrode_potentials.hpp"
 #include "solver/analysis/results.hpp"
 #include "solver/assembly/discretization.hpp"
 #include "solver/assembly/point_tables.hpp"
@@ -15,7 +16,7 @@ class PointValues {
   using Sample = std::function<Field<Real>(Quantity, const Box&)>;
 
   PointValues(const Discretization& discretization, System<Real>& system, Sample sample,
-              const std::vector<double>& electrode_potentials);
+              const ElectrodePotentials& electrode_potentials);
 
   /// See `Solution::values_at`.
   void find(Quantity quantity, const SharedArray& points, const SharedArray& values);
@@ -33,7 +34,7 @@ class PointValues {
   System<Real>* system_;
   Backend* backend_;
   Sample sample_;
-  const std::vector<double>* electrode_potentials_;
+  const ElectrodePotentials* electrode_potentials_;
   SceneRulers rulers_;
   Field<Real> sampled_;
   Box sampled_cells_;

@@ -37,7 +37,7 @@ class Interpolator {
  public:
   /// For a point outside the electrodes, at the neighbourhood's centre or right beside it.
   Interpolator(const Scene& scene, const Neighbourhood& near, const Vec3& point,
-               const std::vector<double>& electrode_potentials)
+               const ElectrodePotentials& electrode_potentials)
       : scene_(&scene),
         grid_(&scene.grid),
         near_(&near),
@@ -98,7 +98,8 @@ class Interpolator {
       const Vec3 field = nodes.empty() ? probe.field : fit_field(middle, nodes);
       const double weight =
           off_nodes * off_nodes * (std::pow(larger(distance, snap_distance), -2) - 1);
-      probe.potential += weight * ((*electrode_potentials_)[electrode] + drop(field, point, at));
+      probe.potential +=
+          weight * (electrode_potentials_->at(electrode, at) + drop(field, point, at));
       total += weight;
     }
     probe.potential /= total;
@@ -178,7 +179,10 @@ class Interpolator {
     probe.potential = probe.field[axis] = 0;
     grid_->for_each_corner(foot, [&](Int3 at, double weight) {
       const auto potential_on = [&](int end) {
-        if (way.ends.at(end) != no_electrode) return (*electrode_potentials_)[way.ends.at(end)];
+        Vec3 surface = grid_->position(at);
+        surface[axis] = along.coordinate(way.link + (end == 0 ? part.lo : part.hi));
+        if (way.ends.at(end) != no_electrode)
+          return electrode_potentials_->at(way.ends.at(end), surface);
         Int3 node = at;
         node[axis] += end;
         return near_->potential(node);
@@ -188,8 +192,8 @@ class Interpolator {
       };
       const double flux = (potential_on(0) - potential_on(1)) / resistance_to(part.hi);
       probe.potential += weight * (potential_on(0) - flux * resistance_to(reached));
-      probe.field[axis] +=
-          weight * flux / near_->permittivity(point) / (along.step(way.link) * scene_->metres());
+      probe.field[axis] += weight * flux / near_->permittivity(point, axis) /
+                           (along.step(way.link) * scene_->metres());
     });
   }
 
@@ -222,7 +226,7 @@ class Interpolator {
   const Grid* grid_;
   const Neighbourhood* near_;
   Vec3 point_;
-  const std::vector<double>* electrode_potentials_;
+  const ElectrodePotentials* electrode_potentials_;
   bool meets_zero_;
   std::array<FlatLayer, 3> layers_;
 };
@@ -244,7 +248,7 @@ std::vector<Vec3> just_outside(const Scene& scene, const Vec3& point) {
 }  // namespace
 
 Probe interpolate_probe(const Scene& scene, const Neighbourhood& near,
-                        const std::vector<double>& electrode_potentials) {
+                        const ElectrodePotentials& electrode_potentials) {
   const Vec3& point = near.centre();
   const int electrode = scene.electrode_containing(point);
   if (electrode == no_electrode) {
@@ -255,8 +259,21 @@ Probe interpolate_probe(const Scene& scene, const Neighbourhood& near,
     if (!values.is_between_flat_faces()) values.heed_surfaces(probe);
     return probe;
   }
-  Probe probe{electrode_potentials[electrode], {}};
-  for (const Vec3& beside : just_outside(scene, point)) {
+  Probe probe{electrode_potentials.at(electrode, point), {}};
+  const std::vector<Vec3> outside = just_outside(scene, point);
+  for (int axis = 0; axis < 3 && outside.empty() && electrode_potentials.varies(electrode);
+       ++axis) {
+    const auto potential_at = [&](double way) {
+      return electrode_potentials.at(
+          electrode, scene.frame.bounds.nearest_to(moved_by(point, unit_vector(axis), way)));
+    };
+    const Axis& along = scene.grid[axis];
+    const double below = smaller(10 * along.tolerance(), point[axis] - along.start());
+    const double above = smaller(10 * along.tolerance(), along.end() - point[axis]);
+    probe.field[axis] =
+        (potential_at(-below) - potential_at(above)) / ((below + above) * scene.metres());
+  }
+  for (const Vec3& beside : outside) {
     if (near.meets_zero() && near.permittivity(beside) == 0) continue;
     const Interpolator values(scene, near, beside, electrode_potentials);
     const bool nodes_show_it = values.is_all_covered(point) && !values.is_between_flat_faces();

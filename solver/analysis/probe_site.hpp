@@ -17,7 +17,7 @@ class ProbeSite {
                                     : SurfaceField::at(discretization, near_.centre())),
         around_(surface_ ? read(Quantity::potential, surface_->nodes()) : std::vector<double>()) {}
 
-  Probe value(const std::vector<double>& electrode_potentials) const {
+  Probe value(const ElectrodePotentials& electrode_potentials) const {
     Probe probe = interpolate_probe(*scene_, near_, electrode_potentials);
     if (surface_) probe.field = surface_->from(around_, electrode_potentials).value_or(probe.field);
     return probe;

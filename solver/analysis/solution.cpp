@@ -134,13 +134,15 @@ Field<Real> StoredSolution<Real>::sampled(Quantity quantity, const Section& sect
   const Field<LayeredArm> arms(
       *system.backend, quantity == Quantity::field ? layered_arms(box) : std::vector<LayeredArm>());
   system.with_operator([&]<class Operator>(const Operator& op) {
-    const Gradient<Operator, Real> gradient{op,
-                                            sides_without_flux(scene, inputs_.sources),
-                                            system.electrode_entries.view(),
-                                            u_.nodes.view(),
-                                            system.spacings,
-                                            {arms.view()},
-                                            scene.has_zeros};
+    const Gradient<Operator, Real> gradient{
+        op,
+        sides_without_flux(scene, inputs_.sources),
+        system.electrode_entries.view(),
+        u_.nodes.view(),
+        system.spacings,
+        {arms.view()},
+        scene.has_zeros,
+        std::ranges::any_of(scene.electrodes, &Electrode::varies)};
     const Offset offset{section.axis, section.fraction};
     return system.backend->run(
         Domain::over(Layout::dense(box)),
@@ -192,7 +194,8 @@ SharedArray StoredSolution<Real>::values_at(Quantity quantity, const SharedArray
   const auto sample_box = [this](Quantity wanted, const Box& box) {
     return sampled(wanted, {box}, true);
   };
-  PointValues<Real>(*inputs_.discretization, equations_.system(), sample_box, u_.electrodes)
+  const ElectrodePotentials electrodes{&scene(), &inputs_.sources, &u_.electrodes};
+  PointValues<Real>(*inputs_.discretization, equations_.system(), sample_box, electrodes)
       .find(quantity, points, values);
   return values;
 }
@@ -223,7 +226,7 @@ Probe StoredSolution<Real>::probe(const Vec3& point) {
   const ProbeSite site(*inputs_.discretization, point, read);
   Team& team = equations_.system().team();
   std::vector<Probe> probe;
-  if (team.is_root()) probe.push_back(site.value(u_.electrodes));
+  if (team.is_root()) probe.push_back(site.value({&scene(), &inputs_.sources, &u_.electrodes}));
   team.join(probe, true);
   return probe.front();
 }
@@ -242,8 +245,11 @@ Deviation StoredSolution<Real>::compare(const Scalar& exact) const {
 
   Totals totals;
   for (const Box& chunk : set_up_chunks(system.all_nodes().box.intersection(scene().window))) {
-    const Field<double> known =
+    Field<double> known =
         sample_exact(*system.backend, *inputs_.discretization, exact, chunk, u_.electrodes);
+    add_terms(*system.backend,
+              varying_potentials(scene(), inputs_.discretization->coverage, inputs_.sources, chunk),
+              known.view());
     totals.merge(system.backend->run(
         Domain::over(known.layout()),
         Compare<Real>{system.volumes(), u_.nodes.view(), known.view(),
@@ -258,7 +264,11 @@ Analysis StoredSolution<Real>::analyse(const std::optional<Scalar>& exact) {
   const Scene& scene = this->scene();
   const Scales& scales = inputs_.discretization->scales;
   const ChargeBalance balance = balance_charges(equations_, u_);
-  std::vector<std::optional<double>> potentials(u_.electrodes.begin(), u_.electrodes.end());
+  std::vector<std::optional<double>> potentials;
+  for (std::size_t e = 0; e < scene.electrodes.size(); ++e)
+    potentials.push_back(inputs_.sources.electrodes[e].pattern.varies()
+                             ? std::nullopt
+                             : std::optional(u_.electrodes[e]));
   for (int side = 0; side < side_count; ++side) {
     if (scene.walls[side].kind == Wall::Kind::fixed)
       potentials.push_back(constant_of(inputs_.sources.walls[side]));
@@ -269,7 +279,10 @@ Analysis StoredSolution<Real>::analyse(const std::optional<Scalar>& exact) {
     analysis.conductors.push_back(
         {name, potentials[i], require_finite(balance.charges[i] * scales.charge)});
   }
-  analysis.energy = require_finite(balance.energy * scales.charge);
+  analysis.energy = require_finite(
+      (balance.energy + rhs_.kink_energy +
+       energy_along_faces(scene, inputs_.discretization->contacts, inputs_.sources)) *
+      scales.charge);
   analysis.absolute_charge = balance.absolute * scales.charge;
   analysis.source_charge = rhs_.sources.absolute * scales.charge;
   analysis.charge_imbalance = balance.imbalance;

@@ -1,5 +1,6 @@
 #include "solver/analysis/surface_field.hpp"
 
+#include "solver/sampling/local_media.hpp"
 #include "solver/sampling/near_faces.hpp"
 
 namespace poisson3d {
@@ -31,6 +32,8 @@ SurfaceField::SurfaceField(const Discretization& discretization, const Vec3& poi
 std::optional<SurfaceField> SurfaceField::at(const Discretization& discretization,
                                              const Vec3& point) {
   const Scene& scene = discretization.scene;
+  if (axis_permittivities(scene, scene.last_containing(scene.material_shapes, point)) != nullptr)
+    return std::nullopt;
   SurfaceField field(discretization, point);
   const auto of_electrode = [&](const Face& face) { return field.is_of_electrode(face); };
   const auto of_material = [&](const Face& face) { return field.is_interface(face); };
@@ -53,22 +56,26 @@ bool SurfaceField::find_face(const ShapeList& shapes,
   const auto distance = [&](const Face& face) {
     return std::fabs(face.height(point_)) / step_across(face);
   };
-  std::vector<Face> faces;
+  std::vector<NearFaces::Entry> faces;
   for (const auto& [face, primitive] : near.entries()) {
     const bool is_rod = scene_->grid.is_axial() && face.square_axis() == 0;
-    const double radius = is_rod ? face.origin[0] : face.is_plane() ? infinity : face.radius;
+    const double radius = is_rod ? face.origin[0] : face.least_radius(point_);
     if ((is_rod || !face.square_axis()) && distance(face) <= served_distance &&
         radius >= least_fitted_radius * step_across(face))
-      faces.push_back(face);
+      faces.push_back({face, primitive});
   }
-  std::ranges::stable_sort(faces, {}, distance);
-  const auto found = std::ranges::find_if(faces, takes);
-  if (found != faces.end()) face_ = *found;
-  return found != faces.end();
+  std::ranges::stable_sort(faces, {},
+                           [&](const NearFaces::Entry& entry) { return distance(entry.face); });
+  const auto found = std::ranges::find_if(faces, takes, &NearFaces::Entry::face);
+  if (found == faces.end()) return false;
+  face_ = found->face;
+  primitive_ = found->primitive;
+  return true;
 }
 
 Vec3 SurfaceField::beside(const Face& face, double side) const {
-  const double way = side * 1e-4 * step_across(face) - face.height(point_);
+  const double way =
+      side * (face.is_local() ? 1e-2 : 1e-4) * step_across(face) - face.height(point_);
   return scene_->folded(moved_by(point_, face.normal(point_), way));
 }
 
@@ -107,6 +114,8 @@ bool SurfaceField::faces_interface() const {
     const Face& face = entry.face;
     const std::optional<double> level = face_.level_of(face, tolerance);
     if (level && side_ * *level <= tolerance) return false;
+    if (face_.is_local() && entry.primitive == primitive_ && face.surface == face_.surface)
+      return false;
     const Interval heights = face.heights_in(inner);
     return std::fabs(face.height(point_)) < (fit_radius + 1) * step_across(face) &&
            heights.lo < 0 && heights.hi > 0;
@@ -123,7 +132,17 @@ Vec3 SurfaceField::place_of(const Vec3& point) const {
 }
 
 double SurfaceField::weight_of(const SurfacePatch::Site& site) const {
-  return site.is_free && side_ * face_.height(site.place) > 0 ? taper(place_of(site.place)) : 0;
+  const double weight = site.is_free ? taper(place_of(site.place)) : 0;
+  const double height = side_ * face_.height(site.place);
+  if (weight == 0 || !face_.is_local()) return height > 0 ? weight : 0;
+  // Further off, the surface itself says on which side a node lies.
+  const auto material_at = [&](const Vec3& point) {
+    return scene_->last_containing(scene_->material_shapes, scene_->folded(point));
+  };
+  return height > -step_across(face_) / 2 &&
+                 material_at(site.place) == material_at(beside(face_, side_))
+             ? weight
+             : 0;
 }
 
 /// The mean over the nodes near the point whose equations are those of the plain stencil.
@@ -158,7 +177,7 @@ void SurfaceField::add_laplacian(const SurfacePatch::Site& site, double laplacia
 }
 
 std::optional<Vec3> SurfaceField::from(const std::vector<double>& potentials,
-                                       const std::vector<double>& electrodes) const {
+                                       const ElectrodePotentials& electrodes) const {
   SurfacePatch patch(*discretization_, box_, potentials, electrodes);
   const bool is_electrode = electrode_ != no_electrode;
   if (is_electrode) patch.correct(face_);
@@ -176,8 +195,9 @@ std::optional<Vec3> SurfaceField::from(const std::vector<double>& potentials,
     for (int side = 0; side < side_count; ++side) {
       const int electrode = site.arms[side].electrode;
       if (electrode == no_electrode) continue;
-      const Vec3 end = place_of(SurfacePatch::end_of(site, side));
-      fit.add_value(end, electrodes[electrode] - level, surface_weight * taper(end));
+      const Vec3 end = SurfacePatch::end_of(site, side);
+      fit.add_value(place_of(end), electrodes.at(electrode, end) - level,
+                    surface_weight * taper(place_of(end)));
     }
     const double laplacian = is_electrode ? site.laplacian : clear_laplacian;
     if (!std::isnan(laplacian)) add_laplacian(site, laplacian, fit);

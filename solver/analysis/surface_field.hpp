@@ -16,7 +16,7 @@ class SurfaceField {
   Box nodes() const;
   /// Nothing, where they are not smooth: beside an edge, a point charge or a jump.
   std::optional<Vec3> from(const std::vector<double>& potentials,
-                           const std::vector<double>& electrodes) const;
+                           const ElectrodePotentials& electrodes) const;
 
  private:
   SurfaceField(const Discretization& discretization, const Vec3& point);
@@ -41,6 +41,7 @@ class SurfaceField {
   const Scene* scene_;
   Vec3 point_, steps_{};
   Box box_;
+  const Shape* primitive_ = nullptr;  ///< The one that has the face.
   Face face_;
   double side_ = 1;  ///< The sign of the heights on the point's side.
   int electrode_ = no_electrode;

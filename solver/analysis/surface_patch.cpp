@@ -49,7 +49,7 @@ Box SurfacePatch::nodes_to_read(const Scene& scene, const Box& box) {
 
 SurfacePatch::SurfacePatch(const Discretization& discretization, const Box& box,
                            const std::vector<double>& potentials,
-                           const std::vector<double>& electrodes)
+                           const ElectrodePotentials& electrodes)
     : discretization_(&discretization), scene_(&discretization.scene), box_(box) {
   const Box read = nodes_to_read(*scene_, box);
   for_each_node(box, [&](Int3 at) {
@@ -106,7 +106,7 @@ Index SurfacePatch::neighbour(Index node, int side) const {
   return node + (is_upper(side) ? 1 : -1) * strides.at(axis_of(side));
 }
 
-void SurfacePatch::find_laplacians(const std::vector<double>& electrodes) {
+void SurfacePatch::find_laplacians(const ElectrodePotentials& electrodes) {
   for (Index node = 0; node < box_.size(); ++node) {
     Site& site = sites_[node];
     if (!weights_[node]) continue;
@@ -115,7 +115,7 @@ void SurfacePatch::find_laplacians(const std::vector<double>& electrodes) {
       const auto [length, electrode] = site.arms[side];
       if (length == 0) continue;
       const double there = electrode == no_electrode ? sites_[neighbour(node, side)].potential
-                                                     : electrodes[electrode];
+                                                     : electrodes.at(electrode, end_of(site, side));
       site.laplacian += (*weights_[node])[side] * (there - site.potential);
     }
   }
@@ -124,7 +124,9 @@ void SurfacePatch::find_laplacians(const std::vector<double>& electrodes) {
 // The true Laplacian, of any charge and screening, is that of the neighbours with whole links.
 std::vector<double> SurfacePatch::find_shortfalls(const Face& face) {
   std::vector<double> shortfalls(sites_.size());
-  const double tolerance = 1e3 * std::ranges::min(scene_->frame.tolerance);
+  // A local face parts from its surface, by a step or two within the patch.
+  const double tolerance =
+      (face.is_local() ? 2e6 : 1e3) * std::ranges::min(scene_->frame.tolerance);
   for (Index node = 0; node < box_.size(); ++node) {
     Site& site = sites_[node];
     if (!weights_[node] || !has_contact(site)) continue;

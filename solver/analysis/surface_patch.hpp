@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/analysis/electrode_potentials.hpp"
 #include "solver/assembly/discretization.hpp"
 
 namespace poisson3d {
@@ -25,7 +26,7 @@ class SurfacePatch {
   static Box nodes_to_read(const Scene& scene, const Box& box);
 
   SurfacePatch(const Discretization& discretization, const Box& box,
-               const std::vector<double>& potentials, const std::vector<double>& electrodes);
+               const std::vector<double>& potentials, const ElectrodePotentials& electrodes);
 
   /// The symmetric scheme leaves an error of second order on the links that an electrode's face
   /// shortens. It is small, but so rough that the field there is of first order. This takes it out,
@@ -46,7 +47,7 @@ class SurfacePatch {
   /// The Laplacian is the sum of these times the rise along each arm. Nothing on the rim.
   std::optional<Weights> weights_of(const Site& site) const;
   Index neighbour(Index node, int side) const;
-  void find_laplacians(const std::vector<double>& electrodes);
+  void find_laplacians(const ElectrodePotentials& electrodes);
   /// How far each node's Laplacian falls short of the true one, which it then is given.
   std::vector<double> find_shortfalls(const Face& face);
 

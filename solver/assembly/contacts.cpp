@@ -28,34 +28,40 @@ double conductance_in(const Scene& scene, const Scales& scales, const Medium& me
          (gap.part.hi - gap.part.lo);
 }
 
-/// The squared cosine between an axis and the normal of the face that a point lies in.
-double squareness(const Scene& scene, int electrode, const Vec3& point, int axis) {
-  thread_local NearFaces near;
-  near.clear();
-  near.add(scene.electrode_shapes[electrode], Bounds::at(point).grown(scene.frame.tolerance, 10));
-  const double tolerance = 10 * std::ranges::max(scene.frame.tolerance);
-  double most = -1;
-  for (const auto& [face, primitive] : near.entries()) {
-    if (std::fabs(face.height(point)) <= tolerance)
-      most = larger(most, std::pow(face.normal(point)[axis], 2));
-  }
-  return most < 0 ? 1 : most;
-}
-
 // The links along each axis would by themselves give the whole volume up to a slanting face, so
 // they share it by how squarely they meet that.
 void find_extra_volume(const Scene& scene, Contact& contact) {
+  const int axis = axis_of(contact.side);
+  const double width = scene.width_beyond_face(contact.at, contact.side, contact.length);
+  contact.extra_volume = static_cast<float>(squareness(scene, contact) * width /
+                                            scene.whole_width(axis, contact.at[axis]));
+}
+
+}  // namespace
+
+Vec3 end_of(const Scene& scene, const Contact& contact) {
   const int axis = axis_of(contact.side);
   const Axis& along = scene.grid[axis];
   Vec3 end = scene.grid.position(contact.at);
   end[axis] = along.wrapped(
       along.coordinate(contact.at[axis] + (is_upper(contact.side) ? 1 : -1) * contact.length));
-  const double width = scene.width_beyond_face(contact.at, contact.side, contact.length);
-  contact.extra_volume = static_cast<float>(squareness(scene, contact.electrode, end, axis) *
-                                            width / scene.whole_width(axis, contact.at[axis]));
+  return end;
 }
 
-}  // namespace
+double squareness(const Scene& scene, const Contact& contact) {
+  const Vec3 point = end_of(scene, contact);
+  thread_local NearFaces near;
+  near.clear();
+  near.add(scene.electrode_shapes[contact.electrode],
+           Bounds::at(point).grown(scene.frame.tolerance, 10));
+  const double tolerance = 10 * std::ranges::max(scene.frame.tolerance);
+  double most = -1;
+  for (const auto& [face, primitive] : near.entries()) {
+    if (std::fabs(face.height(point)) <= tolerance)
+      most = larger(most, std::pow(face.normal(point)[axis_of(contact.side)], 2));
+  }
+  return most < 0 ? 1 : most;
+}
 
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
                                     const std::vector<Gap>& gaps) {
@@ -90,7 +96,9 @@ void connect_electrodes(const Scene& scene, const Scales& scales, const std::vec
   const Lattice& lattice = scene.lattice;
   const std::vector<double> conductances = conductances_of(scene, scales, gaps);
   std::map<std::array<int, 2>, double> between;
-  reserve_in_huge_pages(contacts, gaps.size());
+  const std::vector<Contact> earlier = contacts;
+  reserve_in_huge_pages(contacts, earlier.size() + gaps.size());
+  contacts.assign(earlier.begin(), earlier.end());
   for (std::size_t i = 0; i < gaps.size(); ++i) {
     const auto& [at, axis, part, ends] = gaps[i];
     const int up = upper_side(axis);

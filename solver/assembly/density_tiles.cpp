@@ -71,21 +71,36 @@ Cover cover_around(const Discretization& discretization, const ShapePtr& shape, 
   return least == most && is_free ? least : Cover::part;
 }
 
+/// Likewise, for a charge that lies on the shape's surface.
+Cover surface_around(const Scene& scene, const Shape& shape, const Box& nodes) {
+  bool is_near = false;
+  for_each_image(scene.lattice, nodes, [&](const Box& image) {
+    const Bounds region = region_around(scene.grid, image, 1, 1);
+    is_near =
+        is_near || shape.covers(region.grown(scene.frame.tolerance, sheet_reach)) == Cover::part;
+  });
+  return is_near ? Cover::part : Cover::none;
+}
+
 void run_tile_task(const Discretization& d, const std::vector<const Density*>& densities,
                    const std::vector<ShapePtr>& shapes, TileTask& task) {
   const SampleDensity by_cells = cell_by_cell(d.scene, d.coverage);
-  const SampleDensity by_shares = shared_out(d.scene, d.coverage, [&](int electrode, double share) {
-    task.absorbed[electrode] += d.scales.density * share;
-  });
+  Leftovers leftovers;
+  const SampleDensity by_shares = shared_out(d.scene, d.coverage, leftovers);
   std::vector<double> charges;
   for (const int i : task.densities) {
-    const Cover cover = cover_around(d, shapes[i], task.nodes);
+    const Cover cover = densities[i]->is_on_surface
+                            ? surface_around(d.scene, *shapes[i], task.nodes)
+                            : cover_around(d, shapes[i], task.nodes);
     if (cover == Cover::all) task.inner.push_back(i);
     if (cover != Cover::part) continue;
     charges.resize(static_cast<std::size_t>(task.nodes.size()));
     add_sampled_density(d.scene, d.scales, is_shared_out(*densities[i]) ? by_shares : by_cells,
                         *densities[i], task.nodes, charges, task.moments);
   }
+  for (const auto& [electrode, share] : leftovers.absorbed)
+    task.absorbed[electrode] = d.scales.density * share;
+  task.moments.kink_energy = d.scales.density * leftovers.kink_energy;
   for (Index i = 0; i < std::ssize(charges); ++i) {
     if (charges[i] != 0) task.terms.push_back({task.nodes.node(i), charges[i]});
   }

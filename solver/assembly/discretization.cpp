@@ -38,11 +38,14 @@ double count_contacts(const Structure& structure) {
 }  // namespace
 
 Discretization::Discretization(const Structure& structure)
-    : scene(structure), scales(Scales::of(scene, reference_permittivity(scene))) {
-  ElectrodeGeometry geometry = trace_electrodes(scene);
+    : scene(structure), scales(Scales::of(scene, reference_permittivity(scene))), seams(scene) {
+  ElectrodeGeometry geometry = trace_electrodes(scene, seams);
+  contacts = add_gaps_beside_wall_sheets(scene, seams, geometry);
   coverage = std::move(geometry.coverage);
   connect_electrodes(scene, scales, geometry.gaps, contacts, bridges);
-  shunts = add_shunts(scene, scales, coverage, contacts);
+  Continuations continuations;
+  shunts = add_shunts(scene, scales, coverage, contacts, continuations);
+  terminals = Terminals(scene, scales, seams, geometry.gaps, contacts, bridges, continuations);
   require_met(scene, std::move(geometry.is_met), contacts);
   walls = WallTerms(scene, scales, coverage);
   grounded = find_ground();
@@ -54,8 +57,18 @@ Memory Discretization::memory(const Footprint& size) {
   // The host first holds each contact as pieces and as a gap, and the heap keeps much of that.
   const double count = count_contacts(*size.structure) + count_shunts(*size.structure);
   const double row_starts = sizeof(int) * size.rows / size.share;
-  return wall_terms + Memory{count * size.share * (sizeof(Contact) + sizeof(int)),
-                             count * (2 * sizeof(Contact) + 2 * sizeof(Gap)) + row_starts};
+  // Where a potential varies, each contact has a terminal, and each covered node a value.
+  double varying = 0;
+  for (const Electrode& electrode : size.structure->electrodes) {
+    if (!electrode.varies) continue;
+    varying +=
+        sizeof(PointTerm) *
+        static_cast<double>(nodes_near(size.structure->grid, electrode.shape->bounds(), 0).size());
+  }
+  if (varying > 0) varying += count * (sizeof(Lead) + sizeof(ContactRun) + 3 * sizeof(ContactSums));
+  return wall_terms + Memory{varying * size.share, 2 * varying} +
+         Memory{count * size.share * (sizeof(Contact) + sizeof(int)),
+                count * (2 * sizeof(Contact) + 2 * sizeof(Gap)) + row_starts};
 }
 
 bool Discretization::find_ground() const {
@@ -87,8 +100,8 @@ std::vector<PointTerm> Discretization::contact_terms(const std::vector<double>& 
         if (first > 0 && contacts[first - 1].at == at) return;
         for (auto contact = contacts.begin() + first;
              contact != contacts.end() && contact->at == at; ++contact) {
-          if (weights[contact->electrode] != 0)
-            append_term(terms, at, contact->conductance * weights[contact->electrode]);
+          const double weight = weights[terminals.entry_of(contact - contacts.begin(), *contact)];
+          if (weight != 0) append_term(terms, at, contact->conductance * weight);
         }
       });
 }

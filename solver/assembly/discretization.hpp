@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "solver/assembly/shunts.hpp"
+#include "solver/assembly/terminals.hpp"
 #include "solver/assembly/walls.hpp"
 #include "solver/system/footprint.hpp"
 #include "solver/system/system.hpp"
@@ -18,15 +18,22 @@ struct Discretization {
 
   Scene scene;
   Scales scales;
+  Seams seams;
   Coverage coverage;
   std::vector<Contact> contacts;  ///< In (z, y, x) order, and with the shunts.
   std::vector<Bridge> bridges;
   ShuntReport shunts;
+  Terminals terminals;
   WallTerms walls;
   bool grounded = false;  ///< Whether a wall fixes the potential.
 
   std::optional<Int3> first_unknown() const;
-  /// The sum over each node's contacts of the conductance times `weights[electrode]`.
+  /// The count of the system's electrodes: the real ones, and then the terminals.
+  int entry_count() const { return static_cast<int>(scene.electrodes.size()) + terminals.size(); }
+  bool floats(int entry) const {
+    return entry < std::ssize(scene.electrodes) && scene.electrodes[entry].floats;
+  }
+  /// The sum over each node's contacts of the conductance times `weights[entry]`.
   std::vector<PointTerm> contact_terms(const std::vector<double>& weights) const;
 
  private:

@@ -32,7 +32,8 @@ struct Fan {
 
 class Tracer {
  public:
-  explicit Tracer(const Scene& scene) : scene_(&scene), lattice_(scene.lattice) {}
+  Tracer(const Scene& scene, const Seams& seams)
+      : scene_(&scene), seams_(&seams), lattice_(scene.lattice) {}
 
   std::vector<Fan> fans() const {
     std::vector<Fan> all;
@@ -100,7 +101,11 @@ class Tracer {
     const auto meet = [&](int electrode, double from) {
       if (electrode == last) return;
       if (from - reached <= snap_distance && last != no_electrode && electrode != no_electrode) {
-        refuse_overlap(*scene_, last, electrode, at);
+        Vec3 point = scene_->grid.position(at);
+        point[axis] = scene_->grid[axis].coordinate(at[axis] + from);
+        if (!seams_->allows(last, electrode, point)) refuse_overlap(*scene_, last, electrode, at);
+        last = electrode;
+        return;
       }
       const double lo = std::min(reached, 1 - snap_distance);
       gaps.push_back({at, axis, {lo, std::max(from, lo + snap_distance)}, {last, electrode}});
@@ -133,6 +138,7 @@ class Tracer {
   }
 
   const Scene* scene_;
+  const Seams* seams_;
   Lattice lattice_;
 };
 
@@ -168,11 +174,11 @@ std::vector<Gap> gaps_of(const Scene& scene, const Tracer& tracer, const Coverag
 
 }  // namespace
 
-ElectrodeGeometry trace_electrodes(const Scene& scene) {
+ElectrodeGeometry trace_electrodes(const Scene& scene, const Seams& seams) {
   if (scene.electrodes.empty()) return {};
   refuse_hidden_overlaps(scene);
   const Stage stage("electrodes");
-  const Tracer tracer(scene);
+  const Tracer tracer(scene, seams);
   const std::vector<Fan> fans = tracer.fans();
   std::vector<std::vector<Span>> spans(fans.size());
   std::vector<std::vector<Piece>> pieces(fans.size());
@@ -186,7 +192,10 @@ ElectrodeGeometry trace_electrodes(const Scene& scene) {
     if (!spans[i].empty() || !pieces[i].empty()) is_met[fans[i].electrode] = true;
   }
 
-  ElectrodeGeometry geometry{Coverage(scene, concatenated(spans)), {}, std::move(is_met)};
+  const auto may_meet = [&](int first, int second, const Vec3& point) {
+    return seams.allows(first, second, point);
+  };
+  ElectrodeGeometry geometry{Coverage(scene, concatenated(spans), may_meet), {}, std::move(is_met)};
   const Coverage& coverage = geometry.coverage;
   pieces.push_back(
       parallel_collect<Piece>(std::ssize(coverage.spans()), [&](Index i, std::vector<Piece>& ends) {

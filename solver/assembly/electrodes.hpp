@@ -2,6 +2,7 @@
 
 #include "solver/sampling/coverage.hpp"
 #include "solver/sampling/scales.hpp"
+#include "solver/surfaces/seams.hpp"
 #include "solver/system/system.hpp"
 
 namespace poisson3d {
@@ -22,7 +23,7 @@ struct ElectrodeGeometry {
 };
 
 /// Casts a ray along every grid line. Throws an `InputError` for two electrodes that overlap.
-ElectrodeGeometry trace_electrodes(const Scene& scene);
+ElectrodeGeometry trace_electrodes(const Scene& scene, const Seams& seams);
 /// Throws one for an electrode that no grid line meets, and that has no shunt either.
 void require_met(const Scene& scene, std::vector<bool> is_met,
                  const std::vector<Contact>& contacts);
@@ -40,7 +41,12 @@ auto contacts_at(Contacts& contacts, Int3 at) {
   return std::span(first, end);
 }
 
-/// Gives each gap its conductance, as a contact or as part of a bridge.
+/// The point in which a contact meets its electrode.
+Vec3 end_of(const Scene& scene, const Contact& contact);
+/// The squared cosine between a contact and the normal of the face that it ends on.
+double squareness(const Scene& scene, const Contact& contact);
+
+/// Gives each gap its conductance, as one more contact or as part of a bridge.
 void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
                         std::vector<Contact>& contacts, std::vector<Bridge>& bridges);
 

@@ -94,10 +94,13 @@ class LinkAssembler {
     const ChunkBackground background(backend_->for_sampling(), *scene_, box);
     survey_.merge({background.range().min, larger(background.range().max, 0.0)});
     if (needs_background) {
+      LinkWriter<Real> weighted = writer;
+      for (int axis = 0; axis < 3; ++axis)
+        weighted.link_scale[axis] *= scene_->background_anisotropy()[axis];
       backend_->run(Domain::over(Layout::dense(box)),
-                    LayBackground<Real>{background.view(), scene_->screening_length, writer});
+                    LayBackground<Real>{background.view(), scene_->screening_length, weighted});
     }
-    if (scene_->materials.empty() && background.jumps().empty())
+    if (scene_->materials.empty() && background.jumps().empty() && !scene_->along_axes)
       return survey_background(*discretization_, box, {}, survey_);
 
     const MediumBoxFinder finder(*discretization_, *cut_cells_, background.jumps(), box);

@@ -55,7 +55,10 @@ void MediumBoxFinder::add_part(const Box& part, const Layers& layers, MediumBoxe
   const bool is_background = layers.base == no_layer;
   const bool is_bulk = is_background || medium_.constant(layers.base) ||
                        (own_permittivity(*scene_, layers.base) != nullptr && is_large(layers.base));
-  if (!layers.cut.empty() || !is_bulk) {
+  // The back end's passes know only one expression for all axes.
+  const bool has_three_expressions =
+      axis_permittivities(*scene_, layers.base) != nullptr && !medium_.constant(layers.base);
+  if (!layers.cut.empty() || !is_bulk || has_three_expressions) {
     for_each_node(part, [&](Int3 at) { add_node(layers, at, found); });
   } else if (!is_plain(part, is_background)) {
     if (part.size() == 1) return add_node(layers, part.lo, found);
@@ -94,11 +97,12 @@ void MediumBoxFinder::fill(const Box& part, int material, MediumBoxes& found) co
   const double lambda = medium_.screening_length(material);
   if (lambda < infinity) note_screening(*discretization_, part, {}, found.survey);
   const std::optional<double> constant = medium_.constant(material);
-  if (constant) found.survey.add(*constant);
+  Vec3 along_axes{};
+  for (int axis = 0; axis < 3 && constant; ++axis)
+    found.survey.add(along_axes[axis] = medium_.along(axis).constant(material).value_or(0));
   const auto add = [&](const Box& box) {
     if (!constant) return found.with_expressions[material].push_back(box);
-    found.boxes.push_back(
-        {box, {{*constant, *constant, *constant}, *constant / (lambda * lambda)}});
+    found.boxes.push_back({box, {along_axes, *constant / (lambda * lambda)}});
   };
   if (part.size() <= most_nodes_in_a_box) return add(part);
   std::ranges::for_each(chunks_of(part, most_nodes_in_a_box), add);

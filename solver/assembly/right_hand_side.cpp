@@ -114,7 +114,7 @@ class RightHandSideBuilder {
   void add_electrodes() {
     std::vector<double> potentials(sources_->electrodes.size());
     for (int e = 0; e < std::ssize(potentials); ++e) {
-      const auto [value, is_charge] = sources_->electrodes[e];
+      const auto& [value, is_charge, pattern] = sources_->electrodes[e];
       if (is_charge) rhs_.floating.push_back(e);
       if (!is_charge) note_given(value);
       if (!scene_->electrodes[e].floats) potentials[e] = value;
@@ -122,11 +122,20 @@ class RightHandSideBuilder {
                                                 deposit_.account.absorbed[e]
                                           : value);
     }
+    for (const double potential : discretization_->terminals.potentials(*scene_, *sources_)) {
+      note_given(potential);
+      potentials.push_back(potential);
+      rhs_.electrodes.push_back(potential);
+    }
     deposit_.add_to_dense(discretization_->contact_terms(potentials));
+    rhs_.varying_potentials = Field<PointTerm>(
+        *system_->backend, varying_potentials(*scene_, discretization_->coverage, *sources_,
+                                              system_->all_nodes().box));
   }
 
   void take_deposit() {
     rhs_.sources = std::move(deposit_.account);
+    rhs_.kink_energy = deposit_.moments.kink_energy;
     rhs_.dense = std::move(deposit_.dense);
     rhs_.remainder = std::move(deposit_.remainder);
     system_->slabs.exchange(rhs_.dense.view());
@@ -148,7 +157,8 @@ class RightHandSideBuilder {
 
   bool is_level() const {
     std::vector<double> given;
-    for (std::size_t e = 0; e < rhs_.electrodes.size(); ++e) {
+    for (std::size_t e = 0; e < sources_->electrodes.size(); ++e) {
+      if (sources_->electrodes[e].pattern.varies()) return false;
       if (!sources_->electrodes[e].is_charge) given.push_back(rhs_.electrodes[e]);
       if (sources_->electrodes[e].is_charge && rhs_.electrodes[e] != 0) return false;
     }

@@ -21,6 +21,8 @@ class Drafter {
       if (draft.weight == 0 || coverage_->covers(draft.at) || form.at(point) == 0) return;
       draft.knows_the_media = form.knows_the_media();
       draft.is_vital = form.distance(point) < 2;
+      draft.curve = station.crease->curve;
+      draft.point = point;
       add_links(form, node, draft);
       found.push_back(draft);
     });

@@ -20,9 +20,12 @@ struct ShuntDraft {
   std::array<double, side_count> rise{};  ///< For each whole link, (S_j - S_i) / S_i.
   double bend = 0;                        ///< The Laplacian of S over S, times the cell's volume.
   double replaced = 0;                    ///< The conductance of its contacts with that surface.
+  int curve = -1;                         ///< As `Crease::curve`.
+  Vec3 point{};                           ///< Where the node lies, in the period of the station.
 
   /// Two primitives may have the same edge, and two stations the same node.
   bool repeats(const ShuntDraft& other) const {
+    if (curve >= 0 && curve == other.curve) return true;
     return std::ranges::equal(rise, other.rise, [](double one, double another) {
       return std::fabs(one - another) <= 1e-4 * (1 + std::fabs(one));
     });

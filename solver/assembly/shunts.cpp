@@ -87,7 +87,8 @@ class LinkMedia {
 
 /// One for each node and electrode, from drafts in that order. It marks the stations that it drops.
 std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<ShuntDraft>& drafts,
-                                   std::vector<Singularity::Kind>& kinds) {
+                                   std::vector<Singularity::Kind>& kinds,
+                                   const std::function<void(const ShuntDraft&)>& note_first) {
   std::vector<std::optional<double>> values(drafts.size());
   parallel_for(std::ssize(drafts), [&](Index i) { values[i] = media.shunt(drafts[i]); });
   for (std::size_t i = 0; i < drafts.size(); ++i) {
@@ -102,6 +103,7 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<Shu
         shunts.back().electrode != draft.electrode) {
       shunts.push_back({draft.at, draft.side, draft.electrode, 0, 0, 0});
       taken.clear();
+      note_first(draft);
     }
     if (std::ranges::any_of(taken, [&](const ShuntDraft* other) { return draft.repeats(*other); }))
       continue;
@@ -112,7 +114,8 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<Shu
 }
 
 // A negative shunt first weakens its node's contacts. Multigrid leaves out only what remains of it.
-void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
+// That would not do where the potential varies, and so differs between them.
+void merge_shunts(const Scene& scene, std::vector<Contact> shunts, std::vector<Contact>& contacts) {
   auto first = contacts.begin();
   for (Contact& shunt : shunts) {
     while (first != contacts.end() && place_of(*first) < place_of(shunt)) ++first;
@@ -122,7 +125,7 @@ void merge_shunts(std::vector<Contact> shunts, std::vector<Contact>& contacts) {
     double held = 0;
     for (const Contact& contact : at_node)
       held += contact.electrode == shunt.electrode ? contact.conductance : 0;
-    if (shunt.conductance >= 0 || held == 0) continue;
+    if (shunt.conductance >= 0 || held == 0 || scene.electrodes[shunt.electrode].varies) continue;
     const double total = held + shunt.conductance;
     for (Contact& contact : at_node)
       contact.conductance *= contact.electrode == shunt.electrode ? larger(total, 0.0) / held : 1;
@@ -152,7 +155,7 @@ ShuntReport report_on(const std::vector<Station>& stations,
 }  // namespace
 
 ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage& coverage,
-                       std::vector<Contact>& contacts) {
+                       std::vector<Contact>& contacts, Continuations& continuations) {
   const std::vector<Crease> creases = find_creases(scene);
   if (creases.empty()) return {};
   const Stage stage("edges and wires");
@@ -162,9 +165,12 @@ ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage&
 
   std::vector<Singularity::Kind> kinds(stations.size());
   std::vector<std::vector<ShuntDraft>> found(stations.size());
+  std::vector<std::unique_ptr<Singularity>> kept_forms(stations.size());
   parallel_for(std::ssize(stations), [&](Index i) {
     const Singularity form(scene, stations[i]);
     kinds[i] = form.kind();
+    if (scene.electrodes[stations[i].crease->electrode].varies)
+      kept_forms[i] = std::make_unique<Singularity>(form);
     if (kinds[i] == Singularity::Kind::followed)
       found[i] = draft_shunts(scene, scales, coverage, contacts, stations[i], form);
     for (ShuntDraft& draft : found[i]) draft.station = i;
@@ -175,7 +181,11 @@ ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage&
   });
 
   const LinkMedia media(scene, scales, drafts);
-  merge_shunts(finish_drafts(media, drafts, kinds), contacts);
+  const auto note_continuation = [&](const ShuntDraft& draft) {
+    if (const auto& form = kept_forms[draft.station])
+      continuations[{draft.at, draft.electrode}] = form->continuation_to(draft.point);
+  };
+  merge_shunts(scene, finish_drafts(media, drafts, kinds, note_continuation), contacts);
   return report_on(stations, kinds);
 }
 
@@ -186,7 +196,10 @@ double count_shunts(const Structure& structure) {
   std::vector<Face> faces;
   const Shape::Visit add = [&](const Shape& part) {
     faces.clear();
-    if (!part.add_faces(faces) || std::ranges::none_of(faces, &Face::is_plane)) return;
+    part.add_faces(part.bounds(), faces);
+    if (std::ranges::none_of(faces,
+                             [](const Face& face) { return face.is_plane() && !face.is_local(); }))
+      return;
     const Box near = nodes_near(grid, part.bounds(), 0.5);
     const auto ends_inside = [&](int axis) {
       if (near.extent(axis) < 2) return 1;

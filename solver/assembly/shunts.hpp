@@ -9,9 +9,11 @@
 // It may be negative. The matrix stays symmetric and conservative, and keeps its stencil. For a
 // wire, this extends the well model of Peaceman, Soc. Pet. Eng. J. 18 (1978) 183.
 
+#include <map>
 #include <set>
 
 #include "solver/assembly/electrodes.hpp"
+#include "solver/surfaces/singularity.hpp"
 
 namespace poisson3d {
 
@@ -22,9 +24,12 @@ struct ShuntReport {
   bool follow_a_wire = false;
 };
 
+/// For each node and electrode whose potential varies, what the shunt between them ends on.
+using Continuations = std::map<std::pair<Int3, int>, std::vector<WeightedPoint>>;
+
 /// Adds the shunts to `contacts`, which are and stay in (z, y, x) order.
 ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage& coverage,
-                       std::vector<Contact>& contacts);
+                       std::vector<Contact>& contacts, Continuations& continuations);
 
 /// About how many there will be, for a structure on the grid that is solved on.
 double count_shunts(const Structure& structure);

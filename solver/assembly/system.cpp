@@ -44,7 +44,8 @@ UniformOperator uniform_operator(const Discretization& discretization) {
   const double permittivity = constant_of(scene.permittivity).value_or(0);
   UniformOperator op{discretization.scene.lattice, {}, 0, 0, discretization.walls.layout()};
   for (int axis = 0; axis < 3; ++axis)
-    op.link[axis] = permittivity * discretization.scales.link[axis];
+    op.link[axis] =
+        permittivity * scene.background_anisotropy()[axis] * discretization.scales.link[axis];
   op.screening =
       permittivity * discretization.scales.leak / (scene.screening_length * scene.screening_length);
   const unsigned all = axis_bits(0) | axis_bits(1) | axis_bits(2);
@@ -113,10 +114,9 @@ void group_contacts(const Discretization& discretization, const std::vector<Cont
                     System<Real>& system) {
   Backend& backend = *system.backend;
   Network<Real>& network = *system.network;
-  const std::vector<Electrode>& electrodes = discretization.scene.electrodes;
-  std::vector<std::vector<int>> members(electrodes.size());
-  network.diagonal.resize(electrodes.size());
-  network.absolute_diagonal.resize(electrodes.size());
+  std::vector<std::vector<int>> members(static_cast<std::size_t>(discretization.entry_count()));
+  network.diagonal.resize(members.size());
+  network.absolute_diagonal.resize(members.size());
   for (int i = 0; i < std::ssize(stored); ++i) {
     if (system.slabs.owns(stored[i].at)) members[stored[i].electrode].push_back(i);
   }
@@ -131,8 +131,8 @@ void group_contacts(const Discretization& discretization, const std::vector<Cont
   }
   std::vector<int> order;
   for (const bool floats : {true, false}) {
-    for (int e = 0; e < std::ssize(electrodes); ++e) {
-      if (electrodes[e].floats != floats) continue;
+    for (int e = 0; e < std::ssize(members); ++e) {
+      if (discretization.floats(e) != floats) continue;
       const auto count = static_cast<int>(members[e].size());
       for (int done = 0; done < count; done += contacts_in_a_run) {
         network.runs.push_back(
@@ -151,21 +151,23 @@ template <class Real>
 void add_electrodes(const Discretization& discretization, System<Real>& system) {
   Backend& backend = *system.backend;
   Network<Real>& network = *system.network;
-  std::vector<int> floats;
-  floats.reserve(discretization.scene.electrodes.size());
-  for (const Electrode& electrode : discretization.scene.electrodes)
-    floats.push_back(electrode.floats ? 1 : 0);
+  std::vector<int> floats(static_cast<std::size_t>(discretization.entry_count()));
+  for (int e = 0; e < std::ssize(floats); ++e) floats[e] = discretization.floats(e) ? 1 : 0;
   network.floats = Field<int>(backend, floats);
   std::vector<Span> spans;
   std::ranges::copy_if(discretization.coverage.spans(), std::back_inserter(spans),
                        [&](const Span& span) { return system.slabs.owns(span.first); });
-  const bool is_split = system.slabs.is_split();
-  const std::vector<Contact> copies =
-      is_split ? stored_copies(system.slabs, discretization.contacts) : std::vector<Contact>();
-  const std::vector<Contact>& contacts = is_split ? copies : discretization.contacts;
+  const Terminals& terminals = discretization.terminals;
+  const bool are_copied = system.slabs.is_split() || terminals.size() > 0;
+  std::vector<Contact> copies = are_copied ? discretization.contacts : std::vector<Contact>();
+  for (Index i = 0; i < std::ssize(copies); ++i)
+    copies[i].electrode = terminals.entry_of(i, copies[i]);
+  if (system.slabs.is_split()) copies = stored_copies(system.slabs, copies);
+  const std::vector<Contact>& contacts = are_copied ? copies : discretization.contacts;
   network.spans = Field<Span>(backend, spans);
   network.contacts = Field<Contact>(backend, contacts);
-  network.bridges = discretization.bridges;
+  network.bridges = terminals.bridges();
+  network.flow_shares = terminals.flow_shares(discretization.scene);
   backend.run(Domain::over(network.spans.layout()),
               CoverSpans<Real>{network.spans.view(), network.views()});
   backend.run(Domain::over(network.contacts.layout()),
@@ -177,10 +179,8 @@ template <class Real>
 void add_ground(const Discretization& discretization, Backend& backend, Network<Real>& network) {
   network.ground = Field<Real>(backend, network.flags.layout());
   if (network.screening) network.ground.copy_from(network.screening);
-  std::vector<double> driven;
-  driven.reserve(discretization.scene.electrodes.size());
-  for (const Electrode& electrode : discretization.scene.electrodes)
-    driven.push_back(electrode.floats ? 0 : 1);
+  std::vector<double> driven(static_cast<std::size_t>(discretization.entry_count()));
+  for (int e = 0; e < std::ssize(driven); ++e) driven[e] = discretization.floats(e) ? 0 : 1;
   add_terms(backend, discretization.contact_terms(driven), network.ground.view());
   const WallTerms& walls = discretization.walls;
   walls.for_each_batch(discretization.scene.lattice, walls.grounds(),
@@ -215,6 +215,8 @@ System<Real> assemble_system(const Discretization& discretization, Backend& back
   system.lattice = scene.lattice;
   system.lattice.ghosted = system.slabs.is_split();
   system.cell_shape = scene.grid.each(&Axis::largest_step);
+  for (int axis = 0; axis < 3; ++axis)
+    system.cell_shape[axis] /= std::sqrt(scene.background_anisotropy()[axis]);
   system.fixed_sides = scene.sides_of(Wall::Kind::fixed);
   system.domain = domain_of(discretization, system.slabs);
   system.wall_grounds = Field<double>(backend, discretization.walls.grounds());
@@ -233,7 +235,7 @@ System<Real> assemble_system(const Discretization& discretization, Backend& back
       system.chains[axis] = chain_of(discretization, axis, system.uniform.link[axis]);
     return system;
   }
-  system.electrode_entries = Field<double>(backend, Layout::list(std::ssize(scene.electrodes)));
+  system.electrode_entries = Field<double>(backend, Layout::list(discretization.entry_count()));
   system.network = std::make_unique<Network<Real>>();
   Network<Real>& network = *system.network;
   assemble_links(discretization, system);

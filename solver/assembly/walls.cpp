@@ -34,7 +34,15 @@ double open_ground(const Scene& scene, int side, const Vec3& point, const Medium
   const Vec3 way = way_between(open_center(scene.stated, side), point);
   const double r = length_of(way);
   const double cosine = std::fabs(way[axis_of(side)]) / r;
-  return (medium.permittivity / r + medium.over_lambda) * cosine / scene.metres();
+  if (!medium.along_axes)
+    return (medium.permittivity / r + medium.over_lambda) * cosine / scene.metres();
+  // An anisotropic medium is an isotropic one, with each axis shrunk by the root of its
+  // permittivity.
+  const Vec3& each = *medium.along_axes;
+  const double shrunk =
+      std::sqrt(way[0] * way[0] / each[0] + way[1] * way[1] / each[1] + way[2] * way[2] / each[2]);
+  const double decay = medium.over_lambda / std::sqrt((each[0] + each[1] + each[2]) / 3);
+  return (1 / shrunk + decay) * cosine * r / shrunk / scene.metres();
 }
 
 /// At the far end of the padding. One more step out, a potential that falls as 1/r is lower by r /
@@ -59,6 +67,7 @@ double wall_ground(const Scene& scene, int side, const Vec3& point, const Medium
       return open_ground(scene, side, point, medium);
     case Wall::Kind::free_space:
       return far_ground(scene, side, point, medium.permittivity);
+    case Wall::Kind::flux:
     case Wall::Kind::fixed:
     case Wall::Kind::periodic:
     case Wall::Kind::insulating:
@@ -67,13 +76,19 @@ double wall_ground(const Scene& scene, int side, const Vec3& point, const Medium
   return 0;
 }
 
+/// What a wall's value is multiplied by, in the medium at one of its points.
+double weight_of_value(const Wall& wall, const Medium::OnWall& medium) {
+  return wall.kind == Wall::Kind::flux ? medium.conducting_part : medium.permittivity;
+}
+
 /// The inflow likewise, where the wall has the given value.
-double wall_inflow(const Scene& scene, int side, const Vec3& point, double permittivity,
-                   double value) {
+double wall_inflow(const Scene& scene, int side, const Vec3& point, double weight, double value) {
   const Wall& wall = scene.walls[side];
   switch (wall.kind) {
     case Wall::Kind::robin:
-      return permittivity * value / wall.b.at(point);
+      return weight * value / wall.b.at(point);
+    case Wall::Kind::flux:
+      return weight * value / scene.vacuum_permittivity();
     case Wall::Kind::open:
     case Wall::Kind::free_space:
     case Wall::Kind::fixed:
@@ -125,7 +140,7 @@ WallTerms::WallTerms(const Scene& scene, const Scales& scales, const Coverage& c
     layout_.first[side] = count;
     count += scene.lattice.box().face(side).size();
     if (!scene.walls[side].is_open())
-      permittivities_[side].resize(static_cast<std::size_t>(scene.grid.box().face(side).size()));
+      weights_[side].resize(static_cast<std::size_t>(scene.grid.box().face(side).size()));
   }
   grounds_.resize(static_cast<std::size_t>(count));
   const Stage stage("walls");
@@ -136,8 +151,8 @@ WallTerms::WallTerms(const Scene& scene, const Scales& scales, const Coverage& c
       add_wall_terms(scene, scales, layout_, side, image, grounds_, [&](Int3 at) {
         if (coverage.covers(scene.lattice.wrapped(at))) return 0.0;
         const Medium::OnWall here = medium.on_wall(at, side);
-        if (!permittivities_[side].empty())
-          permittivities_[side][face.linear_index(at)] = here.permittivity;
+        if (!weights_[side].empty())
+          weights_[side][face.linear_index(at)] = weight_of_value(scene.walls[side], here);
         return wall_ground(scene, side, scene.stated.grid.flattened(scene.grid.position(at)), here);
       });
     });
@@ -167,11 +182,9 @@ std::vector<double> WallTerms::inflows(const Scene& scene, const Scales& scales,
     const Box face = scene.grid.box().face(side);
     for_each_image(scene.lattice, chunk, [&](const Box& image) {
       add_wall_terms(scene, scales, layout_, side, image, list, [&](Int3 at) {
-        const double permittivity = permittivities_[side].at(face.linear_index(at));
+        const double weight = weights_[side].at(face.linear_index(at));
         const Vec3 point = scene.stated.grid.flattened(scene.grid.position(at));
-        return permittivity == 0
-                   ? 0
-                   : wall_inflow(scene, side, point, permittivity, values[side].at(point));
+        return weight == 0 ? 0 : wall_inflow(scene, side, point, weight, values[side].at(point));
       });
     });
   });

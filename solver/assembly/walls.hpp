@@ -31,8 +31,9 @@ class WallTerms {
  private:
   Faces layout_;
   std::vector<double> grounds_;
-  /// At each of a wall's nodes, the repeated ones of periodic axes too; 0 under an electrode.
-  std::array<std::vector<double>, side_count> permittivities_;
+  /// Of its value, at each of a wall's nodes, the repeated ones of periodic axes too. They are 0
+  /// under an electrode.
+  std::array<std::vector<double>, side_count> weights_;
 };
 
 /// The point that an `open` or `free_space` wall of a stated structure measures r from.

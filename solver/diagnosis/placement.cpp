@@ -1,8 +1,5 @@
 // What lies where it has another effect than the user is likely to expect.
 
-#include <bit>
-#include <set>
-
 #include "solver/core/parallel.hpp"
 #include "solver/diagnosis/warnings.hpp"
 
@@ -131,8 +128,7 @@ void warn_of_clipping(const Structure& stated, const std::vector<ListedShape>& l
     if (wall < 0) continue;
     clipped.add(entry.label + " reaches across the periodic wall " + wall_names[wall] +
                 ", which clips it: the part beyond does not come back in at " +
-                wall_names[opposite(wall)] + "; add a copy there in a 'union', moved by " +
-                number_text(stated.grid[axis_of(wall)].length()) + ", or move the grid's origin");
+                wall_names[opposite(wall)] + "; give it 'wrap: true', or move the grid's origin");
   }
 }
 
@@ -236,33 +232,6 @@ void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_char
   }
   if (swallowed > 1)
     warnings.back() += "; " + std::to_string(swallowed - 1) + " more lie on conductors too";
-}
-
-std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& discretization,
-                                                       const Sources& sources) {
-  const Scene& scene = discretization.scene;
-  std::set<std::array<int, 2>> touching;
-  const Box free = scene.free_box();
-  for (const Contact& contact : discretization.contacts) {
-    if (free.contains(contact.at)) continue;
-    const unsigned walls = scene.fixed_walls_at(contact.at) & ~axis_bits(axis_of(contact.side));
-    if (walls == 0 || contact.is_shunt() || contact.conductance == 0) continue;
-    const Drive& drive = sources.electrodes[contact.electrode];
-    const double wall = sources.fixed_value(scene, contact.at);
-    if (!drive.is_charge && std::fabs(wall - drive.value) <= 1e-9 * std::fabs(wall)) continue;
-    touching.insert({contact.electrode, std::countr_zero(walls)});
-  }
-  return touching;
-}
-
-void warn_of_fixed_walls_touched(const Discretization& discretization, const Sources& sources,
-                                 Warnings& warnings) {
-  const Scene& scene = discretization.scene;
-  for (const auto& [electrode, side] : electrodes_touching_walls(discretization, sources)) {
-    warnings.push_back(
-        label_of(scene.electrodes[electrode]) + " touches the fixed wall " + wall_names[side] +
-        " at another potential, so the charges of both grow without limit on finer grids");
-  }
 }
 
 }  // namespace poisson3d

@@ -5,7 +5,12 @@
 namespace poisson3d {
 namespace {
 
+/// A mesh that is curved or tilted has no plane to move onto.
 bool lies_between_planes(const Grid& grid, const Shape& sheet) {
+  const Vec3 widths = way_between(sheet.bounds().lo, sheet.bounds().hi);
+  if (sheet.recipe().kind != "cylinder" &&
+      std::ranges::min(widths) > grid.least_step() * snap_distance)
+    return false;
   for (int axis = 0; axis < 3; ++axis) {
     const double index = grid[axis].index(sheet.bounds().lo[axis]);
     if (index == std::round(index) && index == grid[axis].index(sheet.bounds().hi[axis]))
@@ -115,6 +120,7 @@ void warn_of_no_free_node(const Discretization& discretization, Warnings& warnin
 void warn_of_thin_electrodes(const Discretization& discretization, Warnings& warnings) {
   const Scene& scene = discretization.scene;
   for (const auto& [ends, conductance] : discretization.bridges) {
+    if (discretization.seams.joins(ends[0], ends[1])) continue;
     warnings.push_back("the gap between electrodes '" + scene.electrodes[ends[0]].name + "' and '" +
                        scene.electrodes[ends[1]].name +
                        "' has no node in it, so the field there is not resolved; use more nodes");

@@ -56,7 +56,7 @@ Warnings warnings_about(const Discretization& discretization, const SpaceCharge&
 Warnings warnings_about(const Discretization& discretization, const Sources& sources,
                         const Moments& moments) {
   Warnings warnings;
-  warn_of_fixed_walls_touched(discretization, sources, warnings);
+  warn_of_clashes(discretization, sources, warnings);
   warn_of_open_walls(discretization, sources, moments, warnings);
   return warnings;
 }

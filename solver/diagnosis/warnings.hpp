@@ -21,6 +21,8 @@ Warnings warnings_about(const Discretization& discretization, const SpaceCharge&
 Warnings warnings_about(const Discretization& discretization, const Sources& sources,
                         const Moments& moments);
 
+Warnings warnings_about_capacitance(const Discretization& discretization);
+
 /// A shape that the user listed.
 struct ListedShape {
   std::string label;
@@ -71,11 +73,16 @@ void warn_of_drawn_out_bodies(const Structure& stated, Warnings& warnings);
 void warn_of_undone_properties(const Scene& scene, Warnings& warnings);
 void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_charge,
                                Warnings& warnings);
+
+// clashes.cpp
 /// Each is an electrode and the side of a fixed wall that it touches at another potential.
 std::set<std::array<int, 2>> electrodes_touching_walls(const Discretization& discretization,
                                                        const Sources& sources);
-void warn_of_fixed_walls_touched(const Discretization& discretization, const Sources& sources,
-                                 Warnings& warnings);
+/// The electrodes that share an edge, and have different potentials there.
+std::vector<Seams::Pair> clashing_seams(const Discretization& discretization,
+                                        const Sources& sources);
+void warn_of_clashes(const Discretization& discretization, const Sources& sources,
+                     Warnings& warnings);
 
 // open_walls.cpp
 void warn_of_open_walls(const Discretization& discretization, const Sources& sources,

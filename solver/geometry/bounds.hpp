@@ -41,6 +41,8 @@ struct Bounds {
     return result;
   }
 
+  Bounds grown_by(double margin) const { return grown({margin, margin, margin}); }
+
   Bounds intersection(Bounds other) const {
     for (int axis = 0; axis < 3; ++axis) {
       other.lo[axis] = larger(lo[axis], other.lo[axis]);
@@ -64,12 +66,41 @@ struct Bounds {
     return true;
   }
 
+  bool holds(const Bounds& other) const { return hull(other) == *this; }
+  bool operator==(const Bounds&) const = default;
+
+  double longest_width() const { return std::max({width(0), width(1), width(2)}); }
+  /// The largest magnitude of a coordinate, which sets the size of their rounding.
+  double magnitude() const { return std::max({-lo[0], -lo[1], -lo[2], hi[0], hi[1], hi[2]}); }
+  /// How far a linear function with this gradient strays from its value at the centre.
+  double spread(const Vec3& gradient) const {
+    double sum = 0;
+    for (int axis = 0; axis < 3; ++axis) sum += std::fabs(gradient[axis]) * width(axis) / 2;
+    return sum;
+  }
+
   /// The point of the box that is nearest to a given one.
   Vec3 nearest_to(Vec3 point) const {
     for (int axis = 0; axis < 3; ++axis)
       point[axis] = smaller(larger(point[axis], lo[axis]), hi[axis]);
     return point;
   }
+  double distance_to(const Vec3& point) const {
+    const Vec3 way = way_between(point, nearest_to(point));
+    return std::sqrt(dot(way, way));
+  }
 };
+
+/// The point of a straight stretch that is nearest to a given one.
+inline Vec3 nearest_on_segment(const Vec3& from, const Vec3& to, const Vec3& point) {
+  const Vec3 way = way_between(from, to);
+  const double along = dot(way_between(from, point), way);
+  return along <= 0 ? from : moved_by(from, way, smaller(along / dot(way, way), 1.0));
+}
+
+inline double squared_distance(const Vec3& from, const Vec3& to) {
+  const Vec3 way = way_between(from, to);
+  return dot(way, way);
+}
 
 }  // namespace poisson3d

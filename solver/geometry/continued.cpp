@@ -23,19 +23,71 @@ class Continued final : public Shape {
     return core_.width(axis) == 0 ? infinity : primitive_->radius_along(axis);
   }
 
+  /// What lies in the plane of a flat grid has the thickness of that grid.
+  bool is_sheet(const Frame& frame) const override {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (core_.width(axis) == 0 && primitive_->bounds().width(axis) <= tolerance_[axis])
+        return Shape::is_sheet(frame);
+    }
+    return primitive_->is_sheet(frame);
+  }
+
   /// They hold within the core, and all along the axes on which that has no width.
-  bool add_faces(std::vector<Face>& faces) const override {
+  bool add_faces(const Bounds& region, std::vector<Face>& faces) const override {
     thread_local std::vector<Face> own;
     own.clear();
-    if (!primitive_->add_faces(own)) return false;
+    bool is_complete = primitive_->add_faces(in_core(region), own);
+    for (const Face& face : own) is_complete = add_continued(face, faces) && is_complete;
+    return is_complete;
+  }
+
+  void for_each_edge(const VisitEdge& visit) const override {
+    primitive_->for_each_edge([&](const SharpEdge& edge) {
+      Bounds extent = edge.extent;
+      if (!extent.grown(tolerance_).meets(core_)) return;
+      for (int axis = 0; axis < 3; ++axis) {
+        if (extent.lo[axis] - tolerance_[axis] <= core_.lo[axis])
+          extent.lo[axis] = bounds().lo[axis];
+        if (extent.hi[axis] + tolerance_[axis] >= core_.hi[axis])
+          extent.hi[axis] = bounds().hi[axis];
+      }
+      std::vector<Face> firsts;
+      std::vector<Face> seconds;
+      add_continued(edge.first, firsts);
+      add_continued(edge.second, seconds);
+      for (const Face& first : firsts) {
+        for (const Face& second : seconds) visit({first, second, extent, edge.room});
+      }
+    });
+  }
+
+  std::span<const double> planes(int axis) const override {
+    return core_.width(axis) == 0 ? std::span<const double>() : primitive_->planes(axis);
+  }
+
+ private:
+  /// The part of the core that a region stands for.
+  Bounds in_core(const Bounds& region) const {
+    Bounds own{core_.nearest_to(region.lo), core_.nearest_to(region.hi)};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (own.width(axis) > 0) continue;
+      own.lo[axis] -= tolerance_[axis];
+      own.hi[axis] += tolerance_[axis];
+    }
+    return own;
+  }
+
+  bool add_continued(const Face& whole, std::vector<Face>& faces) const {
+    thread_local std::vector<Face> own;
+    own.assign({whole});
     for (int axis = 0; axis < 3; ++axis) {
       if (core_.width(axis) > 0) continue;
-      const auto whole = std::ssize(own);
-      for (Index i = 0; i < whole; ++i) {
+      const auto count = std::ssize(own);
+      for (Index i = 0; i < count; ++i) {
         const Face face = own[i];
         if (!face.add_section(axis, core_.lo[axis], own)) return false;
       }
-      own.erase(own.begin(), own.begin() + whole);
+      own.erase(own.begin(), own.begin() + count);
     }
     std::ranges::copy_if(own, std::back_inserter(faces), [&](const Face& face) {
       const std::optional<int> axis = face.square_axis();
@@ -45,7 +97,6 @@ class Continued final : public Shape {
     return true;
   }
 
- private:
   void trace(const Frame& frame, const Ray& ray, Intervals& inside) const override {
     const int axis = ray.axis;
     const double lo = core_.lo[axis] + tolerance_[axis];
@@ -64,15 +115,7 @@ class Continued final : public Shape {
     }
   }
 
-  Cover judge(const Bounds& region) const override {
-    Bounds own{core_.nearest_to(region.lo), core_.nearest_to(region.hi)};
-    for (int axis = 0; axis < 3; ++axis) {
-      if (own.width(axis) > 0) continue;
-      own.lo[axis] -= tolerance_[axis];
-      own.hi[axis] += tolerance_[axis];
-    }
-    return primitive_->covers(own);
-  }
+  Cover judge(const Bounds& region) const override { return primitive_->covers(in_core(region)); }
 
   ShapePtr primitive_;
   Bounds core_;

@@ -1,9 +1,22 @@
 #include <algorithm>
+#include <numbers>
 
 #include "solver/geometry/shapes.hpp"
 
 namespace poisson3d {
 namespace {
+
+/// An elliptic disc is a polygon of this many sides, which lies within 2e-6 of it.
+constexpr int sides_of_an_ellipse = 2048;
+
+Polygon polygon_in_circle(double radius) {
+  std::vector<Vec3> corners;
+  for (int i = 0; i < sides_of_an_ellipse; ++i) {
+    const double angle = 2 * std::numbers::pi * i / sides_of_an_ellipse;
+    corners.push_back({radius * std::cos(angle), radius * std::sin(angle), 0});
+  }
+  return Polygon(corners);
+}
 
 /// A round cylinder at any tilt. With no length it is a disc.
 class Cylinder final : public Shape {
@@ -24,13 +37,29 @@ class Cylinder final : public Shape {
   bool is_sheet(const Frame& frame) const override {
     return size_.length <= std::ranges::min(frame.tolerance);
   }
-  bool add_faces(std::vector<Face>& faces) const override {
+  bool add_faces(const Bounds& /*region*/, std::vector<Face>& faces) const override {
     const auto& [base, direction, length, radius] = size_;
     faces.push_back({{Face::Kind::cylinder, base, direction, radius}});
     faces.push_back({{Face::Kind::plane, base, direction}});
     if (length > 0)
       faces.push_back({{Face::Kind::plane, moved_by(base, direction, length), direction}});
     return true;
+  }
+
+  ShapePtr transformed(const Transform& transform) const override {
+    const auto& [base, direction, length, radius] = size_;
+    Transform placed = Transform::upright(direction, base).followed_by(transform);
+    if (length == 0) placed.columns[2] = normalised(cross(placed.columns[0], placed.columns[1]));
+    if (placed.keeps_rings() || radius == 0) {
+      const Vec3 from = transform.of_point(base);
+      const Vec3 to = transform.of_point(point_in(recipe(), 3));
+      const Vec3 normal = length == 0 ? placed.columns[2] : Vec3{};
+      return make_shape({"cylinder",
+                         {from[0], from[1], from[2], to[0], to[1], to[2],
+                          radius * length_of(placed.columns[0]), normal[0], normal[1], normal[2]}});
+    }
+    if (length == 0) return prism_of(polygon_in_circle(radius), {})->transformed(placed);
+    return cone_of({radius, radius}, length, placed);
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solver/geometry/shapes.hpp"
+
 namespace poisson3d {
 
 Frame Frame::of(const Grid& grid) {
@@ -41,9 +43,13 @@ bool Shape::contains(const Frame& frame, const Vec3& point) const {
   const Cover cover = covers(near);
   if (cover != Cover::part) return cover == Cover::all;
   thread_local Intervals inside;
-  intersect_closed(frame, {point, 0, {near.lo[0], near.hi[0]}}, inside);
-  return std::ranges::any_of(inside, [&](const Interval& piece) {
-    return piece.lo - frame.tolerance[0] <= point[0] && point[0] <= piece.hi + frame.tolerance[0];
+  // A tilted sheet shows only along the axis that crosses it most squarely.
+  return std::ranges::any_of(std::array{0, 1, 2}, [&](int axis) {
+    intersect_closed(frame, {point, axis, {near.lo[axis], near.hi[axis]}}, inside);
+    return std::ranges::any_of(inside, [&](const Interval& piece) {
+      return piece.lo - frame.tolerance[axis] <= point[axis] &&
+             point[axis] <= piece.hi + frame.tolerance[axis];
+    });
   });
 }
 
@@ -62,6 +68,24 @@ bool Shape::is_sheet(const Frame& frame) const {
   return false;
 }
 
+void Shape::for_each_edge(const VisitEdge& visit) const {
+  std::vector<Face> faces;
+  add_faces(bounds_, faces);
+  std::erase_if(faces, [](const Face& face) { return face.is_local(); });
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    for (std::size_t j = i + 1; j < faces.size(); ++j) visit({faces[i], faces[j], bounds_});
+  }
+}
+
+ShapePtr Shape::transformed(const Transform& transform) const {
+  Recipe moved = recipe_;
+  for (ShapePtr& part : moved.parts) {
+    part = part->transformed(transform);
+    if (!part) return nullptr;
+  }
+  return make_shape(std::move(moved));
+}
+
 void Shape::for_each_primitive(const Bounds& region, Holes /*holes*/, const Visit& visit) const {
   if (bounds_.meets(region)) visit(*this);
 }
@@ -71,6 +95,14 @@ bool has_flat_faces(const Grid& grid, const Shape& primitive, int axis) {
     return grid[along].is_flat() || primitive.radius_along(along) == infinity;
   };
   return is_straight(axis) || std::ranges::all_of(axes_across(axis), is_straight);
+}
+
+std::vector<double> flat_places(const Grid& grid, const Shape& primitive, int axis) {
+  const std::span<const double> planes = primitive.planes(axis);
+  std::vector<double> places(planes.begin(), planes.end());
+  if (has_flat_faces(grid, primitive, axis))
+    places.insert(places.end(), {primitive.bounds().lo[axis], primitive.bounds().hi[axis]});
+  return places;
 }
 
 }  // namespace poisson3d

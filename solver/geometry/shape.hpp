@@ -5,6 +5,7 @@
 #include <string>
 
 #include "solver/geometry/face.hpp"
+#include "solver/geometry/transform.hpp"
 
 namespace poisson3d {
 
@@ -52,6 +53,7 @@ struct Recipe {
 class Shape {
  public:
   using Visit = std::function<void(const Shape&)>;
+  using VisitEdge = std::function<void(const SharpEdge&)>;
   /// Whether to visit the primitives that `difference` and `outside` take away, as well.
   enum class Holes { skipped, visited };
 
@@ -77,9 +79,19 @@ class Shape {
   virtual double radius_along(int axis) const { return bounds_.width(axis) / 2; }
   /// Whether a primitive has no thickness.
   virtual bool is_sheet(const Frame& frame) const;
-  /// Adds the surfaces that a primitive's faces lie in. It returns false if it cannot tell them,
-  /// and its edges and its interfaces are then of first order.
-  virtual bool add_faces(std::vector<Face>& /*faces*/) const { return false; }
+  /// Adds the surfaces that a primitive's faces lie in, at least those that cross a region. It
+  /// returns false if it cannot tell them all, and its edges and its interfaces are then of first
+  /// order there.
+  virtual bool add_faces(const Bounds& /*region*/, std::vector<Face>& /*faces*/) const {
+    return false;
+  }
+  /// Visits a primitive's edges. The default is each pair of its faces.
+  virtual void for_each_edge(const VisitEdge& visit) const;
+  /// In order, the planes across an axis that hold a primitive's flat faces or edges. Those at the
+  /// ends of its bounds may be left out.
+  virtual std::span<const double> planes(int /*axis*/) const { return {}; }
+  /// Its image. Nothing, if that is too small or too large for float64.
+  virtual ShapePtr transformed(const Transform& transform) const;
 
   /// Visits the primitives whose bounds meet a region.
   virtual void for_each_primitive(const Bounds& region, Holes holes, const Visit& visit) const;
@@ -87,6 +99,12 @@ class Shape {
   /// true.
   virtual bool for_each_member(const Bounds& /*region*/, const Visit& /*visit*/) const {
     return false;
+  }
+
+ protected:
+  /// For a `judge` that has looked only at the part of a region that lies within the bounds.
+  Cover of_whole(const Bounds& region, bool is_inside) const {
+    return !is_inside ? Cover::none : bounds_.holds(region) ? Cover::all : Cover::part;
   }
 
  private:
@@ -102,5 +120,10 @@ class Shape {
 
 /// Whether a primitive ends on a plane at each end of an axis, as far as a grid can see.
 bool has_flat_faces(const Grid& grid, const Shape& primitive, int axis);
+/// Those two, if it has them, and its `planes`.
+std::vector<double> flat_places(const Grid& grid, const Shape& primitive, int axis);
+
+/// A primitive with more faces than this in a region does not list them.
+inline constexpr std::size_t most_listed_faces = 64;
 
 }  // namespace poisson3d

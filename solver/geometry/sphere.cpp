@@ -12,9 +12,17 @@ class Sphere final : public Shape {
 
   double radius_along(int /*axis*/) const override { return radius_; }
   bool is_sheet(const Frame& /*frame*/) const override { return false; }
-  bool add_faces(std::vector<Face>& faces) const override {
+  bool add_faces(const Bounds& /*region*/, std::vector<Face>& faces) const override {
     faces.push_back({{Face::Kind::sphere, center_, {}, radius_}});
     return true;
+  }
+  ShapePtr transformed(const Transform& transform) const override {
+    const auto [x, y, z] = transform.of_point(center_);
+    if (transform.keeps_spheres())
+      return make_shape({"sphere", {x, y, z, radius_ * length_of(transform.columns[0])}});
+    return ellipsoid_of(Transform::scaling({radius_, radius_, radius_})
+                            .followed_by(Transform::translation(center_))
+                            .followed_by(transform));
   }
 
  private:

@@ -24,6 +24,7 @@ struct Gradient {
   Spacings spacings;
   NodeList<LayeredArm> layered_arms;  ///< Where a node has no better arm, or one is a contact.
   bool has_zeros = false;             ///< Whether a link may lead to no medium.
+  bool has_varying_electrode = false;
 
   /// The next known point from a node towards one side.
   struct Arm {
@@ -96,6 +97,7 @@ struct Gradient {
       // A sheet has two free sides; the stronger one is reported.
       const double below = -off_surface(n, at, lower);
       const double above = off_surface(n, at, upper);
+      if (has_varying_electrode && below == 0 && above == 0) return in_electrode(n, at, axis);
       return std::fabs(below) > std::fabs(above) ? below : above;
     }
     if ((has_side(insulating, lower) && op.lattice.on_wall(at, lower)) ||
@@ -136,6 +138,21 @@ struct Gradient {
     if (is_covered(n, next) || arm(n, next, opposite(side)).length < 0.999) return 0;
     const Arm near = with_layers(n, at, side, {1, u.at(n, next), false, false, step});
     return near.crosses_interface ? near.rise(u.at(n, at)) / step : one_sided(n, at, side, near);
+  }
+
+  /// The slope of an electrode's own potential, from the covered nodes along an axis.
+  POISSON_HD double in_electrode(const Node& n, Int3 at, int axis) const {
+    std::array<double, 2> ways{};
+    std::array<double, 2> rises{};
+    for (int end = 0; end < 2; ++end) {
+      const int side = lower_side(axis) + end;
+      const double step = step_towards(n, at, side);
+      if (step == 0 || !is_covered(n, op.lattice.neighbour(at, side))) continue;
+      ways[end] = end == 0 ? -step : step;
+      rises[end] = static_cast<double>(u.at(n, op.lattice.neighbour(at, side))) - u.at(n, at);
+    }
+    if (ways[0] != 0 && ways[1] != 0) return parabola(ways[0], rises[0], ways[1], rises[1]);
+    return ways[0] == ways[1] ? 0 : (rises[0] + rises[1]) / (ways[0] + ways[1]);
   }
 
   /// The slope at 0 of the parabola through (0, 0), (a, at_a) and (b, at_b).

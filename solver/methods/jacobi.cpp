@@ -206,7 +206,7 @@ Memory jacobi_memory(const Footprint& size) {
   // A ground that varies along a wall may be 0 somewhere, and only `open` is known not to be.
   const auto may_lack_ground = [](const Wall& wall) {
     if (wall.kind == Wall::Kind::robin) return wall.a.varies();
-    return wall.has_face_terms() && wall.kind != Wall::Kind::open;
+    return wall.has_face_terms() && wall.kind != Wall::Kind::open && !wall.has_given_flux();
   };
   const bool has_closed_form =
       structure.has_constant_stencil() && std::ranges::none_of(structure.walls, may_lack_ground);

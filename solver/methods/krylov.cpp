@@ -167,7 +167,9 @@ bool is_one_plain_body(const Structure& structure) {
   if (!constant_of(structure.permittivity) || structure.materials.size() != 1) return false;
   const Material& material = structure.materials.front();
   const Shape& shape = *material.shape;
-  if (!shape.recipe().parts.empty() || (material.permittivity && material.permittivity->varies()))
+  const std::string& kind = shape.recipe().kind;
+  if ((kind != "box" && kind != "sphere" && kind != "cylinder") ||
+      (material.permittivity && material.permittivity->varies()))
     return false;
   int round_axes = 0;
   int fitting_axes = 0;
@@ -195,6 +197,10 @@ std::unique_ptr<Algorithm<Real>> make_krylov(Method method, bool aggregates) {
 bool takes_aggregates(const Structure& structure, const Settings& settings, double contrast) {
   if (!structure.grid.has_like_cells()) return true;
   if (!settings.may_aggregate) return false;
+  // Plain levels follow one anisotropy, as they do the shape of the cells.
+  if (structure.is_anisotropic() &&
+      (!structure.materials.empty() || !constant_of(structure.permittivity)))
+    return true;
   if (std::ranges::count_if(structure.electrodes, &Electrode::floats) > most_plain_islands)
     return true;
   return contrast >= least_hard_contrast && !is_one_plain_body(structure);

@@ -72,6 +72,13 @@ double some_permittivity(const Structure& structure) {
 
 double contrast_in_free_space(const Structure& stated) {
   const Grid& grid = stated.grid;
+  // The far wall takes the potential to fall alike in all directions. If it does not, the wall must
+  // lie about this many times as far off.
+  constexpr double weight_of_anisotropy = 1000;
+  const bool is_anisotropic =
+      stated.along_axes || std::ranges::any_of(stated.materials, [&](const Material& material) {
+        return material.along_axes && touches_free_space(stated, *material.shape);
+      });
   Range range;
   for (int side = 0; side < side_count; ++side) {
     if (stated.walls[side].kind != Wall::Kind::free_space) continue;
@@ -87,7 +94,7 @@ double contrast_in_free_space(const Structure& stated) {
                   material.shape->bounds());
     }
   }
-  return range.contrast();
+  return range.contrast() * (is_anisotropic ? weight_of_anisotropy : 1);
 }
 
 }  // namespace poisson3d

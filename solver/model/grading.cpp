@@ -101,9 +101,12 @@ Grading::Grading(const Grid& outline, int axis, const Limits& limits,
                      smaller(refinement.spacing[axis], limits.largest_step)});
     refinement.shape->for_each_primitive(
         frame.bounds, Shape::Holes::visited, [&](const Shape& part) {
-          if (!has_flat_faces(outline, part, axis)) return;
-          for (const double face : {part.bounds().lo[axis], part.bounds().hi[axis]})
-            join(places, within(face), frame.tolerance[axis]);
+          // Planes that crowd far closer than the steps would only make thin cells.
+          const double least = smaller(refinement.spacing[axis], limits.largest_step) / 8;
+          for (int end = 0; end < 2 && has_flat_faces(outline, part, axis); ++end)
+            join(places, within(part.bounds().place_of(lower_side(axis) + end)),
+                 frame.tolerance[axis]);
+          for (const double face : part.planes(axis)) join(places, within(face), least);
         });
   }
 

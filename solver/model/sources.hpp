@@ -38,8 +38,9 @@ struct ChargeTable {
 
 struct Density {
   Distribution value;
-  ShapePtr shape{};     ///< Without one, it fills the grid.
-  std::string label{};  ///< What messages call it.
+  ShapePtr shape{};            ///< Without one, it fills the grid.
+  std::string label{};         ///< What messages call it.
+  bool is_on_surface = false;  ///< Whether it is for each unit of the shape's area.
 
   /// Whether it is one number everywhere, so that it needs no field.
   bool is_background() const { return constant_of(value) && !shape; }
@@ -56,6 +57,12 @@ struct SpaceCharge {
 struct Drive {
   double value = 0;
   bool is_charge = false;  ///< Otherwise it is a potential. Only a floating one may have a charge.
+  /// A potential that varies, for an `Electrode` that may have one. `value` is then 0.
+  Scalar pattern{};
+
+  double potential_at(const Vec3& point) const {
+    return pattern.varies() ? pattern.at(point) : value;
+  }
 };
 
 /// What makes the right-hand side, for one `Structure`.

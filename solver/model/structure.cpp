@@ -1,6 +1,7 @@
 #include "solver/model/structure.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace poisson3d {
 
@@ -52,6 +53,29 @@ bool Structure::is_screened() const {
          std::ranges::any_of(materials, [](const Material& material) {
            return material.screening_length.value_or(infinity) < infinity;
          });
+}
+
+bool Structure::is_anisotropic() const {
+  return along_axes || std::ranges::any_of(materials, [](const Material& material) {
+           return material.along_axes.has_value();
+         });
+}
+
+void Structure::take_permittivities_along(int axis) {
+  if (const AxisPermittivities own = std::exchange(along_axes, {})) permittivity = own->at(axis);
+  for (Material& material : materials) {
+    if (const AxisPermittivities own = std::exchange(material.along_axes, {}))
+      material.permittivity = own->at(axis);
+  }
+}
+
+Vec3 Structure::background_anisotropy() const {
+  const std::optional<double> mean = constant_of(permittivity);
+  Vec3 ratios{1, 1, 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (along_axes && mean) ratios[axis] = along_axes->at(axis).constant / *mean;
+  }
+  return ratios;
 }
 
 std::vector<std::string> Structure::conductor_names() const {

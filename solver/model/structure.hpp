@@ -8,11 +8,15 @@
 
 namespace poisson3d {
 
+/// A permittivity that has a value for each axis. Where one number is needed, it is their mean.
+using AxisPermittivities = std::optional<std::array<Scalar, 3>>;
+
 struct Material {
   ShapePtr shape;
   std::optional<Scalar> permittivity{};      ///< Without one, that of the background.
   std::optional<double> screening_length{};  ///< Likewise; infinite for none.
   std::string label{};                       ///< What messages call it.
+  AxisPermittivities along_axes{};
 };
 
 struct Electrode {
@@ -20,6 +24,8 @@ struct Electrode {
   ShapePtr shape;
   bool floats = false;  ///< Whether it may be given a charge in place of a potential.
   std::string place{};
+  std::string keys{};   ///< The path to its potential or its charge in the config.
+  bool varies = false;  ///< Whether it may be given a potential that varies over it.
 };
 
 /// What makes the matrix: the grid, the kinds of wall, the media and the electrodes' shapes.
@@ -29,6 +35,7 @@ struct Structure {
   std::optional<double> unit;
   std::array<Wall, side_count> walls{};
   Distribution permittivity = Scalar{1};
+  AxisPermittivities along_axes;
   double screening_length = infinity;
   std::vector<Material> materials;
   std::vector<Electrode> electrodes;
@@ -59,6 +66,11 @@ struct Structure {
   /// Whether, besides, all cells are alike, and so all rows of the matrix.
   bool has_constant_stencil() const;
   bool is_screened() const;
+  bool is_anisotropic() const;
+  /// Gives each medium, along all axes, the permittivity that it has along one.
+  void take_permittivities_along(int axis);
+  /// The background's permittivity along each axis over their mean, if those are numbers; else 1.
+  Vec3 background_anisotropy() const;
   /// The electrodes, then the fixed walls.
   std::vector<std::string> conductor_names() const;
   /// A point moved into the grid along the periodic and the flat axes; nothing if it is still

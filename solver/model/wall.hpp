@@ -14,6 +14,7 @@ struct Wall {
     robin,       ///< a phi + b dphi/dn = value.
     open,        ///< What a potential that falls as 1/r from `center` meets.
     free_space,  ///< Space goes on for ever behind it: see padding.hpp.
+    flux,        ///< permittivity dphi/dn = value.
   };
 
   Kind kind = Kind::fixed;
@@ -31,7 +32,7 @@ struct Wall {
   bool is_open() const { return kind == Kind::open || kind == Kind::free_space; }
   /// Whether the flow through it does not depend on the potential there.
   bool has_given_flux() const {
-    return kind == Kind::insulating || (kind == Kind::robin && a.is(0));
+    return kind == Kind::insulating || kind == Kind::flux || (kind == Kind::robin && a.is(0));
   }
 };
 

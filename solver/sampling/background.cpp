@@ -184,6 +184,12 @@ std::optional<double> Background::over_cell(Int3 at) const {
   return mean_of_cells(at, sampled_, [&](Int3 cell) { return sample_at(cell); });
 }
 
+double Background::conducting_part(Int3 at) const {
+  const auto conducts = [&](Int3 place) { return sample_at(place) > 0 ? 1.0 : 0.0; };
+  if (scalar_ != nullptr || on_nodes_) return conducts(at);
+  return mean_of_cells(at, sampled_, conducts).value_or(1);
+}
+
 std::optional<double> Background::along_link(Int3 at, int axis) const {
   if (scalar_ != nullptr && !scalar_->varies()) return scalar_->constant;
   if (!on_nodes_) {

@@ -32,6 +32,8 @@ class Background {
   std::optional<double> over_cell(Int3 at) const;
   std::optional<double> along_link(Int3 at, int axis) const;
   std::optional<double> on_wall(Int3 at, int side) const;
+  /// The part of a node's cell in which it is not 0.
+  double conducting_part(Int3 at) const;
 
  private:
   /// A dataset within `sampled_`.

@@ -1,5 +1,8 @@
 #include "solver/sampling/block_shares.hpp"
 
+#include "solver/geometry/face.hpp"
+#include "solver/sampling/kinks.hpp"
+
 namespace poisson3d {
 namespace {
 
@@ -7,6 +10,7 @@ namespace {
 struct Division {
   std::array<double, 2> shares{};
   std::array<int, 2> ends{no_electrode, no_electrode};  ///< Or else the block's own faces.
+  double resistance = 0;  ///< To both ends at once, where a step of vacuum has 1.
 
   double to_face(int end) const { return ends.at(end) == no_electrode ? shares.at(end) : 0; }
 };
@@ -33,7 +37,7 @@ class BlockSharer {
         return grid[0].width_towards(block_[0], true, way_to(0, place));
       };
       point[0] = (from + to) / 2;
-      add(point, weight * area * (width_to(to) - width_to(from)) * density.at(point));
+      add(divide(point), weight * area * (width_to(to) - width_to(from)) * density.at(point));
     };
     thread_local Bundle bundle;
     bundle.for_each_line(
@@ -50,6 +54,11 @@ class BlockSharer {
           }
         },
         faces);
+    return std::move(shares_);
+  }
+
+  BlockShares share(std::span<const SurfacePiece> pieces) {
+    for (const SurfacePiece& piece : pieces) add(piece);
     return std::move(shares_);
   }
 
@@ -119,9 +128,10 @@ class BlockSharer {
     double above = 0;
     const auto add_stretch = [&](const Stretch& stretch) {
       const auto between = [&](double from, double to) {
-        return (resistance_to(axis, std::clamp(to, stretch.lo, stretch.hi)) -
-                resistance_to(axis, std::clamp(from, stretch.lo, stretch.hi))) /
-               stretch.permittivity;
+        const double length = resistance_to(axis, std::clamp(to, stretch.lo, stretch.hi)) -
+                              resistance_to(axis, std::clamp(from, stretch.lo, stretch.hi));
+        if (stretch.permittivity == 0) return length > snap_distance ? infinity : 0;
+        return length / stretch.permittivity;
       };
       below += between(ends[0], point[axis]);
       above += between(point[axis], ends[1]);
@@ -131,19 +141,82 @@ class BlockSharer {
     } else {
       std::ranges::for_each(media_on(point, axis), add_stretch);
     }
-    if (below + above > 0) division.shares = {above / (below + above), below / (below + above)};
+    if (below + above == 0 || smaller(below, above) == infinity) return division;
+    division.shares = {1 / (1 + below / above), 1 / (1 + above / below)};
+    division.resistance = 1 / (1 / below + 1 / above) /
+                          (is_one_medium_ ? *medium_->along(axis).constant(materials_.base) : 1);
     return division;
   }
 
-  /// A corner's share is the product of the three axes'. What is left goes to the electrodes.
-  void add(const Vec3& point, double charge) {
-    const std::array divisions{divide(point, 0), divide(point, 1), divide(point, 2)};
+  std::array<Division, 3> divide(const Vec3& point) const {
+    return {divide(point, 0), divide(point, 1), divide(point, 2)};
+  }
+
+  /// Those just behind and before a piece.
+  std::array<double, 2> permittivities_beside(const SurfacePiece& piece) const {
+    const auto beside = [&](double sign) {
+      const double way = sign * 1e-3 * scene_->grid.least_step();
+      return medium_->at_point(materials_,
+                               region_.nearest_to(moved_by(piece.point, piece.normal, way)));
+    };
+    return {beside(-1), beside(1)};
+  }
+
+  void add(const SurfacePiece& piece) {
+    const std::array<Division, 3> divisions = divide(piece.point);
+    const auto add_kink = [&](double resistance) {
+      if (std::isfinite(resistance))
+        shares_.kink_energy += piece.charge * piece.density * resistance * scene_->metres() /
+                               scene_->vacuum_permittivity() / 2;
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!are_parallel(piece.normal, unit_vector(axis))) continue;
+      add_kink(divisions.at(axis).resistance * region_.width(axis));
+      return add(divisions, piece.charge);
+    }
+    const auto [behind, before] = permittivities_beside(piece);
+    if (depth_of_kink_ == 0)
+      depth_of_kink_ = depth_of_kink(piece.normal, way_between(region_.lo, region_.hi));
+    add_kink(depth_of_kink_ / permittivity_of_kink(behind, before));
+    const bool meets_electrode = std::ranges::any_of(layers_.cut, [](const Layers::Layer& layer) {
+      return layer.index != ChargedBody::charged_layer;
+    });
+    if (materials_.cut.empty() || meets_electrode || behind == 0 || before == 0)
+      return add(divisions, piece.charge);
+    std::array<double, 8> shares = corner_shares(divisions);
+    centre_on_interface(offsets_from(piece.point), piece.normal, {behind, before}, shares);
+    for (int corner = 0; corner < 8; ++corner)
+      shares_.corners.at(corner) += shares.at(corner) * piece.charge;
+  }
+
+  /// To each corner. Nothing varies along a flat axis.
+  std::array<Vec3, 8> offsets_from(const Vec3& point) const {
+    std::array<Vec3, 8> offsets{};
+    for (int corner = 0; corner < 8; ++corner) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const Vec3& end = (corner >> axis) % 2 == 0 ? region_.lo : region_.hi;
+        if (scene_->lattice.count[axis] > 1) offsets.at(corner)[axis] = end[axis] - point[axis];
+      }
+    }
+    return offsets;
+  }
+
+  /// Each is the product of the three axes'.
+  static std::array<double, 8> corner_shares(const std::array<Division, 3>& divisions) {
+    std::array<double, 8> shares{};
+    for (int corner = 0; corner < 8; ++corner)
+      shares.at(corner) = divisions[0].to_face(corner % 2) * divisions[1].to_face(corner / 2 % 2) *
+                          divisions[2].to_face(corner / 4);
+    return shares;
+  }
+
+  /// What the corners leave goes to the electrodes.
+  void add(const std::array<Division, 3>& divisions, double charge) {
+    const std::array<double, 8> shares = corner_shares(divisions);
     double left = 1;
     for (int corner = 0; corner < 8; ++corner) {
-      const double share = divisions[0].to_face(corner % 2) * divisions[1].to_face(corner / 2 % 2) *
-                           divisions[2].to_face(corner / 4);
-      shares_.corners.at(corner) += share * charge;
-      left -= share;
+      shares_.corners.at(corner) += shares.at(corner) * charge;
+      left -= shares.at(corner);
     }
     double claimed = 0;
     for (const Division& division : divisions) {
@@ -165,6 +238,7 @@ class BlockSharer {
   Bounds region_;
   Layers layers_, materials_;
   bool is_one_medium_;
+  double depth_of_kink_ = 0;  ///< That of the first tilted piece serves for all.
   BlockShares shares_;
 };
 
@@ -186,6 +260,11 @@ Cover ChargedBody::cover_of(const Layers& layers) {
 BlockShares share_block(const Scene& scene, const Medium& medium, const ChargedBody& body,
                         const Scalar& density, Int3 block) {
   return BlockSharer(scene, medium, body, block).share(density);
+}
+
+BlockShares share_pieces(const Scene& scene, const Medium& medium, const ChargedBody& body,
+                         std::span<const SurfacePiece> pieces, Int3 block) {
+  return pieces.empty() ? BlockShares{} : BlockSharer(scene, medium, body, block).share(pieces);
 }
 
 }  // namespace poisson3d

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "solver/sampling/medium.hpp"
+#include "solver/sampling/surface_pieces.hpp"
 
 namespace poisson3d {
 
@@ -31,10 +32,15 @@ class ChargedBody {
 struct BlockShares {
   std::array<double, 8> corners{};  ///< In (z, y, x) order.
   std::map<int, double> electrodes;
+  /// What the links lack of a charged surface's energy, as a charge times a potential.
+  double kink_energy = 0;
 };
 
 /// Shares out the charge between the eight nodes of which `block` is the lowest.
 BlockShares share_block(const Scene& scene, const Medium& medium, const ChargedBody& body,
                         const Scalar& density, Int3 block);
+/// The same for a charged surface.
+BlockShares share_pieces(const Scene& scene, const Medium& medium, const ChargedBody& body,
+                         std::span<const SurfacePiece> pieces, Int3 block);
 
 }  // namespace poisson3d

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "solver/core/disjoint_sets.hpp"
+
 namespace poisson3d {
 namespace {
 
@@ -22,9 +24,8 @@ class CellGroups::SampledCell {
         box_(Box::of({static_cast<int>(axes_[0].size()), static_cast<int>(axes_[1].size()),
                       static_cast<int>(axes_[2].size())})),
         is_live_(static_cast<std::size_t>(box_.size()), true),
-        parents_(is_live_.size()),
+        sets_(is_live_.size()),
         open_(3, std::vector<double>(is_live_.size(), 1)) {
-    std::iota(parents_.begin(), parents_.end(), 0);
     std::vector<std::array<int, 2>> joins;
     for (int axis = 0; axis < 3; ++axis) {
       if (box_.extent(axis) > 1)
@@ -32,7 +33,7 @@ class CellGroups::SampledCell {
                       [&](Int3 first) { trace(layers, first, axis, joins); });
     }
     for (const auto& [a, b] : joins) {
-      if (is_live_[a] && is_live_[b]) parents_[root_of(a)] = root_of(b);
+      if (is_live_[a] && is_live_[b]) sets_.join(a, b);
     }
   }
 
@@ -65,12 +66,8 @@ class CellGroups::SampledCell {
     for (int axis = 0; axis < 3; ++axis) octant |= sample(place, axis).is_above ? 1 << axis : 0;
     return octant;
   }
-  int root_of(int index) {
-    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
-    return index;
-  }
   int group_at(Int3 place) {
-    const auto found = std::ranges::find(roots_, root_of(index_of(place)));
+    const auto found = std::ranges::find(roots_, sets_.root_of(index_of(place)));
     return found == roots_.end() ? -1 : static_cast<int>(found - roots_.begin());
   }
 
@@ -149,7 +146,7 @@ class CellGroups::SampledCell {
     for_each_node(box_, [&](Int3 place) {
       const Vec3 weights{sample(place, 0).weight, sample(place, 1).weight, sample(place, 2).weight};
       if (!is_live_[index_of(place)] || std::ranges::count(weights, 0.0) > 1) return;
-      const int root = root_of(index_of(place));
+      const int root = sets_.root_of(index_of(place));
       const auto known = std::ranges::find(all, root, &Group::root);
       Group& group = known != all.end() ? *known : all.emplace_back(Group{root});
       group.volume += weights[0] * weights[1] * weights[2];
@@ -182,7 +179,7 @@ class CellGroups::SampledCell {
   std::array<Samples, 3> axes_;
   Box box_;
   std::vector<bool> is_live_;
-  std::vector<int> parents_;
+  DisjointSets sets_;
   std::vector<std::vector<double>> open_;  ///< For each axis, the part of a sample's stretch.
   std::vector<int> roots_;                 ///< Of the groups, in their order.
   std::vector<Stretch> media_;
@@ -190,14 +187,13 @@ class CellGroups::SampledCell {
 
 CellGroups::CellGroups(const Scene& scene) : scene_(&scene), medium_(scene, scene.grid.box()) {
   for (const Material& material : scene.materials) {
-    material.shape->for_each_primitive(
-        scene.frame.bounds, Shape::Holes::visited, [&](const Shape& part) {
-          for (int axis = 0; axis < 3; ++axis) {
-            if (has_flat_faces(scene.grid, part, axis))
-              flat_faces_[axis].insert(flat_faces_[axis].end(),
-                                       {part.bounds().lo[axis], part.bounds().hi[axis]});
-          }
-        });
+    material.shape->for_each_primitive(scene.frame.bounds, Shape::Holes::visited,
+                                       [&](const Shape& part) {
+                                         for (int axis = 0; axis < 3; ++axis) {
+                                           std::ranges::copy(flat_places(scene.grid, part, axis),
+                                                             std::back_inserter(flat_faces_[axis]));
+                                         }
+                                       });
   }
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double>& faces = flat_faces_[axis];

@@ -104,6 +104,7 @@ double density_on_node(const Scene& scene, const Scalar& density, Int3 at) {
 void Moments::merge(const Moments& other) {
   net += other.net;
   absolute += other.absolute;
+  kink_energy += other.kink_energy;
   for (int axis = 0; axis < 3; ++axis) {
     dipole[axis] += other.dipole[axis];
     first[axis] += other.first[axis];

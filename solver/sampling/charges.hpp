@@ -13,11 +13,12 @@ namespace poisson3d {
 
 /// Sums over charges q, whose places x are measured from the grid's lowest corner.
 struct Moments {
-  double net = 0;       ///< Of q.
-  double absolute = 0;  ///< Of |q|.
-  Vec3 dipole{};        ///< Of q x.
-  Vec3 first{};         ///< Of |q| x.
-  Vec3 second{};        ///< Of |q| x^2.
+  double net = 0;          ///< Of q.
+  double absolute = 0;     ///< Of |q|.
+  Vec3 dipole{};           ///< Of q x.
+  Vec3 first{};            ///< Of |q| x.
+  Vec3 second{};           ///< Of |q| x^2.
+  double kink_energy = 0;  ///< What the links lack of the energy of charged surfaces.
 
   void add(double charge, const Vec3& place = {}) {
     net += charge;

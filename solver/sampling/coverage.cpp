@@ -15,27 +15,35 @@ void refuse_overlap(const Structure& structure, int first, int second, Int3 near
   throw InputError(later.place,
                    "electrodes '" + earlier.name + "' and '" + later.name +
                        "' overlap or touch near " + point_text(structure.grid.position(near)),
-                   "leave a gap between them, or make them one electrode with 'union'");
+                   "leave a gap between them, or make them one electrode with 'union'; only driven "
+                   "sheets may share an edge");
 }
 
-Coverage::Coverage(const Structure& structure, std::vector<Span> spans)
+Coverage::Coverage(const Structure& structure, std::vector<Span> spans,
+                   const std::function<bool(int, int, const Vec3&)>& may_meet)
     : rows_(structure.grid[1].nodes()) {
   if (spans.empty()) return;
   parallel_sort(spans, structure.grid[2].nodes(), [](const Span& span) {
     return std::tuple{span.first[2], span.first[1], span.first[0], span.electrode};
   });
   row_starts_.resize(static_cast<std::size_t>(Index{rows_} * structure.grid[2].nodes() + 1));
-  for (const Span& span : spans) {
+  for (Span span : spans) {
     Span* last = spans_.empty() ? nullptr : &spans_.back();
     if (last != nullptr && last->first[1] == span.first[1] && last->first[2] == span.first[2] &&
         span.first[0] < last->first[0] + last->length) {
-      if (last->electrode != span.electrode)
+      const int beyond = span.first[0] + span.length - (last->first[0] + last->length);
+      if (last->electrode == span.electrode) {
+        last->length += std::max(beyond, 0);
+        continue;
+      }
+      if (!may_meet(last->electrode, span.electrode, structure.grid.position(span.first)))
         refuse_overlap(structure, last->electrode, span.electrode, span.first);
-      last->length = std::max(last->length, span.first[0] + span.length - last->first[0]);
-    } else {
-      spans_.push_back(span);
-      ++row_starts_[Index{span.first[2]} * rows_ + span.first[1] + 1];
+      span.first[0] = last->first[0] + last->length;
+      span.length = beyond;
     }
+    if (span.length <= 0) continue;
+    spans_.push_back(span);
+    ++row_starts_[Index{span.first[2]} * rows_ + span.first[1] + 1];
   }
   std::partial_sum(row_starts_.begin(), row_starts_.end(), row_starts_.begin());
 }

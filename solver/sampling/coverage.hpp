@@ -12,8 +12,10 @@ namespace poisson3d {
 class Coverage {
  public:
   Coverage() = default;
-  /// Takes spans in any order. Throws an `InputError` if two electrodes share a node.
-  Coverage(const Structure& structure, std::vector<Span> spans);
+  /// Takes spans in any order. Throws an `InputError` if two electrodes share a node, unless
+  /// `may_meet(first, second, point)`. One of them then has it.
+  Coverage(const Structure& structure, std::vector<Span> spans,
+           const std::function<bool(int, int, const Vec3&)>& may_meet);
 
   /// In (z, y, x) order.
   const std::vector<Span>& spans() const { return spans_; }

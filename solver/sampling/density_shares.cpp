@@ -1,6 +1,7 @@
 #include "solver/sampling/density_shares.hpp"
 
 #include "solver/sampling/block_shares.hpp"
+#include "solver/sampling/surface_pieces.hpp"
 
 namespace poisson3d {
 namespace {
@@ -16,21 +17,22 @@ class DensitySharer {
       : scene_(&scene),
         coverage_(&coverage),
         density_(&std::get<Scalar>(density.value)),
+        surface_(density.is_on_surface ? density.shape : nullptr),
         box_(box),
         blocks_(blocks_around(box)),
         body_(scene, density.shape, region_around(scene.grid, box, 1, 1)),
         covers_(static_cast<std::size_t>(blocks_.size()), Cover::none),
         values_(static_cast<std::size_t>(box.size())) {}
 
-  std::vector<double> share(const std::function<void(int, double)>& absorb) && {
-    find_covers();
+  std::vector<double> share(Leftovers& leftovers) && {
+    surface_ ? find_surface(blocks_) : find_covers();
     parallel_for_each_node(box_, [&](Int3 at, Index i) { values_[i] = from_whole_blocks(at); });
-    add_cut_blocks(absorb);
+    add_cut_blocks(leftovers);
     for (Index row = 0; row < box_.size() && !scene_->electrodes.empty(); row += box_.extent(0)) {
       for (Int3 at = box_.node(row); at[0] < box_.hi[0]; ++at[0]) {
         double& value = values_[box_.linear_index(at)];
         const int electrode = value == 0 ? no_electrode : electrode_at(at);
-        if (electrode != no_electrode) absorb(electrode, std::exchange(value, 0));
+        if (electrode != no_electrode) leftovers.absorbed[electrode] += std::exchange(value, 0);
       }
     }
     return std::move(values_);
@@ -54,6 +56,18 @@ class DensitySharer {
           const Cover cover = ChargedBody::cover_of(own);
           for_each_node(part, [&](Int3 at) { covers_[blocks_.linear_index(at)] = cover; });
         });
+  }
+
+  /// A surface may lie on a block's own face.
+  void find_surface(const Box& blocks) {
+    if (blocks.empty()) return;
+    const Bounds region = region_around(scene_->grid, blocks, 0, 1);
+    if (surface_->covers(region.grown(scene_->frame.tolerance, sheet_reach)) != Cover::part) return;
+    if (blocks.size() == 1) {
+      covers_[blocks_.linear_index(blocks.lo)] = Cover::part;
+      return;
+    }
+    for (const Box& half : halves_of(blocks)) find_surface(half);
   }
 
   /// Each gives a node its part of the node's cell. On a surface an expression need not hold, so
@@ -86,7 +100,7 @@ class DensitySharer {
 
   // A block that reaches out of the box is worked out for the next box too. Its electrodes' shares
   // count in the box that holds its lowest node.
-  void add_cut_blocks(const std::function<void(int, double)>& absorb) {
+  void add_cut_blocks(Leftovers& leftovers) {
     std::optional<Medium> medium;
     std::vector<Int3> batch;
     std::vector<BlockShares> shares;
@@ -97,7 +111,10 @@ class DensitySharer {
       if (!medium && !batch.empty()) medium.emplace(*scene_, blocks_.including(blocks_.hi));
       shares.resize(batch.size());
       parallel_for(std::ssize(batch), [&](Index i) {
-        shares[i] = share_block(*scene_, *medium, body_, *density_, batch[i]);
+        shares[i] = surface_ ? share_pieces(*scene_, *medium, body_,
+                                            surface_pieces(*scene_, surface_, *density_, batch[i]),
+                                            batch[i])
+                             : share_block(*scene_, *medium, body_, *density_, batch[i]);
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
         const Box corners = Box::of({2, 2, 2}).moved(batch[i]);
@@ -105,7 +122,9 @@ class DensitySharer {
           values_[box_.linear_index(at)] += shares[i].corners.at(corners.linear_index(at));
         });
         if (!box_.contains(batch[i])) continue;
-        for (const auto& [electrode, charge] : shares[i].electrodes) absorb(electrode, charge);
+        for (const auto& [electrode, charge] : shares[i].electrodes)
+          leftovers.absorbed[electrode] += charge;
+        leftovers.kink_energy += shares[i].kink_energy;
       }
     }
   }
@@ -113,6 +132,7 @@ class DensitySharer {
   const Scene* scene_;
   const Coverage* coverage_;
   const Scalar* density_;
+  ShapePtr surface_;  ///< The shape, if the charge lies on its surface.
   Box box_;
   Box blocks_;
   ChargedBody body_;
@@ -122,10 +142,9 @@ class DensitySharer {
 
 }  // namespace
 
-SampleDensity shared_out(const Scene& scene, const Coverage& coverage,
-                         std::function<void(int, double)> absorb) {
-  return [&, absorb = std::move(absorb)](const Density& density, const Box& box) {
-    return DensitySharer(scene, coverage, density, box).share(absorb);
+SampleDensity shared_out(const Scene& scene, const Coverage& coverage, Leftovers& leftovers) {
+  return [&](const Density& density, const Box& box) {
+    return DensitySharer(scene, coverage, density, box).share(leftovers);
   };
 }
 

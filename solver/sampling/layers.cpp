@@ -8,6 +8,8 @@ namespace {
 constexpr int brick = 16;
 constexpr int halvings = 13;
 constexpr double lines_in_a_radius = 24;
+/// A primitive with more planes than this in a region is sampled as if it were round.
+constexpr std::ptrdiff_t most_planes_in_a_region = 16;
 
 /// Halves a box until no shape cuts it, and keeps the layers of each box on the way.
 struct Descent {
@@ -85,6 +87,14 @@ void Bundle::place(const Frame& frame, const Bounds& region, int axis,
     for (const double face : {primitive->bounds().lo[axis], primitive->bounds().hi[axis]}) {
       if (lo + margin < face && face < hi - margin) faces_.push_back(face);
     }
+    const std::span<const double> planes = primitive->planes(axis);
+    const auto first = std::ranges::upper_bound(planes, lo + margin);
+    const auto last = std::lower_bound(first, planes.end(), hi - margin);
+    if (last - first <= most_planes_in_a_region) {
+      faces_.insert(faces_.end(), first, last);
+    } else {
+      radius = smaller(radius, 2 * (hi - lo));
+    }
   }
   is_curved_ = is_curved_ || radius < infinity;
   if (faces_.size() > 2) std::ranges::sort(faces_);
@@ -95,7 +105,7 @@ void Bundle::place(const Frame& frame, const Bounds& region, int axis,
         std::clamp(std::round(lines_in_a_radius * span / radius), 3.0, 1.5 * lines_in_a_radius);
     const int lines = radius < infinity ? static_cast<int>(wanted) : 1;
     const double width = span / lines;
-    for (int line = 0; line < lines && width > 0; ++line) {
+    for (int line = 0; line < lines && span > least_angle * (hi - lo); ++line) {
       const double middle = faces_[i - 1] + (line + 0.5) * width;
       samples.push_back(
           {middle,
@@ -135,6 +145,15 @@ std::span<const Segment> Bundle::trace(const Frame& frame, const Layers& layers,
     }
   }
   return segments_;
+}
+
+Bundle::Planes planes_that_part(const Grid& stated, const Bounds& region, int parts) {
+  Bundle::Planes planes;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int part = 1; part < parts && !stated[axis].is_flat(); ++part)
+      planes.at(axis).push_back(region.lo[axis] + region.width(axis) * part / parts);
+  }
+  return planes;
 }
 
 void for_each_part(const Grid& grid, const ShapeList& stack, const Box& box, double above,

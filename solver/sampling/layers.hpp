@@ -96,6 +96,10 @@ class Bundle {
   Intervals inside_;
 };
 
+/// Planes that cut a region into so many equal parts along each axis that is not flat, so that a
+/// bundle has more lines.
+Bundle::Planes planes_that_part(const Grid& stated, const Bounds& region, int parts);
+
 /// Splits `box` into parts, and calls `visit(part, layers)` on all threads. A part is either one
 /// node, or cut by no shape from half a step below its nodes to `above` steps over them.
 void for_each_part(const Grid& grid, const ShapeList& stack, const Box& box, double above,

@@ -13,6 +13,14 @@ inline const Scalar* own_permittivity(const Scene& scene, int material) {
   return own ? &*own : nullptr;
 }
 
+/// Those of the medium that a material has, or keeps from the background. Null if it is isotropic.
+inline const std::array<Scalar, 3>* axis_permittivities(const Scene& scene, int material) {
+  const AxisPermittivities& own = own_permittivity(scene, material) != nullptr
+                                      ? scene.materials[material].along_axes
+                                      : scene.along_axes;
+  return own ? &*own : nullptr;
+}
+
 /// A piece of a line that lies in one medium.
 struct Stretch {
   double lo = 0;

@@ -4,6 +4,10 @@
 
 namespace poisson3d {
 
+Medium::Medium(const Scene& scene, const Box& box) : scene_(&scene), background_(scene, box) {
+  for (const Scene& along_one : scene.axis_scenes) axis_media_.emplace_back(along_one, box);
+}
+
 Layers Medium::layers_around(Int3 at) const {
   return Layers::within(scene_->material_shapes,
                         region_around(scene_->grid, Box::at(at), 1.1, 1.1));
@@ -48,15 +52,16 @@ double Medium::at_point(const Layers& layers, const Vec3& point) const {
 }
 
 void Medium::media_along(const Layers& layers, const Ray& ray, std::vector<Stretch>& media) const {
+  if (!axis_media_.empty()) return along(ray.axis).media_along(layers, ray, media);
   thread_local Bundle bundle;
-  const Axis& along = scene_->grid[ray.axis];
+  const Axis& line = scene_->grid[ray.axis];
   Vec3 point = ray.point;
   for (const Segment& segment : bundle.trace(scene_->frame, layers, ray)) {
     const Scalar* own = own_permittivity(*scene_, segment.index);
     const bool is_even = constant(segment.index).has_value();
     for (double lo = segment.lo, hi = lo; lo < segment.hi; lo = hi) {
-      const double next = along.coordinate((std::floor(2 * along.index(lo) + 1e-5) + 1) / 2);
-      hi = is_even || next > segment.hi - along.tolerance() ? segment.hi : next;
+      const double next = line.coordinate((std::floor(2 * line.index(lo) + 1e-5) + 1) / 2);
+      hi = is_even || next > segment.hi - line.tolerance() ? segment.hi : next;
       point[ray.axis] = (lo + hi) / 2;
       media.push_back(
           {lo, hi, segment.index,
@@ -120,8 +125,20 @@ Medium::OnWall Medium::on_wall(Int3 at, int side) const {
   const auto over_lambda = [&](const Stretch& medium) {
     return medium.permittivity / screening_length(medium.material);
   };
-  return {mean_over(layers, skin, background, permittivity),
-          mean_over(layers, skin, background, over_lambda)};
+  const auto conducts = [&](const Stretch& medium) {
+    if (own_permittivity(*scene_, medium.material) == nullptr)
+      return background_.conducting_part(at);
+    return medium.permittivity > 0 ? 1.0 : 0.0;
+  };
+  OnWall found{mean_over(layers, skin, background, permittivity),
+               mean_over(layers, skin, background, over_lambda)};
+  if (scene_->has_zeros) found.conducting_part = mean_over(layers, skin, background, conducts);
+  if (axis_media_.empty()) return found;
+  const auto on_wall_along = [&](int a) { return along(a).on_wall(at, side).permittivity; };
+  const Vec3 each{on_wall_along(0), on_wall_along(1), on_wall_along(2)};
+  if (each[0] != each[1] || each[0] != each[2]) found.along_axes = each;
+  found.permittivity = each[axis];
+  return found;
 }
 
 }  // namespace poisson3d

@@ -19,7 +19,11 @@ class Medium {
   /// In steps up from a node: how far a material's expression must be smooth for its links.
   static constexpr double smooth_reach = 1.0005;
 
-  Medium(const Scene& scene, const Box& box) : scene_(&scene), background_(scene, box) {}
+  Medium(const Scene& scene, const Box& box);
+
+  /// What is asked about a link or a line is of the permittivity along it, and the rest is of the
+  /// mean over the axes. In this one, all is of the permittivity along an axis.
+  const Medium& along(int axis) const { return axis_media_.empty() ? *this : axis_media_[axis]; }
 
   /// The materials out to just beyond the neighbours of a node, or just around a point.
   Layers layers_around(Int3 at) const;
@@ -61,7 +65,9 @@ class Medium {
 
   struct OnWall {
     double permittivity = 0;
-    double over_lambda = 0;  ///< The mean of permittivity / lambda.
+    double over_lambda = 0;            ///< The mean of permittivity / lambda.
+    double conducting_part = 1;        ///< Of its area, where the permittivity is not 0.
+    std::optional<Vec3> along_axes{};  ///< Where they differ. `permittivity` is then the normal's.
   };
   OnWall on_wall(Int3 at, int side) const;
 
@@ -72,6 +78,8 @@ class Medium {
                         std::optional<double> background, std::vector<Handover>* handovers) const;
   double by_quarters(const Layers& layers, Int3 at, int axis,
                      const std::array<double, 4>& given) const;
+  Links anisotropic_links_from(const Layers& layers, Int3 at, const Quarters* given,
+                               std::vector<Handover>& handovers) const;
   std::optional<Vec3> smooth_links_from(const Layers& layers, Int3 at) const;
   bool crosses_interface(const Layers& layers, Int3 at, int axis, int material) const;
   /// Of the line itself, and no more. It lasts until this thread's next call.
@@ -86,6 +94,7 @@ class Medium {
 
   const Scene* scene_;
   Background background_;
+  std::vector<Medium> axis_media_;
 };
 
 /// The point itself, or on a surface one right beside it, where the permittivity is not 0.

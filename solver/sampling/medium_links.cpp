@@ -62,6 +62,7 @@ const Scalar* Medium::own_expression(int material) const {
 
 double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part,
                           std::vector<Handover>* handovers) const {
+  if (!axis_media_.empty()) return along(axis).along_link(layers, at, axis, part, handovers);
   const std::optional<double> background = background_.along_link(at, axis);
   if (layers.cut.empty() && layers.base == no_layer && background) return *background;
   return through_region(layers, at, axis, link_region(scene_->grid, at, axis, part), background,
@@ -152,8 +153,9 @@ std::span<const Stretch> Medium::media_on(const Layers& layers, const Ray& ray,
 
 std::vector<Stretch> Medium::beside_link(const Layers& layers, Int3 at, int axis,
                                          const Vec3& through) const {
-  const Axis& along = scene_->grid[axis];
-  const Ray ray{through, axis, {along.coordinate(at[axis]), along.coordinate(at[axis] + 1)}};
+  if (!axis_media_.empty()) return along(axis).beside_link(layers, at, axis, through);
+  const Axis& line = scene_->grid[axis];
+  const Ray ray{through, axis, {line.coordinate(at[axis]), line.coordinate(at[axis] + 1)}};
   const std::span<const Stretch> found = media_on(layers, ray, background_.along_link(at, axis));
   return {found.begin(), found.end()};
 }
@@ -205,8 +207,23 @@ std::optional<Vec3> Medium::smooth_links_from(const Layers& layers, Int3 at) con
   return permittivity;
 }
 
+Medium::Links Medium::anisotropic_links_from(const Layers& layers, Int3 at, const Quarters* given,
+                                             std::vector<Handover>& handovers) const {
+  Links links;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<Handover> own;
+    const Links all = along(axis).links_from(layers, at, given, own);
+    links.permittivity[axis] = all.permittivity[axis];
+    links.interfaces |= all.interfaces;
+    std::ranges::copy_if(own, std::back_inserter(handovers),
+                         [&](const Handover& h) { return h.axis == axis; });
+  }
+  return links;
+}
+
 Medium::Links Medium::links_from(const Layers& layers, Int3 at, const Quarters* given,
                                  std::vector<Handover>& handovers) const {
+  if (!axis_media_.empty()) return anisotropic_links_from(layers, at, given, handovers);
   Links links;
   const std::optional<Vec3> smooth = smooth_links_from(layers, at);
   bool reaches_seam = false;

@@ -21,7 +21,7 @@ class NearFaces {
     const auto add_primitive = [&](const Shape& primitive) {
       if (primitive.covers(region) != Cover::part) return;
       own_.clear();
-      is_complete_ = primitive.add_faces(own_) && is_complete_;
+      is_complete_ = primitive.add_faces(region, own_) && is_complete_;
       for (const Face& face : own_) entries_.push_back({face, &primitive});
     };
     shape.for_each_primitive(region, Shape::Holes::visited, std::cref(add_primitive));

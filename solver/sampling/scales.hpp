@@ -27,7 +27,7 @@ struct Scales {
     for (int axis = 0; axis < 3; ++axis) {
       // The only node of a periodic axis would be linked to itself.
       if (scene.distinct_nodes().count[axis] > 1) link[axis] = volume / (h[axis] * h[axis]);
-      diagonal += 2 * link[axis];
+      diagonal += 2 * link[axis] * scene.background_anisotropy()[axis];
     }
     const double unit = reference * (diagonal > 0 ? diagonal : h[0]);
     Scales scales{scene.vacuum_permittivity() * metres * unit};

@@ -94,7 +94,13 @@ Structure solved_structure(const Structure& stated) {
       continuation(stated.grid, solved.grid, stated.sides_of(Wall::Kind::free_space));
   solved.permittivity = continued(stated.permittivity, onward,
                                   [&](const Dataset& data) { return data.resampled(solved.grid); });
+  const auto continue_each = [&](AxisPermittivities& values) {
+    if (!values) return;
+    for (Scalar& value : *values) value = continued(value, onward);
+  };
+  continue_each(solved.along_axes);
   for (Material& material : solved.materials) {
+    continue_each(material.along_axes);
     material.shape = onward.of(material.shape);
     if (material.permittivity) material.permittivity = continued(*material.permittivity, onward);
   }
@@ -112,7 +118,15 @@ Scene::Scene(const Structure& structure)
       lattice(distinct_nodes()),
       frame(Frame::of(grid)),
       material_shapes(shapes_of(materials)),
-      electrode_shapes(shapes_of(electrodes)) {}
+      electrode_shapes(shapes_of(electrodes)) {
+  if (!is_anisotropic()) return;
+  std::vector<Scene> copies(3, *this);
+  for (int axis = 0; axis < 3; ++axis) {
+    copies[axis].take_permittivities_along(axis);
+    copies[axis].stated.take_permittivities_along(axis);
+  }
+  axis_scenes = std::move(copies);
+}
 
 double Scene::whole_volume() const {
   if (grid.has_like_cells()) return lattice.cells();

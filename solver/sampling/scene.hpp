@@ -20,6 +20,8 @@ struct Scene : Structure {
   Lattice lattice;   ///< Its distinct nodes.
   Frame frame;
   ShapeList material_shapes, electrode_shapes;
+  /// Where a medium is anisotropic: for each axis, this scene with the permittivities along that.
+  std::vector<Scene> axis_scenes;
 
   /// As `Axis::stated_width`, for a distinct node: one on a periodic seam has the half cells on
   /// both of the walls.

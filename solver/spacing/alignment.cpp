@@ -19,8 +19,14 @@ bool is_on_a_node(const Grid& grid, const Vec3& point) {
 bool has_faces_on_nodes(const Grid& grid, const Shape& shape) {
   bool has = true;
   shape.for_each_primitive(Bounds::of(grid), Shape::Holes::visited, [&](const Shape& part) {
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3; ++axis) {
       has = has && (grid[axis].is_flat() || has_flat_faces(grid, part, axis));
+      Vec3 point = Bounds::of(grid).lo;
+      for (const double plane : part.planes(axis)) {
+        point[axis] = plane;
+        has = has && is_on_a_node(grid, point);
+      }
+    }
     has = has && is_on_a_node(grid, part.bounds().lo) && is_on_a_node(grid, part.bounds().hi);
   });
   return has;
@@ -45,6 +51,7 @@ bool lies_on_nodes(const Problem& problem, const std::vector<Vec3>& probes, cons
     }
   }
   return constant_of(structure.permittivity) && !has_expressions(problem) &&
+         std::ranges::none_of(structure.electrodes, &Electrode::varies) &&
          std::ranges::all_of(probes, is_aligned) &&
          std::ranges::all_of(structure.electrodes, has_aligned_shape) &&
          std::ranges::all_of(structure.materials, has_aligned_shape);

@@ -20,6 +20,7 @@ constexpr double step_at_an_edge = 0.2;
 constexpr double best_accuracy_of_thin_wires = 3e-3;
 /// More probes, or more point charges, than this get no nodes of their own.
 constexpr std::size_t most_points_on_nodes = 12;
+constexpr std::ptrdiff_t most_planes_in_a_part = 24;
 /// A part looks for the nearest face among so many neighbours.
 constexpr int most_neighbours = 64;
 
@@ -66,12 +67,14 @@ class ShapeSurvey {
 
   void add_parts() const {
     for (const Part& part : parts_) {
-      for (const int axis : axes_)
+      for (const int axis : axes_) {
         has_flat_faces(*grid_, *part.shape, axis) ? add_faces(part, axis) : add_round(part, axis);
+        add_planes(part, axis);
+      }
     }
     for (int side = 0; side < side_count; ++side) {
       const Wall& wall = problem_->structure.walls[side];
-      if (wall.kind == Wall::Kind::fixed || wall.kind == Wall::Kind::robin)
+      if (wall.kind == Wall::Kind::fixed || (wall.has_face_terms() && !wall.is_open()))
         (*demands_)[axis_of(side)].add_zone(wall_place(side), screening_);
     }
   }
@@ -181,16 +184,47 @@ class ShapeSurvey {
     return std::cbrt(larger(seen.width(axis) / edge, 1.0));
   }
 
+  /// At an edge of a part, where that has some size.
+  double step_beside(const Part& part, double size) const {
+    const double scale = smaller(size, 2 * gap_around(part, size));
+    return scale * step_at_an_edge * std::pow(accuracy_ / 1e-3, 0.25);
+  }
+
+  /// The faces and edges of a part that is no box or cylinder. Each has the size of the step, the
+  /// slot or the rib that it bounds. Too many of them get even steps, and no nodes of their own.
+  void add_planes(const Part& part, int axis) const {
+    const std::span<const double> planes = part.shape->planes(axis);
+    const Axis& along = (*grid_)[axis];
+    AxisDemands& demands = (*demands_)[axis];
+    if (std::ssize(planes) > most_planes_in_a_part) {
+      const Interval seen{larger(planes.front(), along.start()),
+                          smaller(planes.back(), along.end())};
+      if (seen.lo < seen.hi)
+        demands.zones.push_back({seen, (seen.hi - seen.lo) / most_steps_in_a_part});
+      return;
+    }
+    const double size = size_of(part);
+    const Interval ends{part.shape->bounds().lo[axis], part.shape->bounds().hi[axis]};
+    for (std::size_t i = 0; i < planes.size(); ++i) {
+      const double place = planes[i];
+      double nearest = size;
+      if (i > 0) nearest = smaller(nearest, 2 * (place - planes[i - 1]));
+      if (i + 1 < planes.size()) nearest = smaller(nearest, 2 * (planes[i + 1] - place));
+      const bool is_plain_end = (place == ends.lo || place == ends.hi) && nearest == size &&
+                                has_flat_faces(*grid_, *part.shape, axis);
+      if (is_plain_end || along.index(place) <= 0 || along.index(place) >= along.cells()) continue;
+      demands.planes.push_back(place);
+      demands.add_zone(place, smaller(screening_, step_beside(part, larger(nearest, size / 10))));
+    }
+  }
+
   /// A layer that runs through the whole grid needs only nodes on its faces. One that ends has
   /// edges, where the field is singular.
   void add_faces(const Part& part, int axis) const {
     const auto [a, b] = axes_across(axis);
     double spacing = screening_;
     if (ends_along(part, a) || ends_along(part, b)) {
-      const double size = size_of(part);
-      const double scale = smaller(size, 2 * gap_around(part, size));
-      spacing = smaller(spacing, scale * step_at_an_edge * std::pow(accuracy_ / 1e-3, 0.25) *
-                                     slack_of(part, axis));
+      spacing = smaller(spacing, step_beside(part, size_of(part)) * slack_of(part, axis));
     }
     for (const int side : {lower_side(axis), upper_side(axis)}) {
       if (!ends_at(part, side)) continue;

@@ -38,7 +38,9 @@ bool is_idle(const Grid& grid, const NearFaces::Entry& entry) {
 
 /// From the nearest face, and the nearest one that lies at an angle to that.
 double distance_to_an_edge(const std::vector<Face>& faces, const Vec3& point) {
-  const auto distance = [&](const Face& face) { return std::fabs(face.height(point)); };
+  const auto distance = [&](const Face& face) {
+    return larger(std::fabs(face.height(point)), face.extent.distance_to(point));
+  };
   const auto nearest = std::ranges::min_element(faces, {}, distance);
   double least = infinity;
   for (const Face& face : faces) {
@@ -55,11 +57,16 @@ Surroundings::Surroundings(const Problem& problem)
     : grid_(&problem.structure.grid),
       frame_(Frame::of(*grid_)),
       electrodes_(shapes_among(problem.structure.electrodes)),
-      materials_(shapes_among(problem.structure.materials)) {
+      materials_(shapes_among(problem.structure.materials)),
+      is_anisotropic_(problem.structure.is_anisotropic()) {
   std::vector<Density> densities;
-  for (const auto& space_charge : problem.sources.space_charges)
-    std::ranges::copy(space_charge->densities, std::back_inserter(densities));
+  std::vector<Density> surfaces;
+  for (const auto& space_charge : problem.sources.space_charges) {
+    std::ranges::partition_copy(space_charge->densities, std::back_inserter(surfaces),
+                                std::back_inserter(densities), &Density::is_on_surface);
+  }
   densities_ = shapes_among(densities);
+  surfaces_ = shapes_among(surfaces);
 }
 
 std::vector<Surroundings::Hazard> Surroundings::hazards_within(const Vec3& stated,
@@ -75,15 +82,21 @@ std::vector<Surroundings::Hazard> Surroundings::hazards_within(const Vec3& state
   std::vector<Face> solid_faces;
   for (const auto& [shapes, error] : {std::pair{&electrodes_, error_at_an_electrode},
                                       {&materials_, error_at_an_interface},
-                                      {&densities_, error_at_a_density}}) {
+                                      {&densities_, error_at_a_density},
+                                      {&surfaces_, error_at_a_density}}) {
     NearFaces near;
     near.add(*shapes, region);
     for (const NearFaces::Entry& entry : near.entries()) {
       const Face& face = entry.face;
-      const double distance = std::fabs(face.height(point));
+      const double distance = larger(std::fabs(face.height(point)), face.extent.distance_to(point));
       if (distance > reach || is_idle(*grid_, entry)) continue;
       const std::optional<int> axis = face.square_axis();
-      if (!face.is_plane()) hazards.push_back({distance, error / face.radius});
+      if (const double radius = face.least_radius(point); radius < infinity)
+        hazards.push_back(
+            {distance, (is_anisotropic_ ? larger(error, error_at_a_density) : error) / radius});
+      // The field jumps at a charged surface, and has no value on it.
+      if (shapes == &surfaces_ && distance > sheet_reach * std::ranges::max(frame_.tolerance))
+        hazards.push_back({distance, infinity});
       if (shapes != &densities_) solid_faces.push_back(face);
       if (shapes == &densities_ && axis)
         hazards.push_back({distance, error / entry.primitive->bounds().width(*axis)});

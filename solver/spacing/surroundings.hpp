@@ -27,7 +27,8 @@ class Surroundings {
 
   const Grid* grid_;
   Frame frame_;
-  ShapeList electrodes_, materials_, densities_;
+  ShapeList electrodes_, materials_, densities_, surfaces_;
+  bool is_anisotropic_;
 };
 
 }  // namespace poisson3d

@@ -17,22 +17,36 @@ bool has_cuts(const Shape& shape) {
           std::ranges::any_of(recipe.parts, [](const ShapePtr& part) { return has_cuts(*part); }));
 }
 
-/// Sets the curve of an edge whose first face is a plane. Returns false unless that is a straight
-/// line, or a ring round a cylinder.
-bool find_curve(Crease& edge, const Face& other) {
-  const Face& plane = edge.first;
-  edge.second = other;
-  if (are_parallel(plane.direction, other.direction)) {
-    edge.origin = moved_by(other.origin, plane.direction, -plane.height(other.origin));
-    edge.direction = plane.direction;
-    edge.ring_radius = other.radius;
-    return other.kind == Face::Kind::cylinder;
-  }
+/// Sets the line in which two planes meet.
+bool find_line(Crease& edge, const Face& plane, const Face& other) {
+  if (are_parallel(plane.direction, other.direction)) return false;
   edge.direction = normalised(cross(plane.direction, other.direction));
   const Vec3 in_plane = cross(edge.direction, plane.direction);
   edge.origin = moved_by(plane.origin, in_plane,
                          -other.height(plane.origin) / dot(in_plane, other.direction));
-  return other.is_plane();
+  return true;
+}
+
+/// Sets the ring in which a cylinder or a cone meets a face that has the same axis, or lies
+/// squarely across it. In a plane through that axis, both are straight lines.
+bool find_ring(Crease& edge, const Face& round, const Face& other, double tolerance) {
+  const bool is_on_axis =
+      other.has_axis() &&
+      length_of(round.across_part(way_between(round.origin, other.origin))) <= tolerance;
+  if (!are_parallel(round.direction, other.direction) || !(other.is_plane() || is_on_axis))
+    return false;
+  const Vec3 outward = at_right_angles_to(round.direction);
+  const Vec3 along = moved_by(scaled(outward, round.sine), round.direction, round.cosine);
+  // From a point of the round face that lies clear of a cone's tip.
+  const double to_start = round.sine * round.least_radius(edge.extent.hi);
+  const Vec3 start = moved_by(moved_by(round.origin, outward, round.radius), along, to_start);
+  const double slope = dot(other.normal(start), along);
+  if (std::fabs(slope) <= least_angle) return false;
+  const double way = to_start - other.height(start) / slope;
+  edge.origin = moved_by(round.origin, round.direction, way * round.cosine);
+  edge.direction = round.direction;
+  edge.ring_radius = round.radius + way * round.sine;
+  return edge.ring_radius > tolerance;
 }
 
 class CreaseSearch {
@@ -51,25 +65,32 @@ class CreaseSearch {
     const bool is_cut = has_cuts(*shape_);
     for (const Shape* part : primitives) {
       add_wires(*part);
-      if (!is_cut) add_edges(*part, *part);
+      part->for_each_edge([&](const SharpEdge& edge) { add_edge(edge, *part, *part); });
       if (!is_cut) continue;
       const Bounds near = part->bounds().grown(scene_->frame.tolerance);
       shape_->for_each_primitive(near.intersection(scene_->frame.bounds), Shape::Holes::visited,
-                                 [&](const Shape& other) { add_edges(*part, other); });
+                                 [&](const Shape& other) {
+                                   if (numbers_[&other] > numbers_[part])
+                                     add_edges_between(*part, other);
+                                 });
     }
   }
 
  private:
-  static std::vector<Face> faces_of(const Shape& part) {
+  /// Those that hold all over, within a region.
+  std::vector<Face> faces_of(const Shape& part, const Bounds& region) const {
     std::vector<Face> faces;
-    if (!part.add_faces(faces)) faces.clear();
+    part.add_faces(region.grown(scene_->frame.tolerance), faces);
+    std::erase_if(faces, [](const Face& face) { return face.is_local(); });
     return faces;
   }
 
   void add_wires(const Shape& part) {
     const Grid& grid = scene_->grid;
-    for (const Face& face : faces_of(part)) {
+    for (const Face& face : faces_of(part, part.bounds())) {
       Crease wire{electrode_, {&part, &part}, face, {}, face.radius, face.origin, face.direction};
+      wire.extent =
+          part.bounds().intersection(face.extent).grown(scene_->grid.each(&Axis::largest_step));
       if (grid.is_axial() && face.square_axis() == 0) {
         wire.wire_radius = face.origin[0];
         wire.first = Face::across(0, wire.wire_radius);
@@ -83,18 +104,39 @@ class CreaseSearch {
     }
   }
 
-  /// Between a plane of one primitive and a face of another, or of the same. Two planes count once.
-  void add_edges(const Shape& part, const Shape& other) {
-    const std::vector<Face> own = faces_of(part);
-    const std::vector<Face> others = faces_of(other);
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      for (std::size_t j = 0; j < others.size() && own[i].is_plane(); ++j) {
-        if (others[j].is_plane() && std::pair{numbers_[&other], j} <= std::pair{numbers_[&part], i})
-          continue;
-        Crease edge{electrode_, {&part, &other}, own[i]};
-        if (find_curve(edge, others[j])) creases_->push_back(edge);
-      }
+  void add_edges_between(const Shape& part, const Shape& other) {
+    const Bounds shared = part.bounds().intersection(other.bounds());
+    const std::vector<Face> others = faces_of(other, shared);
+    for (const Face& first : faces_of(part, shared)) {
+      for (const Face& second : others)
+        add_edge({first, second, shared.intersection(first.extent).intersection(second.extent)},
+                 part, other);
     }
+  }
+
+  void add_edge(const SharpEdge& edge, const Shape& part, const Shape& other) {
+    const auto& [first, second, extent, room] = edge;
+    // No shunts have room beside a solid's narrow face. A sheet's edge may be a seam all the same.
+    if (room <= scene_->grid.least_step() * (1 + snap_distance) && !part.is_sheet(scene_->frame))
+      return;
+    if (first.has_axis() && second.is_plane())
+      return add_edge({second, first, extent, room}, other, part);
+    Crease crease{electrode_, {&part, &other}, first, second};
+    crease.extent = extent;
+    const bool has_curve =
+        second.is_plane()
+            ? first.is_plane() && find_line(crease, first, second)
+            : second.has_axis() &&
+                  find_ring(crease, second, first, std::ranges::max(scene_->frame.tolerance));
+    if (!has_curve) return;
+    if (first.surface >= 0 || second.surface >= 0) {
+      const auto [lower, higher] = std::minmax(first.surface, second.surface);
+      // A flat face has no number, but its plane tells it from the others.
+      const double plane = lower >= 0 ? 0 : (first.surface < 0 ? first : second).height({});
+      crease.curve =
+          curves_.try_emplace({&part, lower, higher, plane}, creases_->size()).first->second;
+    }
+    creases_->push_back(crease);
   }
 
   const Scene* scene_;
@@ -102,6 +144,7 @@ class CreaseSearch {
   const Shape* shape_;
   std::vector<Crease>* creases_;
   std::map<const Shape*, std::size_t> numbers_;
+  std::map<std::tuple<const Shape*, int, int, double>, int> curves_;
 };
 
 /// The way along a tangent in which a point first moves by one step along some axis.
@@ -185,9 +228,8 @@ std::vector<Crease> find_creases(const Scene& scene) {
 }
 
 std::vector<Station> stations_of(const Scene& scene, const Crease& crease) {
-  Bounds bounds = crease.parts[0]->bounds().intersection(crease.parts[1]->bounds());
-  if (crease.is_wire()) bounds = bounds.grown(scene.grid.each(&Axis::largest_step));
-  bounds = bounds.intersection(scene.frame.bounds).grown(scene.frame.tolerance, 0.5);
+  const Bounds bounds =
+      crease.extent.intersection(scene.frame.bounds).grown(scene.frame.tolerance, 0.5);
   const bool is_ring = crease.ring_radius > 0;
   const Interval range = is_ring ? Interval{0, 2 * std::numbers::pi * crease.ring_radius}
                                  : part_within(crease, bounds);

@@ -12,13 +12,16 @@ namespace poisson3d {
 struct Crease {
   int electrode = 0;
   std::array<const Shape*, 2> parts{};  ///< The primitives that the faces belong to.
-  Face first;                           ///< A wire's surface, or an edge's plane.
+  Face first;                           ///< A wire's surface, or one of an edge's faces.
   std::optional<Face> second{};         ///< An edge's other face.
   double wire_radius = 0;
 
   Vec3 origin{};     ///< A point of the line, or the ring's centre.
   Vec3 direction{};  ///< Of the line, or of the ring's axis.
   double ring_radius = 0;
+  Bounds extent{};  ///< It lies within these.
+  /// The pieces of an edge between smooth surfaces share a number. Any other crease has -1.
+  int curve = -1;
 
   bool is_wire() const { return !second; }
   /// On an axial grid, a rod on the axis has a plane for its face.

@@ -18,8 +18,13 @@ constexpr double highest_laminate_contrast = 1e12;
 bool has_oblique_face(const Shape& primitive) {
   thread_local std::vector<Face> faces;
   faces.clear();
-  return primitive.add_faces(faces) &&
-         std::ranges::any_of(faces, [](const Face& face) { return !face.square_axis(); });
+  const auto is_round = [&](int axis) { return primitive.radius_along(axis) < infinity; };
+  if (primitive.bounds() == Bounds::nowhere() ||
+      std::ranges::none_of(std::array{0, 1, 2}, is_round))
+    return false;
+  return !primitive.add_faces(primitive.bounds(), faces) ||
+         std::ranges::any_of(
+             faces, [](const Face& face) { return face.is_local() || !face.square_axis(); });
 }
 
 Bounds hull_of_oblique_faces(const Structure& structure) {
@@ -58,7 +63,8 @@ class LaminateSearch {
     near.clear();
     for (const Layers::Layer& layer : layers_.cut) near.add(*layer.shape, region_);
     const auto cutting = std::ranges::find_if(near.entries(), [&](const NearFaces::Entry& entry) {
-      return crosses(entry.face, cell_) && entry.primitive->covers(cell_) == Cover::part;
+      return entry.face.extent.meets(cell_) && crosses(entry.face, cell_) &&
+             entry.primitive->covers(cell_) == Cover::part;
     });
     if (cutting == near.entries().end() || !suits(cutting->face)) return std::nullopt;
     stack_.face = face_ = cutting->face;
@@ -94,7 +100,8 @@ class LaminateSearch {
     if (face.is_plane()) return !face.square_axis();
     for (int axis = 0; axis < 3; ++axis) {
       const double sine = std::sqrt(larger(1 - face.direction[axis] * face.direction[axis], 0.0));
-      if (face.radius < least_laminate_radius * sine * cell_.width(axis)) return false;
+      if (face.least_radius(centre_) < least_laminate_radius * sine * cell_.width(axis))
+        return false;
     }
     return true;
   }
@@ -158,9 +165,11 @@ class LaminateSearch {
     return point;
   }
 
-  /// Nothing, where it has jumps of its own.
+  /// Nothing, where it has jumps of its own, or a value for each axis.
   std::optional<double> permittivity_around(const Vec3& point) const {
-    const Scalar* value = own_permittivity(*scene_, layers_.at(scene_->frame, point));
+    const int material = layers_.at(scene_->frame, point);
+    if (axis_permittivities(*scene_, material) != nullptr) return std::nullopt;
+    const Scalar* value = own_permittivity(*scene_, material);
     if (value == nullptr) value = std::get_if<Scalar>(&scene_->permittivity);
     const Bounds within = region_.intersection(scene_->frame.bounds);
     if (value == nullptr || (value->varies() && jumps_between(*value, within.lo, within.hi)))

@@ -23,6 +23,7 @@ constexpr double least_exponent = 0.25;
 
 /// Nothing, where it is not one number.
 std::optional<double> constant_permittivity(const Scene& scene, int material) {
+  if (axis_permittivities(scene, material) != nullptr) return std::nullopt;
   const Scalar* own = own_permittivity(scene, material);
   if (own == nullptr) return constant_of(scene.permittivity);
   return own->varies() ? std::nullopt : std::optional(own->constant);
@@ -37,6 +38,11 @@ Singularity::Singularity(const Scene& scene, const Station& station)
   if (step_ == 0 || crease_->wire_radius > thickest_wire * step_) return;
   kind_ = crease_->is_wire() ? find_wire() : find_wedge();
   if (kind_ != Kind::followed) return;
+  const int material = scene.last_containing(scene.material_shapes, scene.folded(station.foot));
+  if (axis_permittivities(scene, material) != nullptr) {
+    kind_ = Kind::crowded;
+    return;
+  }
 
   // A node's links stick out by a step, and must not meet another medium.
   reach_ = std::min({reach_limit() * step_, room_between_walls(),
@@ -86,6 +92,7 @@ Singularity::Kind Singularity::find_wedge() {
   cosine_ = dot(x, other);
   sine_ = std::sqrt(1 - cosine_ * cosine_);
   const Vec3 y = normalised(moved_by(other, x, -cosine_));
+  cross_axes_ = {x, y};
   const auto ray = [&, first = std::atan2(-cosine_, sine_)](int i) {
     return (i % 2 == 0 ? first : pi / 2) + pi * std::floor(i / 2.0);
   };
@@ -97,7 +104,9 @@ Singularity::Kind Singularity::find_wedge() {
   unsigned rays = 0;
   unsigned sectors = 0;
   for (int i = 0; i < 4; ++i) {
-    rays |= electrode_at(point_at(ray(i))) == crease_->electrode ? 1U << i : 0;
+    const int on_ray = electrode_at(point_at(ray(i)));
+    if (on_ray != crease_->electrode && on_ray != no_electrode) return Kind::absent;  // A seam.
+    rays |= on_ray == crease_->electrode ? 1U << i : 0;
     sectors |= electrode_at(in_sector(i)) == crease_->electrode ? 1U << i : 0;
   }
   const bool is_sheet = sectors == 0 && std::has_single_bit(rays);
@@ -112,6 +121,8 @@ Singularity::Kind Singularity::find_wedge() {
     media.push_back({ray(i + 1) - ray(i), constant_permittivity(*scene_, material).value_or(1)});
   }
   wedge_ = Wedge(ray(start), media);
+  face_angles_ = {ray(start), ray(start + static_cast<int>(media.size()))};
+  is_sheet_ = is_sheet;
   if (wedge_.exponent() >= 1) return Kind::absent;
   return wedge_.exponent() < least_exponent ? Kind::crowded : Kind::followed;
 }
@@ -147,7 +158,11 @@ double Singularity::room_between_walls() const {
 
 /// Whether S holds in spite of a face: one of its own, one that the crease pierces squarely, or an
 /// interface that runs through a wire's axis. Only square interfaces have links that allow for it.
-bool Singularity::fits_its_form(const Face& face, bool is_medium) const {
+bool Singularity::fits_its_form(const Face& face, const Shape* primitive, bool is_medium) const {
+  if (face.surface >= 0 && !crease_->is_wire() &&
+      ((primitive == crease_->parts[0] && face.surface == crease_->first.surface) ||
+       (primitive == crease_->parts[1] && face.surface == crease_->second->surface)))
+    return true;
   const double tolerance = 10 * snap_distance * step_;
   const auto is_same = [&](const Face& own) {
     return std::fabs(own.level_of(face, tolerance).value_or(infinity)) <= tolerance;
@@ -184,7 +199,7 @@ double Singularity::room_among(const ShapeList& shapes, bool are_media) {
   }
   double room = infinity;
   bool any_fits = false;
-  bool are_constant = constant_of(scene_->permittivity).has_value();
+  bool are_constant = constant_permittivity(*scene_, no_layer).has_value();
   for_each_node(periods, [&](Int3 period) {
     Vec3 shift{};
     for (int axis = 0; axis < 3; ++axis) shift[axis] = period[axis] * scene_->grid[axis].length();
@@ -195,11 +210,11 @@ double Singularity::room_among(const ShapeList& shapes, bool are_media) {
     near.add(shapes, region);
     if (!near.is_complete()) room = 0;
     for (auto [face, primitive] : near.entries()) {
-      const double to_bounds = length_of(way_between(foot, primitive->bounds().nearest_to(foot)));
+      const double to_bounds = primitive->bounds().intersection(face.extent).distance_to(foot);
       const double distance = larger(std::fabs(face.height(foot)), to_bounds);
       if (distance >= radius || !lies_within_grid(face, *primitive)) continue;
       face.origin = moved_by(face.origin, shift, 1);
-      const bool fits = fits_its_form(face, are_media);
+      const bool fits = fits_its_form(face, primitive, are_media);
       any_fits = any_fits || fits;
       if (!fits) room = smaller(room, distance - crease_->wire_radius);
     }
@@ -218,7 +233,8 @@ std::array<double, 2> Singularity::place_of(const Vec3& point) const {
 }
 
 std::optional<double> Singularity::turning_radius(const Vec3& point) const {
-  if (crease_->ring_radius > 0) return crease_->second->height(point) + crease_->ring_radius;
+  if (crease_->ring_radius > 0)
+    return length_of(cross(way_between(crease_->origin, point), crease_->direction));
   if (scene_->grid.is_axial() && station_.tangent[1] != 0) return point[0];
   return std::nullopt;
 }
@@ -257,10 +273,35 @@ double Singularity::weight(const Vec3& point) const {
 
 bool Singularity::is_on_its_surface(const Vec3& point) const {
   const auto lies_in = [&](const Face& face) {
-    return std::fabs(face.height(point)) <= sampling_depth * step_ / 10;
+    // A smooth surface curves away from the plane of one facet.
+    return std::fabs(face.height(point)) <= (face.surface < 0 ? sampling_depth / 10 : 0.05) * step_;
   };
   if (crease_->is_wire()) return lies_in(crease_->first);
   return (lies_in(crease_->first) || lies_in(*crease_->second)) && at(point) < 0.1;
+}
+
+// The potential's slopes along an edge's two faces give its slope in the whole cross-section. A
+// sheet has one face, and a wire none.
+std::vector<WeightedPoint> Singularity::continuation_to(const Vec3& point) const {
+  if (crease_->is_wire()) {
+    const Face& face = crease_->first;
+    return {{moved_by(point, face.normal(point), -face.height(point)), 1}};
+  }
+  constexpr double reach = 0.5;
+  const auto [x, y] = place_of(point);
+  const Vec3 foot = moved_by(station_.foot, station_.tangent,
+                             dot(way_between(station_.foot, point), station_.tangent));
+  std::vector<WeightedPoint> taps{{foot, 1}};
+  for (int face = 0; face < (is_sheet_ ? 1 : 2); ++face) {
+    const double own = face_angles_.at(face);
+    const double other = is_sheet_ ? own + std::numbers::pi / 2 : face_angles_.at(1 - face);
+    const double weight =
+        (x * std::sin(other) - y * std::cos(other)) / std::sin(other - own) / reach;
+    const Vec3 way = moved_by(scaled(cross_axes_[0], std::cos(own)), cross_axes_[1], std::sin(own));
+    taps.push_back({moved_by(foot, way, reach * step_), weight});
+    taps.front().weight -= weight;
+  }
+  return taps;
 }
 
 }  // namespace poisson3d

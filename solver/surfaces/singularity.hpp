@@ -5,6 +5,11 @@
 
 namespace poisson3d {
 
+struct WeightedPoint {
+  Vec3 point{};
+  double weight = 0;
+};
+
 /// The form S that the potential has around a station of a crease, counted from the electrode's,
 /// and how far that form holds. S is 0 on the electrode, and of the order of 1 a step away.
 class Singularity {
@@ -32,6 +37,9 @@ class Singularity {
   /// In steps, from the edge or the wire's surface.
   double distance(const Vec3& point) const;
   bool is_on_its_surface(const Vec3& point) const;
+  /// Points of the electrode, whose potentials have at a point nearby this weighted sum, if they go
+  /// on smoothly.
+  std::vector<WeightedPoint> continuation_to(const Vec3& point) const;
 
  private:
   double reach_limit() const;
@@ -42,7 +50,7 @@ class Singularity {
   double room_between_walls() const;
   double room_among(const ShapeList& shapes, bool are_media);
   bool lies_within_grid(const Face& face, const Shape& primitive) const;
-  bool fits_its_form(const Face& face, bool is_medium) const;
+  bool fits_its_form(const Face& face, const Shape* primitive, bool is_medium) const;
   /// In the cross-section of an edge, in steps.
   std::array<double, 2> place_of(const Vec3& point) const;
   /// Of a ring or of an axial grid, the distance from the axis; else nothing.
@@ -57,6 +65,9 @@ class Singularity {
   bool knows_the_media_ = false;
   double cosine_ = 0, sine_ = 1;  ///< Of the angle between the normals of an edge's faces.
   Wedge wedge_;
+  std::array<Vec3, 2> cross_axes_{};     ///< Those of `place_of`.
+  std::array<double, 2> face_angles_{};  ///< In that cross-section.
+  bool is_sheet_ = false;
 };
 
 }  // namespace poisson3d

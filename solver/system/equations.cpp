@@ -131,6 +131,8 @@ void Equations<Real>::fill_electrode_nodes(Vector<Real>& u) const {
   backend().run(
       Domain::over(spans.layout()),
       FillElectrodeNodes<Real>{spans.view(), system_->electrode_entries.view(), u.nodes.view()});
+  if (const Field<PointTerm>& terms = rhs_->varying_potentials; terms.layout().size() > 0)
+    backend().run(Domain::over(terms.layout()), AddTerms<Real>{terms.view(), u.nodes.view(), {}});
 }
 
 template <class Real>

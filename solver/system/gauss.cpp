@@ -30,6 +30,21 @@ Drain wall_flux(const Equations<Real>& equations, const Vector<Real>& u, int sid
       })));
 }
 
+/// The flows of the real electrodes and then of the walls, with their shares of the terminals'.
+template <class Real>
+std::vector<ContactSums> by_conductors(const System<Real>& system,
+                                       const std::vector<ContactSums>& flows,
+                                       std::size_t electrodes) {
+  std::vector<ContactSums> all(electrodes + side_count);
+  std::copy_n(flows.begin(), electrodes, all.begin());
+  if (!system.network) return all;
+  for (const auto& [entry, conductor, part] : system.network->flow_shares) {
+    all[conductor].flow += part * flows[entry].flow;
+    all[conductor].absolute_flow += part * flows[entry].absolute_flow;
+  }
+  return all;
+}
+
 }  // namespace
 
 template <class Real>
@@ -50,16 +65,18 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
   for (std::size_t e = 0; e < u.split.electrode_flows.size(); ++e)
     flows[e].flow += u.split.electrode_flows[e];
   for (const int e : equations.floating()) flows[e].flow = rhs.electrodes[e];
-  for (std::size_t e = 0; e < flows.size(); ++e) {
+  for (const ContactSums& sums : flows) twice_energy += sums.twice_energy;
+  const std::size_t electrodes = rhs.sources.absorbed.size() - side_count;
+  flows = by_conductors(equations.system(), flows, electrodes);
+  for (std::size_t e = 0; e < electrodes; ++e)
     add_conductor(e, flows[e].flow, flows[e].absolute_flow);
-    twice_energy += flows[e].twice_energy;
-  }
   for (int side = 0; side < side_count; ++side) {
     if (!has_side(equations.system().fixed_sides, side)) continue;
     const Drain flux = wall_flux(equations, u, side);
-    add_conductor(flows.size() + side,
-                  flux.flow + cut.wall_flows.at(side) + u.split.wall_flows.at(side),
-                  flux.absolute_flow);
+    const ContactSums& at_seams = flows[electrodes + side];
+    add_conductor(electrodes + side,
+                  flux.flow + cut.wall_flows.at(side) + u.split.wall_flows.at(side) + at_seams.flow,
+                  flux.absolute_flow + at_seams.absolute_flow);
   }
   balance.energy = twice_energy / 2;
   // Where the true answer is one potential everywhere, the charges are all rounding, and so is what

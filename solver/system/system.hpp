@@ -18,6 +18,13 @@ struct Bridge {
   double conductance = 0;
 };
 
+/// The part of a terminal's flow that leaves a conductor: see assembly/terminals.hpp.
+struct FlowShare {
+  int entry = 0;
+  int conductor = 0;  ///< An electrode, or after those the side of a wall.
+  double part = 0;
+};
+
 /// The stored form of the matrix, for all but a uniform medium with no electrodes.
 template <class Real>
 struct Network {
@@ -31,6 +38,7 @@ struct Network {
   Field<Contact> contacts;
   Field<int> floats;
   std::vector<Bridge> bridges;
+  std::vector<FlowShare> flow_shares;
   std::vector<double> diagonal;           ///< Each electrode's contacts and bridges together.
   std::vector<double> absolute_diagonal;  ///< The same, with every shunt counted as positive.
 
@@ -180,12 +188,15 @@ struct RightHandSide {
 
   /// Each fixed wall's potentials on this process's nodes, unless all are 0.
   std::array<std::vector<Real>, side_count> walls;
-  /// For each electrode its potential, or the flux that leaves it if that is what is given.
+  /// For each electrode and terminal its potential, or the flux that leaves it if that is what is
+  /// given.
   std::vector<double> electrodes;
-  std::vector<int> floating;  ///< The electrodes whose potential is unknown.
-  double largest_given = 0;   ///< The largest magnitude on a fixed wall or a driven electrode.
+  Field<PointTerm> varying_potentials;  ///< Of this process's covered nodes.
+  std::vector<int> floating;            ///< The electrodes whose potential is unknown.
+  double largest_given = 0;  ///< The largest magnitude on a fixed wall or a driven electrode.
 
   ChargeAccount sources;
+  double kink_energy = 0;    ///< See `Moments`.
   double added_density = 0;  ///< The uniform background that makes the net charge zero.
   bool neutralizes = false;  ///< See `Sources::neutralize`.
   std::string place;

@@ -67,3 +67,22 @@ def pytest_sessionstart():
     probe = subprocess.run(command("check", CONFIGS / "axes.yaml"), capture_output=True, text=True)
     if BACKEND == "cuda" and probe.returncode == 2 and re.search(NO_GPU, probe.stderr):
         pytest.exit(f"skipped: {probe.stderr}", SKIPPED)
+
+
+def as_config(**keys):
+    """A config that writes no volume, unless its `output` asks for one."""
+    return config(json.dumps({**keys, "output": {"volume": [], **keys.get("output", {})}}))
+
+
+def solved(*options, **keys):
+    return report("run", as_config(**keys), *options)
+
+
+def refusal(**keys):
+    return call("check", as_config(**keys), code=2).stderr
+
+
+def charge_on(result, name=None):
+    """Of one conductor, or of all."""
+    conductors = result["conductors"]
+    return conductors[name]["charge"] if name else sum(c["charge"] for c in conductors.values())

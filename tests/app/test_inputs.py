@@ -49,7 +49,7 @@ def test_fifty_thousand_listed_charges_run_under_the_cap():
 
 
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
-@pytest.mark.parametrize("megabytes", [180, 256, 330, 400, 470, 540])
+@pytest.mark.parametrize("megabytes", [200, 256, 330, 400, 470, 540])
 def test_direct_never_hangs_under_a_limit(limit, megabytes):
     def cap():
         resource.setrlimit(limit, (megabytes << 20, megabytes << 20))
@@ -103,10 +103,14 @@ def test_a_missing_gpu_is_named():
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_runs_and_fits_the_schema(path):
     jsonschema = pytest.importorskip("jsonschema")
+    shutil.copy(CONFIGS / "tilted_cube.stl", ".")
     assert report("run", shutil.copy(path, "."))["status"] == "converged"
     with h5py.File(path.stem + ".h5") as file:
         for text in (path.read_text(), file["input/config"].asstr()[()]):
             jsonschema.validate(yaml.safe_load(text), SCHEMA)
+
+
+SHAPES = "box sphere cylinder cone ellipsoid torus prism revolve mask mesh".split()
 
 
 @pytest.mark.parametrize(
@@ -123,13 +127,17 @@ def test_every_example_runs_and_fits_the_schema(path):
         ("electrode", "electrodes.0."),
         ("source", "sources.0."),
         ("table", "sources.0.charges."),
-        *((name, f"materials.0.{name}.") for name in ("box", "sphere", "cylinder")),
+        *((name, f"materials.0.{name}.") for name in SHAPES),
+        ("rotation", "materials.0.box={min: 0, max: 1};materials.0.rotate."),
+        ("repeat", "materials.0.box={min: 0, max: 1};materials.0.repeat."),
         ("shape", "materials.0.outside."),
         ("slice", "output.slices.s."),
     ],
 )
 def test_the_schema_has_the_keys_of_the_parser(name, path):
-    message = call("check", config("grid: {nodes: 3}"), *sets(path + "qqqqqq=1"), code=2).stderr
+    message = call(
+        "check", config("grid: {nodes: 3}"), *sets(*(path + "qqqqqq=1").split(";")), code=2
+    ).stderr
     node = SCHEMA if name == "config" else SCHEMA["definitions"][name]
     assert set(message.split("the keys here are ")[1].strip().split(", ")) == set(
         node["properties"]

@@ -59,6 +59,14 @@ PROBLEMS = {
         "boundary={y: periodic, z: periodic}",
         "materials=[{permittivity: 9, box: {min: [-1, 0.4, -1], max: [99, 28.3, 99]}}]",
     ],
+    "charged surfaces and seams": [
+        "boundary={x_max: {flux: z / 99}}",
+        "materials=[{permittivity: [2, 3, 9], torus: {center: [12, 15, 20], radius: 7, tube: 3}}]",
+        "sources.3={surface_density: 0.01, ellipsoid: {center: [12, 15, 22], radii: [4, 9, 6]}}",
+        "electrodes=[{potential: z / 20, cone: {from: [28, 5, 9], to: 25, radius: [4, 1]}},"
+        " {potential: 1, box: {min: [0, 3.3, 9.2], max: [0, 9.7, 20.4]}},"
+        " {potential: 2, box: {min: [0, 3.3, 20.4], max: [0, 9.7, 30]}}]",
+    ],
     "graded ring": [RING, DENSITY, "grid.refine=[{spacing: 0.3, around: z_max}]"],
     "free space": ["grid.nodes=[19, 15, 21]", "grid.spacing=2.2", "boundary=free_space", *CONTENTS],
     "axial": ["grid.axial=true", "boundary={x_max: free_space}", DENSITY],

@@ -229,7 +229,7 @@ def test_a_terminal_gets_a_progress_line_and_advice(plain):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/tutorial.md", "docs/results.md", "docs/images.md", "README.md"]
+    "page", ["docs/tutorial.md", "docs/results.md", "docs/images.md", "docs/shapes.md", "README.md"]
 )
 def test_the_commands_in_the_docs_run(page):
     os.symlink(CONFIGS, "configs")

@@ -131,7 +131,7 @@ def test_walls_that_meet_in_a_zero_have_finite_charges(words):
     assert abs(error) <= charge["uncertainty"] < 0.01
 
 
-# Each is a problem with a box of the permittivity k, which cuts nothing off and lies on node planes.
+# Each is a problem with a box of the permittivity k, on node planes, which cuts nothing off.
 LIKE_A_SMALL_VALUE = {
     "electrodes": "boundary: 0\nelectrodes:\n"
     "- {name: a, potential: 2, box: {min: [0.125, 0, 0.25], max: [0.25, 1, 0.5]}}\n"

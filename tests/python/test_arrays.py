@@ -1,5 +1,7 @@
 """Arrays of every kind, in and out."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import poisson3d
@@ -196,3 +198,37 @@ def test_effective_is_the_programs():
         assert found == expected
     with pytest.raises(poisson3d.InputError, match="image: .* more than two labels"):
         poisson3d.effective(image)
+
+
+def test_a_mask_and_a_wall_are_arrays_that_a_file_keeps():
+    mask = np.zeros((8, 10, 12), bool)
+    mask[2:4, 5:, 3:6] = True
+    wall = np.broadcast_to(np.linspace(0, 1, 13), (11, 13))
+    config = {**CUBE, "boundary": {"z_max": wall}, "electrodes": [{"potential": 2, "mask": mask}]}
+    box = {"min": [0.25, 0.5, 0.25], "max": [0.5, 1, 0.5]}
+    twin = {**CUBE, "boundary": {"z_max": "x"}, "electrodes": [{"potential": 2, "box": box}]}
+    result = solve(config)
+    assert result.potential == pytest.approx(solve(twin).potential, abs=1e-7)
+    result.save("mask.h5")
+    point = [0.7, 0.3, 0.6]
+    assert poisson3d.load("mask.h5").field_at(point) == pytest.approx(result.field_at(point))
+
+
+def test_a_sweep_changes_a_separate_copy_and_a_potential_that_varied():
+    pads = {"name": "pad", "potential": 0, "box": {"min": [0.2, 0.3, 0], "max": [0.5, 0.7, 0]}}
+    pads["repeat"] = {"count": [2, 1, 1], "step": [0.3, 0, 0], "separate": True}
+    ball = {"name": "ball", "potential": "x", "sphere": {"center": 0.6, "radius": 0.2}}
+    charged = {"surface_density": 1, "sphere": {"center": 0.35, "radius": 0.2}}
+    config = {**CUBE, "electrodes": [pads, ball], "sources": [charged]}
+    solver = solver_of(config)
+    for volts in range(8):
+        changes = {"pad_1_0_0": volts} | ({"ball": 3} if volts % 3 == 1 else {})
+        settings = {"electrodes.pad.each": {"1_0_0": {"potential": volts}}}
+        settings["electrodes.ball.potential"] = changes.get("ball", "x")
+        result, fresh = solver.solve(potentials=changes), solve(config, settings)
+        assert result.potential == pytest.approx(fresh.potential, abs=1e-6)
+        assert result.energy == pytest.approx(fresh.energy, rel=1e-6)
+    result.save("swept.h5")
+    with h5py.File("swept.h5") as file:
+        Path("again.yaml").write_text(file["input/config"].asstr()[()])
+    assert solve("again.yaml").potential == pytest.approx(result.potential, abs=1e-6)

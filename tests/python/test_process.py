@@ -82,6 +82,7 @@ def test_a_solver_that_was_stopped_anywhere_gives_the_same_answer():
 def test_progress_shows_on_a_terminal():
     ours, theirs = pty.openpty()
     process = start_script(f"poisson3d.solve({ENDLESS}, backend=BACKEND)", stderr=theirs)
+    os.close(theirs)  # So that reading fails once the process has ended.
     shown = b""
     while b"left" not in shown:
         assert process.poll() is None, shown

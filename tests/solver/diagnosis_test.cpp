@@ -18,7 +18,7 @@ TEST_CASE("problems with no answer are refused at their place") {
       {"materials: [{permittivity: '0.5 - z', box: {min: 0.2, max: 0.8}}]", "2:28",
        "permittivity is"},
       {"materials: [{permittivity: 2, box: {min: 0, max: [1, 1, 0]}}]", "2:36",
-       "only an electrode may be a sheet"},
+       "only an electrode or a surface_density may be a sheet"},
       {"materials: [{permittivity: 1e25, sphere: {center: 0.5, radius: 0.3}}]", "2:28",
        "from 1 to 1e+25"},
       {"permittivity: 'x < 0.5 ? 1 : 1e-25'", "2:15", "more than 1e24"},

@@ -115,7 +115,7 @@ TEST_CASE("a grid that cannot be is refused, with the remedy") {
       {"grid: {nodes: 3, refine: [{spacing: 0.1, around: tipp}]}\nelectrodes: [{name: tip, "
        "potential: 1, box: {min: 1, max: 1}}]",
        "did you mean 'tip'"},
-      {"grid: {nodes: 3, refine: [{spacing: 0.1}]}", "needs one of around, box"},
+      {"grid: {nodes: 3, refine: [{spacing: 0.1}]}", "needs one of 'around' and a shape"},
       {"grid: {nodes: 3, refine: [{spacing: 1e-6, box: {min: 0, max: 2}}]}",
        "too large for any memory; raise the spacings of 'refine'"},
       {"grid: {nodes: 3, refine: [{spacing: 1e-300, box: {min: 0, max: 2}}]}", "raise the spacing"},

@@ -182,8 +182,9 @@ TEST_CASE("the back end gathers a density as the host would", "[backend]") {
   const Box box = d.scene.lattice.box();
   std::vector<double> expected(static_cast<std::size_t>(box.size()));
   Moments moments;
+  Leftovers leftovers;
   add_sampled_density(d.scene, d.scales,
-                      is_shared_out(density) ? shared_out(d.scene, d.coverage, {})
+                      is_shared_out(density) ? shared_out(d.scene, d.coverage, leftovers)
                                              : cell_by_cell(d.scene, d.coverage),
                       density, box, expected, moments);
   for (Index i = 0; i < box.size() && bare.system.has_constant_stencil(); ++i)

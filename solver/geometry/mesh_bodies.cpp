@@ -1,0 +1,168 @@
+#include "solver/geometry/mesh_bodies.hpp"
+
+#include <map>
+
+#include "solver/core/disjoint_sets.hpp"
+#include "solver/geometry/mesh_shells.hpp"
+#include "solver/geometry/shapes.hpp"
+#include "solver/geometry/triangle_tree.hpp"
+
+namespace poisson3d {
+namespace {
+
+/// A surface looks closed if its openings have under this part of its area. A box with no lid has a
+/// fifth, and a bowl a half.
+constexpr double area_of_holes = 0.4;
+
+double area_of(const Triangles& mesh) {
+  double area = 0;
+  for (int t = 0; t < mesh.size(); ++t) area += mesh[t].area();
+  return area;
+}
+
+/// Moves the vertices into one plane if they all but lie in it, and returns whether they do.
+bool flatten(Triangles& mesh) {
+  Face plane;
+  plane.origin = mesh.vertices.front();
+  for (int t = 0; t < mesh.size(); ++t) {
+    const Vec3 area = mesh[t].area_vector();
+    plane.direction =
+        moved_by(plane.direction, area, std::copysign(1.0, dot(plane.direction, area)));
+  }
+  const double length = length_of(plane.direction);
+  for (double& part : plane.direction) part /= length;
+  const double noise = mesh.noise();
+  if (!std::ranges::all_of(mesh.vertices, [&](const Vec3& vertex) {
+        return std::fabs(plane.height(vertex)) <= noise / 4;
+      }))
+    return false;
+  for (Vec3& vertex : mesh.vertices)
+    vertex = moved_by(vertex, plane.direction, -plane.height(vertex));
+  return true;
+}
+
+void note_openings(const Triangles& sheet, MeshBodies& bodies) {
+  const std::vector<int> sides = MeshEdges(sheet).open_sides();
+  DisjointSets joined(sheet.vertices.size());
+  for (const int side : sides) joined.join(sheet.vertex_of(side), sheet.vertex_of(side, 1));
+  std::map<int, Bounds> loops;
+  for (const int side : sides) {
+    Bounds& loop =
+        loops.try_emplace(joined.root_of(sheet.vertex_of(side)), Bounds::nowhere()).first->second;
+    loop = loop.hull(sheet.bounds_of_side(side));
+  }
+  double open_area = 0;
+  for (const int side : sides) {
+    const Vec3 middle = loops[joined.root_of(sheet.vertex_of(side))].centre();
+    open_area += Triangle{{sheet.point_of(side), sheet.point_of(side, 1), middle}}.area();
+  }
+  const bool looks_closed = open_area < area_of_holes * area_of(sheet);
+  for (const auto& [root, loop] : loops) {
+    bodies.openings.push_back(loop.centre());
+    if (looks_closed) bodies.holes.push_back(loop.centre());
+  }
+}
+
+/// 1 if the triangles of a closed surface all face outward, -1 if inward, and else 0.
+int facing_of(const Triangles& shell) {
+  bool agree = true;
+  MeshEdges(shell).for_each([&](std::span<const int> sides) {
+    agree = agree && sides.size() == 2 && shell.vertex_of(sides[0]) != shell.vertex_of(sides[1]);
+  });
+  double volume = 0;
+  for (int t = 0; t < shell.size(); ++t)
+    volume += dot(shell[t].area_vector(), way_between(shell.vertices.front(), shell[t].corners[0]));
+  return !agree ? 0 : volume > 0 ? 1 : -1;
+}
+
+/// Which closed surfaces lie within which.
+class Nesting {
+ public:
+  explicit Nesting(const std::vector<Triangles>& shells) : shells_(&shells), trees_(shells.size()) {
+    for (const Triangles& shell : shells)
+      leaves_.push_back({shell.bounds(), static_cast<int>(leaves_.size())});
+    all_ = BoundsTree(leaves_);
+  }
+
+  /// The smallest of those that hold a shell, or -1.
+  int parent_of(int inner) {
+    std::vector<int> around;
+    const Bounds& own = leaves_[inner].bounds;
+    all_.while_passing([&](const Bounds& bounds) { return bounds.holds(own); },
+                       [&](int outer) {
+                         if (leaves_[outer].bounds != own) around.push_back(outer);
+                         return true;
+                       });
+    std::ranges::sort(around, {}, [&](int outer) {
+      return std::pair{squared_distance(leaves_[outer].bounds.lo, leaves_[outer].bounds.hi), outer};
+    });
+    const auto found =
+        std::ranges::find_if(around, [&](int outer) { return holds(outer, (*shells_)[inner]); });
+    return found == around.end() ? -1 : *found;
+  }
+
+ private:
+  bool holds(int outer, const Triangles& inner) {
+    std::unique_ptr<TriangleTree>& tree = trees_[outer];
+    if (!tree) tree = std::make_unique<TriangleTree>((*shells_)[outer]);
+    if (!tree->encloses(inner.vertices.front())) return false;
+    for (int t = 0; t < inner.size(); ++t) {
+      if (tree->touches(inner[t])) return false;
+    }
+    return true;
+  }
+
+  const std::vector<Triangles>* shells_;
+  std::vector<BoundsTree::Leaf> leaves_;
+  BoundsTree all_;
+  std::vector<std::unique_ptr<TriangleTree>> trees_;
+};
+
+void add_solids(const std::vector<Triangles>& shells, std::vector<ShapePtr>& parts,
+                MeshBodies& bodies) {
+  Nesting nesting(shells);
+  std::vector<int> parents(shells.size());
+  for (int i = 0; i < std::ssize(shells); ++i) parents[i] = nesting.parent_of(i);
+  std::map<int, std::vector<int>> cavities;
+  for (int i = 0; i < std::ssize(shells); ++i) {
+    bool is_cavity = false;
+    for (int outer = parents[i]; outer >= 0; outer = parents[outer]) is_cavity = !is_cavity;
+    std::vector<int>& listed = cavities[is_cavity ? parents[i] : i];
+    if (is_cavity) listed.push_back(i);
+  }
+  for (const auto& [body, holes] : cavities) {
+    Recipe hollow{"difference", {}, {mesh_of(shells[body], true)}};
+    const int facing = holes.empty() ? 0 : facing_of(shells[body]);
+    for (const int hole : holes) {
+      hollow.parts.push_back(mesh_of(shells[hole], true));
+      if (facing * facing_of(shells[hole]) > 0)
+        bodies.doubtful_cavity = shells[hole].bounds().centre();
+    }
+    parts.push_back(holes.empty() ? hollow.parts.front() : make_difference(std::move(hollow)));
+  }
+}
+
+}  // namespace
+
+MeshBodies::MeshBodies(Triangles mesh) {
+  close_cracks(mesh);
+  Shells shells = shells_of(std::move(mesh));
+  const auto has_no_area = [](const Triangles& shell) {
+    return area_of(shell) <= shell.noise() * shell.bounds().longest_width();
+  };
+  std::erase_if(shells.closed, has_no_area);
+  std::erase_if(shells.open, has_no_area);
+  std::vector<Triangles> solids;
+  for (Triangles& shell : shells.closed)
+    (flatten(shell) ? shells.open : solids).push_back(std::move(shell));
+  std::vector<ShapePtr> parts;
+  add_solids(solids, parts, *this);
+  for (Triangles& sheet : shells.open) {
+    flatten(sheet);
+    note_openings(sheet, *this);
+    parts.push_back(mesh_of(sheet, false));
+  }
+  if (!parts.empty()) shape = union_of(std::move(parts));
+}
+
+}  // namespace poisson3d
