@@ -154,6 +154,7 @@ void run_groups(const std::vector<std::string>& chosen) {
       {"surfaces", surfaces},
       {"bars", error_bars},
       {"searches", searches},
+      {"device-bars", [] { run_script(POISSON3D_PYTHON, "device_bars.py", "cpu"); }},
       {"accuracy", time_to_an_accuracy},
       {"ranks", ranks},
       {"iterations", [&] { iteration_counts(!gpu.empty()); }},
