@@ -1,6 +1,6 @@
 # A surface ion trap with no gaps: two RF rails and a tapered control pad, in an endless grounded plane.
-# An electrode's potential is then its voltage times its solid angle over 2 pi (Oliveira and Miranda,
-# Eur. J. Phys. 22 (2001) 31). By that, the rails' unit potential is 0.29779 at the ion, and the pad's 0.26001.
+# An electrode's potential is then its voltage times its solid angle over 2 pi, by the plane's Green's function.
+# By that, the rails' unit potential is 0.29779 at the ion, and the pad's 0.26001.
 accuracy: 1e-2
 units: um
 grid: {size: [300, 400, 120], origin: [-150, 0, 0]}

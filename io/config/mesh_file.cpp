@@ -58,6 +58,27 @@ void require_whole_ply(const Value& file, const std::string& bytes) {
     refuse_file(file, "it is cut short of what its header claims");
 }
 
+/// Assimp stops at a normal that is no number, such as Windows's `-1.#IND`. None is needed.
+std::string without_normals(std::string_view stl) {
+  std::string text;
+  text.reserve(stl.size());
+  for (std::size_t at = stl.find("facet normal"); at != std::string_view::npos;
+       at = stl.find("facet normal")) {
+    text.append(stl.substr(0, at)).append("facet normal 0 0 0 ");
+    stl.remove_prefix(smaller(stl.find("outer", at), stl.size()));
+  }
+  return text.append(stl);
+}
+
+/// Assimp takes a comment in an OBJ for one only at the start of a line.
+void blank_comments(std::string& obj) {
+  bool is_comment = false;
+  for (char& letter : obj) {
+    is_comment = letter == '#' || (is_comment && letter != '\n' && letter != '\r');
+    if (is_comment) letter = '\n';
+  }
+}
+
 /// The bytes that Assimp is to read. It counts their triangles or polygons first.
 std::string checked_bytes(const Value& file, const std::filesystem::path& path,
                           const std::string& format) {
@@ -81,8 +102,10 @@ std::string checked_bytes(const Value& file, const std::filesystem::path& path,
   if (is_binary_stl) return bytes;
   if (format == "stl" && bytes.find('\0') != std::string::npos)
     refuse_file(file, "it is cut short of the triangles that its header claims");
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);  // UTF-8's mark.
   if (format == "ply") require_whole_ply(file, bytes);
-  if (format == "stl") bytes = lower_case(bytes);
+  if (format == "obj") blank_comments(bytes);
+  if (format == "stl") bytes = without_normals(lower_case(bytes));
   if (count_of(bytes, format == "stl" ? "endfacet" : "\nf ") > most_triangles)
     admit_triangles(file, infinity);
   if (format == "stl" && count_of(bytes, "endsolid") == 0 && count_of(bytes, "facet") > 0)
@@ -132,9 +155,11 @@ Triangles read_mesh_file(const Value& file) {
     Assimp::Importer importer;
     const aiScene* scene =
         importer.ReadFileFromMemory(bytes.data(), bytes.size(), steps, format.c_str());
-    if (scene == nullptr)
-      refuse_file(file,
-                  printable(replace_all(importer.GetErrorString(), "$$$___magic___$$$", "mesh")));
+    if (scene == nullptr) {
+      // Its message may go on with all the rest of the file.
+      const std::string cause = replace_all(importer.GetErrorString(), "$$$___magic___$$$", "mesh");
+      refuse_file(file, printable(cause.substr(0, smaller<std::size_t>(cause.find('\n'), 200))));
+    }
     for (const aiMesh* part : std::span(scene->mMeshes, scene->mNumMeshes))
       add_triangles(file, *part, mesh);
   }

@@ -67,8 +67,8 @@ void draw_outlines(Canvas& canvas, const Panel& panel, const HeatMap& map) {
         continue;
       const Outline outline(*shape, map.grid, map.plane.axis, map.plane.position, panel);
       outline.add_to(path, most_path_bytes / 2);
-      if (map.sketch && outline.middle && map.sketch->names.contains(shape.get()))
-        labels.push_back({*outline.middle, map.sketch->names.at(shape.get())});
+      if (map.sketch && outline.label_place && map.sketch->names.contains(shape.get()))
+        labels.push_back({*outline.label_place, map.sketch->names.at(shape.get())});
     }
     canvas.path(path, style);
   };

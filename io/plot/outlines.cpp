@@ -10,6 +10,8 @@ namespace {
 /// In pixels: the longest step of a line from one ray to the next, and how far it may be
 /// straightened.
 constexpr double longest_step = 1.6, least_bulge = 0.15;
+/// In pixels: a shape that is no higher has its name so far above it.
+constexpr double room_for_a_name = 11;
 
 /// Adds the points after the first, but for those that lie nearly on a straight way. This is the
 /// method of Douglas and Peucker.
@@ -26,6 +28,23 @@ void add_straightened(std::span<const Vec3> line, std::string& path) {
   add_straightened({furthest, line.end()}, path);
 }
 
+/// From the middles of a shape's chords, sideways and upwards. It may have several pieces.
+std::optional<Vec3> place_for_a_name(const std::vector<Vec3>& sideways,
+                                     const std::vector<Vec3>& upwards) {
+  std::vector<Vec3> all = sideways;
+  all.insert(all.end(), upwards.begin(), upwards.end());
+  if (all.empty()) return std::nullopt;
+  Vec3 place{};
+  for (const Vec3& pixel : all) place = moved_by(place, pixel, 1 / static_cast<double>(all.size()));
+  for (const std::vector<Vec3>* middles : {&sideways, &upwards}) {
+    const auto distance = [&](const Vec3& pixel) { return squared_distance(pixel, place); };
+    if (!middles->empty()) place = std::ranges::min(*middles, {}, distance);
+  }
+  const auto [top, bottom] = std::ranges::minmax(all, {}, [](const Vec3& at) { return at[1]; });
+  if (bottom[1] - top[1] <= room_for_a_name) place[1] = top[1] - room_for_a_name;
+  return place;
+}
+
 }  // namespace
 
 // The ends of each chord that rays cut from the shape are joined to those of the ray before,
@@ -40,7 +59,7 @@ Outline::Outline(const Shape& shape, const Grid& grid, int axis, double position
   const auto pixel_of = [&](const Vec3& point) {
     return Vec3{panel.x(way_along(point, in_plane[0])), panel.y(way_along(point, in_plane[1])), 0};
   };
-  std::vector<Vec3> chord_middles;
+  std::array<std::vector<Vec3>, 2> chord_middles;  // Of those sideways, and those upwards.
   Intervals inside;
   for (int turn = 0; turn < 2; ++turn) {
     const int along = in_plane.at(turn);
@@ -73,16 +92,11 @@ Outline::Outline(const Shape& shape, const Grid& grid, int axis, double position
         const Interval seen{larger(chord.lo, grid[along].start()),
                             smaller(chord.hi, grid[along].end())};
         point[along] = (seen.lo + seen.hi) / 2;
-        if (seen.lo <= seen.hi) chord_middles.push_back(pixel_of(point));
+        if (seen.lo <= seen.hi) chord_middles.at(turn).push_back(pixel_of(point));
       }
     }
   }
-  if (chord_middles.empty()) return;
-  Vec3 mean{};
-  for (const Vec3& pixel : chord_middles)
-    mean = moved_by(mean, pixel, 1 / static_cast<double>(chord_middles.size()));
-  middle = std::ranges::min(chord_middles, {},
-                            [&](const Vec3& pixel) { return squared_distance(pixel, mean); });
+  label_place = place_for_a_name(chord_middles[0], chord_middles[1]);
 }
 
 void Outline::add_to(std::string& path, std::size_t most_bytes) const {

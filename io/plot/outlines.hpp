@@ -16,8 +16,8 @@ struct Outline {
   void add_to(std::string& path, std::size_t most_bytes) const;
 
   std::vector<Line> lines;
-  /// A pixel within it, near its middle.
-  std::optional<Vec3> middle;
+  /// A pixel for its name: within it and near its middle, or above it if a name would hide it.
+  std::optional<Vec3> label_place;
 };
 
 }  // namespace poisson3d::io

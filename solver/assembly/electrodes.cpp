@@ -100,12 +100,15 @@ class Tracer {
     double reached = 0;
     const auto meet = [&](int electrode, double from) {
       if (electrode == last) return;
-      if (from - reached <= snap_distance && last != no_electrode && electrode != no_electrode) {
+      if (from - reached <= Seams::widest_crack && last != no_electrode &&
+          electrode != no_electrode) {
         Vec3 point = scene_->grid.position(at);
         point[axis] = scene_->grid[axis].coordinate(at[axis] + from);
-        if (!seams_->allows(last, electrode, point)) refuse_overlap(*scene_, last, electrode, at);
-        last = electrode;
-        return;
+        if (seams_->allows(last, electrode, point)) {
+          last = electrode;
+          return;
+        }
+        if (from - reached <= snap_distance) refuse_overlap(*scene_, last, electrode, at);
       }
       const double lo = std::min(reached, 1 - snap_distance);
       gaps.push_back({at, axis, {lo, std::max(from, lo + snap_distance)}, {last, electrode}});

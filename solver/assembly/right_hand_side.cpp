@@ -42,6 +42,13 @@ class RightHandSideBuilder {
     const std::vector<double> inflows =
         walls.inflows(*scene_, discretization_->scales, sources_->walls);
     if (inflows.empty()) return;
+    const std::vector<double> absorbed =
+        walls.electrode_inflows(*scene_, discretization_->scales, sources_->walls);
+    for (std::size_t e = 0; e < absorbed.size(); ++e) {
+      deposit_.account.absorbed[e] += absorbed[e];
+      deposit_.account.net += absorbed[e];
+      deposit_.account.absolute += std::fabs(absorbed[e]);
+    }
     rhs_.inflow_terms = Field<double>(*system_->backend, inflows);
     rhs_.inflows = walls.layout();
     rhs_.inflows.terms = rhs_.inflow_terms.view();

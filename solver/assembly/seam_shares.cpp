@@ -33,6 +33,11 @@ class SectionSampler {
   std::map<int, Lead> shares() && {
     double total = 0;
     for (const auto& [conductor, lead] : shares_) total += lead.weight;
+    const auto crack = shares_.find(no_electrode);
+    if (crack != shares_.end() && crack->second.weight < Seams::widest_crack * total) {
+      total -= crack->second.weight;
+      shares_.erase(crack);
+    }
     for (auto& [conductor, lead] : shares_) lead.weight /= total;
     return std::move(shares_);
   }

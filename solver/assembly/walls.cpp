@@ -3,6 +3,7 @@
 #include "solver/assembly/walls.hpp"
 
 #include "solver/core/errors.hpp"
+#include "solver/sampling/layers.hpp"
 #include "solver/sampling/medium.hpp"
 
 namespace poisson3d {
@@ -106,17 +107,48 @@ Vec3 on_plane(const Grid& grid, Vec3 center) {
   return center;
 }
 
+/// How much of a node's piece of a wall no electrode covers.
+double bare_part(const Scene& scene, Int3 at, int side) {
+  constexpr int parts_at_a_curve = 4;
+  const int axis = axis_of(side);
+  Bounds region = region_around(scene.grid, Box::at(at), 0.5, 0.5);
+  const double place = scene.frame.bounds.place_of(side);
+  region.lo[axis] = place - sheet_reach * scene.frame.tolerance[axis];
+  region.hi[axis] = place + sheet_reach * scene.frame.tolerance[axis];
+  const Layers layers = Layers::within(scene.electrode_shapes, region);
+  if (layers.base != no_layer || layers.cut.empty()) return layers.base == no_layer ? 1 : 0;
+  double bare = 0;
+  thread_local Bundle bundle;
+  const auto add_line = [&](Vec3 point, double weight, std::span<const Segment>) {
+    point[axis] = place;
+    if (layers.at(scene.frame, point) == no_layer) bare += weight;
+  };
+  bundle.for_each_line(scene.frame, layers, region, axis, add_line,
+                       planes_that_part(scene.stated.grid, region, parts_at_a_curve));
+  return bare;
+}
+
+/// Of a node's piece of a wall, in the system's scales.
+double area_of(const Scene& scene, const Scales& scales, int side, Int3 at) {
+  const int axis = axis_of(side);
+  const double girth = scene.grid[axis].girth(is_upper(side) ? scene.grid[axis].cells() : -1);
+  return girth * scales.face[axis] * scene.grid.area(at, axis);
+}
+
+double inflow_at(const Scene& scene, int side, Int3 at, double weight, const Scalar& value) {
+  if (weight == 0) return 0;
+  const Vec3 point = scene.stated.grid.flattened(scene.grid.position(at));
+  return wall_inflow(scene, side, point, weight, value.at(scene.grid, at, point));
+}
+
 /// Adds `term(node)` for each of some nodes of a wall to a list, times the node's area.
 template <class Term>
 void add_wall_terms(const Scene& scene, const Scales& scales, const Faces& layout, int side,
                     const Box& nodes, std::vector<double>& list, Term&& term) {
-  const int axis = axis_of(side);
-  const double girth = scene.grid[axis].girth(is_upper(side) ? scene.grid[axis].cells() : -1);
   parallel_for_each_node(nodes, [&](Int3 at, Index) {
     const Int3 node = scene.lattice.wrapped(at);
-    const double area =
-        girth * scales.face[axis] * (scene.grid.area(at, axis) / scene.lattice.share(node));
-    list[layout.place(node, side)] += area * term(at);
+    list[layout.place(node, side)] +=
+        area_of(scene, scales, side, at) / scene.lattice.share(node) * term(at);
   });
 }
 
@@ -149,14 +181,41 @@ WallTerms::WallTerms(const Scene& scene, const Scales& scales, const Coverage& c
     for_each_image(scene.lattice, chunk, [&](const Box& image) {
       const Medium medium(scene, image);
       add_wall_terms(scene, scales, layout_, side, image, grounds_, [&](Int3 at) {
-        if (coverage.covers(scene.lattice.wrapped(at))) return 0.0;
+        const bool is_covered = coverage.covers(scene.lattice.wrapped(at));
+        // A wall that has a ground goes by the nodes, as that ground does.
+        const double part = scene.walls[side].has_given_flux() ? bare_part(scene, at, side)
+                            : is_covered                       ? 0
+                                                               : 1;
+        if (part == 0) return 0.0;
         const Medium::OnWall here = medium.on_wall(at, side);
         if (!weights_[side].empty())
-          weights_[side][face.linear_index(at)] = weight_of_value(scene.walls[side], here);
+          weights_[side][face.linear_index(at)] = part * weight_of_value(scene.walls[side], here);
         return wall_ground(scene, side, scene.stated.grid.flattened(scene.grid.position(at)), here);
       });
+      if (!weights_[side].empty() && !scene.electrodes.empty())
+        set_aside_covered(scene, coverage, side, image);
     });
   });
+}
+
+void WallTerms::set_aside_covered(const Scene& scene, const Coverage& coverage, int side,
+                                  const Box& nodes) {
+  const Box face = scene.grid.box().face(side);
+  for_each_node(nodes, [&](Int3 at) {
+    double& weight = weights_[side][face.linear_index(at)];
+    const int electrode = coverage.electrode_at(scene.lattice.wrapped(at));
+    if (weight != 0 && electrode != no_electrode)
+      rims_.push_back({side, at, electrode, std::exchange(weight, 0)});
+  });
+}
+
+std::vector<double> WallTerms::electrode_inflows(
+    const Scene& scene, const Scales& scales, const std::array<Scalar, side_count>& values) const {
+  std::vector<double> sums(scene.electrodes.size());
+  for (const auto& [side, at, electrode, weight] : rims_)
+    sums[electrode] +=
+        area_of(scene, scales, side, at) * inflow_at(scene, side, at, weight, values[side]);
+  return sums;
 }
 
 Memory WallTerms::memory(const Footprint& size) {
@@ -182,9 +241,7 @@ std::vector<double> WallTerms::inflows(const Scene& scene, const Scales& scales,
     const Box face = scene.grid.box().face(side);
     for_each_image(scene.lattice, chunk, [&](const Box& image) {
       add_wall_terms(scene, scales, layout_, side, image, list, [&](Int3 at) {
-        const double weight = weights_[side].at(face.linear_index(at));
-        const Vec3 point = scene.stated.grid.flattened(scene.grid.position(at));
-        return weight == 0 ? 0 : wall_inflow(scene, side, point, weight, values[side].at(point));
+        return inflow_at(scene, side, at, weights_[side].at(face.linear_index(at)), values[side]);
       });
     });
   });

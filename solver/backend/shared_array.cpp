@@ -28,7 +28,7 @@ SharedArray::Shape SharedArray::dense_strides(const Shape& shape, Index bytes) {
   return strides;
 }
 
-SharedArray SharedArray::allocate(ElementType type, Shape shape, std::optional<int> gpu) {
+SharedArray SharedArray::allocate(ElementType type, const Shape& shape, std::optional<int> gpu) {
   SharedArray array{nullptr, type, shape, dense_strides(shape, type.bytes), gpu};
   const auto bytes = static_cast<std::size_t>(larger<Index>(array.size(), 1) * type.bytes);
   if (gpu) {

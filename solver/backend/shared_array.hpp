@@ -24,7 +24,7 @@ struct SharedArray {
   std::shared_ptr<const void> owner{};
 
   /// A dense one of our own, whose elements are not set.
-  static SharedArray allocate(ElementType type, Shape shape, std::optional<int> gpu = {});
+  static SharedArray allocate(ElementType type, const Shape& shape, std::optional<int> gpu = {});
   /// The values must outlive it.
   static SharedArray over(std::span<const double> values, Shape shape);
 

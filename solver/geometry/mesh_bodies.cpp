@@ -41,6 +41,33 @@ bool flatten(Triangles& mesh) {
   return true;
 }
 
+/// 1 if the triangles of a closed surface all face outward, -1 if inward, and else 0.
+int facing_of(const Triangles& shell) {
+  bool agree = true;
+  MeshEdges(shell).for_each([&](std::span<const int> sides) {
+    agree = agree && sides.size() == 2 && shell.vertex_of(sides[0]) != shell.vertex_of(sides[1]);
+  });
+  double volume = 0;
+  for (int t = 0; t < shell.size(); ++t)
+    volume += dot(shell[t].area_vector(), way_between(shell.vertices.front(), shell[t].corners[0]));
+  return !agree ? 0 : volume > 0 ? 1 : -1;
+}
+
+/// A flat, closed surface is a sheet with both of its sides.
+void drop_the_back(Triangles& flat) {
+  Vec3 front{};
+  for (int t = 0; t < flat.size(); ++t) {
+    if (length_of(flat[t].area_vector()) > length_of(front)) front = flat[t].area_vector();
+  }
+  Triangles kept = flat;
+  kept.corners.clear();
+  for (int t = 0; t < flat.size(); ++t) {
+    if (dot(flat[t].area_vector(), front) >= 0) kept.corners.push_back(flat.corners[t]);
+  }
+  // The way that the triangles face may be arbitrary.
+  if (facing_of(flat) != 0) flat = std::move(kept);
+}
+
 void note_openings(const Triangles& sheet, MeshBodies& bodies) {
   const std::vector<int> sides = MeshEdges(sheet).open_sides();
   DisjointSets joined(sheet.vertices.size());
@@ -61,18 +88,6 @@ void note_openings(const Triangles& sheet, MeshBodies& bodies) {
     bodies.openings.push_back(loop.centre());
     if (looks_closed) bodies.holes.push_back(loop.centre());
   }
-}
-
-/// 1 if the triangles of a closed surface all face outward, -1 if inward, and else 0.
-int facing_of(const Triangles& shell) {
-  bool agree = true;
-  MeshEdges(shell).for_each([&](std::span<const int> sides) {
-    agree = agree && sides.size() == 2 && shell.vertex_of(sides[0]) != shell.vertex_of(sides[1]);
-  });
-  double volume = 0;
-  for (int t = 0; t < shell.size(); ++t)
-    volume += dot(shell[t].area_vector(), way_between(shell.vertices.front(), shell[t].corners[0]));
-  return !agree ? 0 : volume > 0 ? 1 : -1;
 }
 
 /// Which closed surfaces lie within which.
@@ -101,6 +116,17 @@ class Nesting {
     return found == around.end() ? -1 : *found;
   }
 
+  /// Whether a test holds for any shell whose bounds meet those of this one.
+  template <class Test>
+  bool any_beside(int shell, Test&& test) const {
+    bool found = false;
+    all_.while_meeting(leaves_[shell].bounds, [&](int other) {
+      found = test(other);
+      return !found;
+    });
+    return found;
+  }
+
  private:
   bool holds(int outer, const Triangles& inner) {
     std::unique_ptr<TriangleTree>& tree = trees_[outer];
@@ -118,18 +144,47 @@ class Nesting {
   std::vector<std::unique_ptr<TriangleTree>> trees_;
 };
 
-void add_solids(const std::vector<Triangles>& shells, std::vector<ShapePtr>& parts,
-                MeshBodies& bodies) {
+/// For each body, its cavities. The shells from `first_two_sided` on face both ways.
+std::map<int, std::vector<int>> find_cavities(const std::vector<Triangles>& shells,
+                                              int first_two_sided) {
   Nesting nesting(shells);
   std::vector<int> parents(shells.size());
   for (int i = 0; i < std::ssize(shells); ++i) parents[i] = nesting.parent_of(i);
+  std::vector<int> facings(shells.size(), 2);
+  const auto facing = [&](int i) {
+    if (facings[i] == 2) facings[i] = facing_of(shells[i]);
+    return facings[i];
+  };
+  // It faces as its parent does, and reaches into a cavity of that which faces the other way.
+  const auto stands_in_a_cavity = [&](int i) {
+    return facing(i) * facing(parents[i]) > 0 && nesting.any_beside(i, [&](int other) {
+      return parents[other] == parents[i] && facing(other) == -facing(i);
+    });
+  };
+  const auto is_filled_cavity = [&](int i) {
+    return i >= first_two_sided && parents[i] < first_two_sided;
+  };
   std::map<int, std::vector<int>> cavities;
+  std::vector<int> chain;
   for (int i = 0; i < std::ssize(shells); ++i) {
-    bool is_cavity = false;
-    for (int outer = parents[i]; outer >= 0; outer = parents[outer]) is_cavity = !is_cavity;
-    std::vector<int>& listed = cavities[is_cavity ? parents[i] : i];
-    if (is_cavity) listed.push_back(i);
+    chain.clear();
+    for (int outer = i; outer >= 0; outer = parents[outer]) chain.push_back(outer);
+    int body = -1;  // The one whose matter lies around the next shell inwards.
+    for (; !chain.empty(); chain.pop_back()) {
+      const int next = chain.back();
+      if (body >= 0 && is_filled_cavity(next)) continue;
+      const bool is_cavity = body >= 0 && !stands_in_a_cavity(next);
+      if (next == i && is_cavity) cavities[body].push_back(i);
+      if (next == i && !is_cavity) cavities.try_emplace(i);
+      body = is_cavity ? -1 : next;
+    }
   }
+  return cavities;
+}
+
+void add_solids(const std::vector<Triangles>& shells, int first_two_sided,
+                std::vector<ShapePtr>& parts, MeshBodies& bodies) {
+  const std::map<int, std::vector<int>> cavities = find_cavities(shells, first_two_sided);
   for (const auto& [body, holes] : cavities) {
     Recipe hollow{"difference", {}, {mesh_of(shells[body], true)}};
     const int facing = holes.empty() ? 0 : facing_of(shells[body]);
@@ -152,11 +207,17 @@ MeshBodies::MeshBodies(Triangles mesh) {
   };
   std::erase_if(shells.closed, has_no_area);
   std::erase_if(shells.open, has_no_area);
+  std::erase_if(shells.two_sided, has_no_area);
   std::vector<Triangles> solids;
-  for (Triangles& shell : shells.closed)
-    (flatten(shell) ? shells.open : solids).push_back(std::move(shell));
+  for (Triangles& shell : shells.closed) {
+    const bool is_flat = flatten(shell);
+    if (is_flat) drop_the_back(shell);
+    (is_flat ? shells.open : solids).push_back(std::move(shell));
+  }
+  const auto first_two_sided = static_cast<int>(solids.size());
+  std::ranges::move(shells.two_sided, std::back_inserter(solids));
   std::vector<ShapePtr> parts;
-  add_solids(solids, parts, *this);
+  add_solids(solids, first_two_sided, parts, *this);
   for (Triangles& sheet : shells.open) {
     flatten(sheet);
     note_openings(sheet, *this);

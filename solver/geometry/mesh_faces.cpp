@@ -227,9 +227,12 @@ bool MeshFaces::add_faces(const Shape& primitive, const Bounds& region,
 }
 
 void MeshFaces::for_each_edge(const Shape::VisitEdge& visit) const {
+  // That of a rectangle with the patch's area and perimeter, or else of a square with its area.
   const auto width = [&](int facet) {
     const Patch& patch = patches_[patch_of_[facet]];
-    return 2 * patch.area / patch.perimeter;
+    const double mean_side = patch.perimeter / 4;
+    if (patch.area >= mean_side * mean_side) return std::sqrt(patch.area);
+    return patch.area / (mean_side + std::sqrt(mean_side * mean_side - patch.area));
   };
   for (const auto& [facets, ends] : folds_) {
     SharpEdge edge{face_of(facets[0]), face_of(facets[1]),

@@ -36,6 +36,19 @@ Triangles without_repeats(Triangles mesh) {
   return mesh;
 }
 
+/// Whether each triangle is there facing the other way as well.
+bool is_two_sided(const Triangles& mesh) {
+  const auto from_least = [](Int3 corners) {
+    std::rotate(corners.begin(), std::ranges::min_element(corners), corners.end());
+    return corners;
+  };
+  std::set<Int3> all;
+  for (const Int3& corners : mesh.corners) all.insert(from_least(corners));
+  return std::ranges::all_of(all, [&](const Int3& corners) {
+    return all.contains({corners[0], corners[2], corners[1]});
+  });
+}
+
 /// Whether more than two triangles meet at some edge.
 bool has_branches(const Triangles& mesh) {
   bool found = false;
@@ -75,7 +88,13 @@ void add_tangled(const Triangles& mesh, Shells& shells) {
   for (const std::vector<int>& members : joined.sets()) {
     Triangles part = part_of(mesh, members);
     Triangles single = has_branches(part) ? without_repeats(part) : part;
-    has_branches(single) ? add_in_order(part, shells) : add_as_it_is(std::move(single), shells);
+    if (has_branches(single)) {
+      add_in_order(part, shells);
+    } else if (is_two_sided(part) && MeshEdges(single).open_sides().empty()) {
+      shells.two_sided.push_back(std::move(single));
+    } else {
+      add_as_it_is(std::move(single), shells);
+    }
   }
 }
 
@@ -96,7 +115,8 @@ Shells shells_of(Triangles mesh) {
     for (const int side : sides) roots.push_back(joined.root_of(side / 3));
     std::ranges::sort(roots);
     for (const int root : roots) {
-      if (std::ranges::equal_range(roots, root).size() % 2 == 1) is_open[root] = true;
+      const auto [first, last] = std::equal_range(roots.begin(), roots.end(), root);
+      if ((last - first) % 2 == 1) is_open[root] = true;
     }
   });
   Shells shells;

@@ -12,6 +12,8 @@ void close_cracks(Triangles& mesh);
 
 struct Shells {
   std::vector<Triangles> closed, open;
+  /// Closed ones that the file holds twice, facing both ways, such as a cavity and its filling.
+  std::vector<Triangles> two_sided;
 };
 
 /// Parts a mesh whose cracks are closed into its connected surfaces, even where those share edges

@@ -20,7 +20,7 @@ void add_pieces(Triangle triangle, int number, int most, std::vector<BoundsTree:
   for (int turn = 0; turn < 2; ++turn) {
     if (squared_distance(left, right) >
         smaller(squared_distance(tip, left), squared_distance(tip, right)))
-      std::ranges::rotate(triangle.corners, triangle.corners.begin() + 1);
+      triangle.corners = {left, right, tip};
   }
   const Bounds whole = triangle.bounds();
   Vec3 widths = way_between(whole.lo, whole.hi);

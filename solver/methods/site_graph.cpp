@@ -52,7 +52,8 @@ std::vector<Seam> Pieces::seams(Graph& graph) const {
   std::vector<Seam> found = listed.read();
   const auto key = [](const Seam& seam) { return std::tuple{seam.upper, seam.lower, seam.axis}; };
   std::ranges::sort(found, {}, key);
-  found.erase(std::ranges::unique(found, {}, key).begin(), found.end());
+  const auto are_same = [&](const Seam& a, const Seam& b) { return key(a) == key(b); };
+  found.erase(std::unique(found.begin(), found.end(), are_same), found.end());
   return found;
 }
 

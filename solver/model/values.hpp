@@ -39,11 +39,17 @@ struct Scalar {
   std::string place{};
   /// The same as `function`, where a back end can work that out. It must change when that does.
   std::shared_ptr<const Formula> formula{};
+  /// Where a dataset may be finer than the grid: its value for a node of that grid.
+  std::function<double(const Grid&, Int3)> for_node{};
 
   bool varies() const { return static_cast<bool>(function); }
   bool is(double value) const { return !varies() && constant == value; }
   /// Throws an `InputError` where the value is not finite.
   double at(const Vec3& point) const;
+  /// For a node of a grid, which lies at `point`.
+  double at(const Grid& grid, Int3 node, const Vec3& point) const {
+    return for_node ? for_node(grid, node) : at(point);
+  }
 };
 
 /// A box of a dataset, in the narrowest type that holds it, and in (z, y, x) order.

@@ -6,14 +6,25 @@
 namespace poisson3d {
 namespace {
 
-/// The electrodes are looked at this many steps from a point of an edge.
-constexpr double depth_of_samples = 1e-3;
+/// The electrodes are looked at this many steps along an edge.
+constexpr double depth_of_samples = 2e-2;
+/// And this many to its sides, to see whether they are sheets.
+constexpr double depth_of_thin_sheets = 1e-3;
+/// Sheets touch within this many of the grid's tolerances, a thousandth of a step, since people
+/// round the corners of a hexagon.
+constexpr double slack_of_seams = 1e3;
+
+Frame slack_frame(const Scene& scene) {
+  Frame frame = scene.frame;
+  frame.tolerance = scaled(frame.tolerance, slack_of_seams);
+  return frame;
+}
 
 /// Whether an electrode holds a point, on either side of a periodic seam.
-bool holds(const Scene& scene, int electrode, const Vec3& point) {
+bool holds(const Scene& scene, const Frame& frame, int electrode, const Vec3& point) {
   bool found = false;
   scene.for_each_image(point, [&](const Vec3& image) {
-    found = found || scene.electrode_shapes[electrode].contains(scene.frame, image);
+    found = found || scene.electrode_shapes[electrode].contains(frame, image);
   });
   return found;
 }
@@ -21,9 +32,9 @@ bool holds(const Scene& scene, int electrode, const Vec3& point) {
 /// Whether it holds none of eight points around one. They lie askew, and so in no likely sheet.
 bool is_thin_at(const Scene& scene, int electrode, const Vec3& point) {
   const Bounds around =
-      Bounds::at(point).grown({0.83, 1.0, 1.19}, depth_of_samples * scene.grid.least_step());
+      Bounds::at(point).grown({0.83, 1.0, 1.19}, depth_of_thin_sheets * scene.grid.least_step());
   for (int corner = 0; corner < 8; ++corner) {
-    if (holds(scene, electrode, scene.folded(around.corner(corner)))) return false;
+    if (holds(scene, scene.frame, electrode, scene.folded(around.corner(corner)))) return false;
   }
   return true;
 }
@@ -38,13 +49,14 @@ void add_touches(const Scene& scene, const std::vector<bool>& has_sheet, const S
                  std::vector<Touch>& touches) {
   const int own = station.crease->electrode;
   const Vec3& foot = station.foot;
+  const Frame slack = slack_frame(scene);
   scene.for_each_image(foot, [&](const Vec3& image) {
-    for (const int other : scene.electrode_shapes.meeting(
-             Bounds::at(image).grown(scene.frame.tolerance, sheet_reach))) {
+    for (const int other :
+         scene.electrode_shapes.meeting(Bounds::at(image).grown(slack.tolerance, sheet_reach))) {
       const auto both_hold = [&](double way) {
         const Vec3 point =
             scene.folded(moved_by(foot, station.tangent, way * scene.grid.least_step()));
-        return holds(scene, other, point) && holds(scene, own, point);
+        return holds(scene, slack, other, point) && holds(scene, slack, own, point);
       };
       if (other == own || !has_sheet[other] || !both_hold(0) || !is_thin_at(scene, own, foot) ||
           !is_thin_at(scene, other, foot))

@@ -10,6 +10,8 @@ namespace poisson3d {
 class Seams {
  public:
   using Pair = std::array<int, 2>;  ///< Of electrodes, in rising order.
+  /// A seam counts as closed where it is open by so much of a step.
+  static constexpr double widest_crack = 4e-3;
 
   Seams() = default;
   explicit Seams(const Scene& scene);

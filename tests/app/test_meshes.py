@@ -44,6 +44,8 @@ CUBES = {
     "padded.stl": binary_stl(CUBE) + b"\n",
     "text.stl": text_stl(CUBE),
     "windows.stl": b"\xef\xbb\xbf" + text_stl(CUBE).upper().replace(b"\n", b"\r\n"),
+    "no normals.stl": text_stl(CUBE).replace(b"normal 0 0 0", b"normal -1.#IND00 -nan(ind) 0"),
+    "marked.obj": b"\xef\xbb\xbf" + QUADS[10:].replace(b"8 7\n", b"8 7 # a side\n"),
     "two solids.stl": text_stl(CUBE[:5]) + text_stl(CUBE[5:]),
     "triangles.obj": obj(CUBE),
     "quads.obj": QUADS,
@@ -53,6 +55,7 @@ CUBES = {
     "unequal sides.stl": binary_stl(box(-0.4, 0.4, (1, 2, 3, 4, 5, 7))),
     "slivers.stl": binary_stl(np.concatenate([with_a_sliver(CUBE), np.zeros((2, 3, 3))])),
     "repeats.stl": binary_stl(np.concatenate([CUBE, CUBE[:3, ::-1]])),
+    "two-sided.stl": binary_stl(np.concatenate([CUBE, CUBE[:, ::-1]])),
     "twice.stl": binary_stl(np.concatenate([CUBE, CUBE])),
 }
 
@@ -90,6 +93,33 @@ def test_several_bodies_fill_what_they_enclose(name):
     if name != "flush within":  # Only the file's order tells those two apart.
         turned = {**saved(shuffled(triangles, RNG)), **TURN, "scale": 0.8}
         assert volume(turned) == pytest.approx(true * 0.8**3, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        (box(-0.3, 0.3), 0.216),
+        (box([-0.1, -0.1, -0.3], 0.1), 0.016),
+        (box([-0.4, -0.1, -0.1], [0.4, 0.1, 0.1]), 0.024),
+    ],
+    ids=["filling", "post", "rod"],
+)
+def test_a_body_may_touch_the_cavity_that_it_lies_in(body, added):
+    hollow, true = BODIES["hollow"]
+    assert volume(saved(np.concatenate([*hollow, body]))) == pytest.approx(true + added, rel=1e-7)
+
+
+def test_faces_that_lie_on_each_other_change_no_charge():
+    def charge(shape):
+        electrodes = [{"name": "e", "potential": 1, **shape}]
+        return charge_on(solved(grid=GRID | {"nodes": 21}, electrodes=electrodes), "e")
+
+    square = np.array([[-0.3, -0.3, 0.1], [0.3, -0.3, 0.1], [0.3, 0.3, 0.1], [-0.3, 0.3, 0.1]])
+    both_sides = square[[[0, 1, 2], [0, 2, 3], [3, 2, 1], [3, 1, 0]]]
+    assert charge(saved(both_sides)) == pytest.approx(charge(saved(both_sides[:2])), rel=1e-7)
+    lows = np.array([-0.3, -0.1, 0.1])[np.indices((3, 3, 3)).reshape(3, -1).T]
+    bricks = np.concatenate([box(low, low + 0.2) for low in lows])
+    assert charge(saved(bricks)) == pytest.approx(charge(saved(box(-0.3, 0.3))), rel=5e-3)
 
 
 def test_a_body_within_another_draws_a_warning():

@@ -86,6 +86,24 @@ def test_a_flux_wall_gives_the_flux_whatever_the_medium():
     assert charge_on(solved(**keys, materials=halves)) == pytest.approx(-2e-9 * 1.4e-4, rel=1e-6)
 
 
+@pytest.mark.parametrize("wall", ["flux", "normal_derivative"])
+@pytest.mark.parametrize(
+    ("shape", "area"),
+    [
+        ({"box": {"min": [-0.5, -0.25, 1], "max": [0.5, 0.75, 1]}}, 1),
+        ({"box": {"min": [-0.43, -0.2, 0.7], "max": [0.57, 0.3, 2]}}, 0.5),
+        ({"sphere": {"center": [0.03, 0, 1], "radius": 0.5}}, PI / 4),
+    ],
+)
+def test_a_wall_s_flux_enters_wherever_no_electrode_covers_it(wall, shape, area):
+    keys = {"grid": grid(17), "boundary": {"all": "insulating", "z_max": {wall: 1}}}
+    held = solved(**keys, electrodes=[{"name": "e", "potential": 0, **shape}])
+    assert charge_on(held, "e") == pytest.approx(area - 4, rel=1e-4 if "sphere" in shape else 1e-7)
+    assert held["charge_imbalance"] < 1e-6
+    floating = solved(**keys, electrodes=[{"charge": charge_on(held, "e"), **shape}])
+    assert floating["energy"] == pytest.approx(held["energy"], rel=1e-6)
+
+
 @pytest.mark.parametrize("method", ["direct", *METHODS])
 def test_every_method_solves_a_uniform_anisotropy(method):
     exact = "x^2 + y^2 - z^2 / 10"
@@ -187,6 +205,44 @@ def test_a_wall_s_dataset_is_its_expression(wall, kind):
     turned = {"nodes": [nodes["z"], nodes["x"], nodes["y"]]}
     assert "does not fit" in refusal(grid=turned, boundary={wall: {"file": "wall.npy"}})
     assert "one wall" in refusal(grid=turned, boundary={"all": {"file": "wall.npy"}})
+
+
+@pytest.mark.parametrize("kind", ["potential", "flux"])
+@pytest.mark.parametrize("centering", ["cells", "nodes"])
+def test_a_wall_s_dataset_that_is_finer_than_the_grid_is_averaged(kind, centering):
+    count = 40 if centering == "cells" else 41
+    spike = np.zeros((count, count))
+    spike[13, 26] = 1600
+    np.save("wall.npy", spike)
+    top = {kind: {"file": "wall.npy", "centering": centering}}
+    result = solved(
+        grid={"size": 1, "spacing": 0.1, "refine": [{"spacing": 0.05, "around": "z_max"}]},
+        boundary={"all": "insulating", "z_min": 0, "z_max": top},
+    )
+    assert charge_on(result, "z_min") == pytest.approx(-1, rel=1e-6)
+
+
+def test_a_wall_s_cells_wrap_on_a_periodic_axis():
+    np.save("wall.npy", np.sin(2 * PI * (np.arange(20) + 0.5) / 20))
+    walls = {"x": "periodic", "z_min": {"file": "wall.npy"}}
+    found = probed([0, 0, 0.1], grid={"nodes": [21, 1, 21], "size": 1}, boundary=walls)
+    assert found["potential"] == pytest.approx(0, abs=1e-8)
+
+
+@pytest.mark.parametrize("half_height", [0.8660254, 0.866025, 0.866026, 0.86603])
+def test_a_seam_may_be_off_by_the_rounding_of_its_corners(half_height):
+    def figures(height):
+        corners = [[1, 0], [0.5, height], [-0.5, height]]
+        hexagon = {"prism": {"points": corners + [[-x, -y] for x, y in corners], "z": [0, 0]}}
+        centres = [[0, 0, 0], [0, 3**0.5, 0], [1.5, 3**0.5 / 2, 0]]
+        pixels = [{"potential": v, **hexagon, "translate": c} for v, c in enumerate(centres)]
+        box = {"nodes": 21, "size": 6, "origin": -3}
+        result = solved(grid=box, electrodes=pixels, output={"probes": {"p": [0, 0, 0.6]}})
+        return [result["probes"]["p"]["potential"], result["energy"]]
+
+    (potential, energy), exact = figures(half_height), figures(3**0.5 / 2)
+    assert potential == pytest.approx(exact[0], rel=1e-3)
+    assert energy < 2 * exact[1]  # It has no limit, but the crack is no capacitor.
 
 
 ABOVE = [0.4375, 0.5625, 0.25]

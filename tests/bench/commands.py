@@ -188,10 +188,31 @@ def set_up_on_the_cpu():
             )
 
 
+def mesh_set_up():
+    sys.path.append(str(RACES.parents[1] / "app"))
+    import meshes
+
+    heading("Set-up of a sphere's STL at 257^3", "Triangles", "As", "Seconds")
+    for rings, key, entry in [
+        (160, "electrodes", "potential"),
+        (500, "electrodes", "potential"),
+        (1000, "electrodes", "potential"),
+        (500, "sources", "density"),
+        (500, "materials", "permittivity"),
+        (500, "sources", "surface_density"),
+    ]:
+        shape = {**meshes.saved(meshes.sphere(0.35, rings)), "translate": 0.5}
+        contents = {key: [{entry: 4, **shape}], "solver": {"stop": "residual", "tolerance": 0.1}}
+        seconds = run(cube(257, boundary=PLATES, **contents))[1]["setup"]
+        row(f"{4 * rings**2:,}", f"`{entry}`", at_most(seconds, 3) if rings == 500 else seconds)
+
+
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     if BACKEND == "cpu":
         set_up_on_the_cpu()
+        if is_chosen("STL"):
+            mesh_set_up()
     else:
         whole_commands()
         if is_chosen("First"):

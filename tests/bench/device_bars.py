@@ -5,13 +5,17 @@ Usage: device_bars.py PROGRAM BACKEND [SEEDS [KIND]...]
 
 import json
 import math
+import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 from scipy import integrate, special
 
 PROGRAM, BACKEND, *CHOICE = sys.argv[1:]
+PROGRAM = os.path.abspath(PROGRAM)
 PI = math.pi
 CHARGE = "conductors.core.charge"
 
@@ -134,6 +138,26 @@ def pixel(rng):
     return config, {"probes.p.potential": 4 * x @ fall @ y}
 
 
+def split_pipe(rng):
+    """Its halves are at 1 and at 0, and are sheets with so many facets that they count as round."""
+    turn, radius = rng.uniform(0, PI), rng.uniform(0.6, 0.9)
+    at = radius * rng.uniform(0.1, 0.7) * np.exp(1j * rng.uniform(0, 2 * PI))
+    electrodes = []
+    for half in (0, 1):
+        rim = radius * np.exp(1j * (turn + PI * (half + np.linspace(0, 1, 1001))))
+        rows = [f"v {p.real} {p.imag} {z}" for p in rim for z in (-1, 1)]
+        rows += [f"f {i} {i + 1} {i + 3} {i + 2}" for i in range(1, 2000, 2)]
+        Path(f"{half}.obj").write_text("\n".join(rows))
+        electrodes.append({"potential": 1 - half, "mesh": {"file": f"{half}.obj"}})
+    config = {
+        "grid": flat([2, 2, 1], [-1, -1, 0]),
+        "electrodes": electrodes,
+        "output": {"probes": {"p": [at.real, at.imag, 0]}},
+    }
+    seen = at * np.exp(-1j * turn) / radius
+    return config, {"probes.p.potential": 0.5 + np.angle((1 + seen) / (1 - seen)) / PI}
+
+
 def bend_in_a_zero(rng):
     """A quarter of a ring conducts from one wall to the next."""
     inner = rng.uniform(0.2, 0.6)
@@ -175,7 +199,7 @@ def rods_of_a_zero(rng):
 
 
 KINDS = [ellipsoid, torus, turned_cube, turned_plate, charged_ball, anisotropic_strips, pixel]
-KINDS += [probe_on_a_charged_pipe, bend_in_a_zero, charged_rod_of_a_zero, rods_of_a_zero]
+KINDS += [split_pipe, probe_on_a_charged_pipe, bend_in_a_zero, charged_rod_of_a_zero, rods_of_a_zero]
 
 
 def misses(kind, seed, verb, accuracy=None):
@@ -209,10 +233,16 @@ def cell(kind, seeds, *how):
     return text + (f"; {unmet} unmet" if unmet else "")
 
 
-print("| Problem | `converge` | `accuracy: 1e-2` | `accuracy: 1e-3` |\n| --- | --- | --- | --- |")
-for kind in KINDS:
-    if CHOICE[1:] and kind.__name__ not in CHOICE[1:]:
-        continue
-    seeds = int(CHOICE[0]) if CHOICE else 10
-    cells = [cell(kind, seeds, *how) for how in (["converge"], ["run", 1e-2], ["run", 1e-3])]
-    print("|", " | ".join([kind.__name__.replace("_", " "), *cells]), "|", flush=True)
+def main():
+    print("| Problem | `converge` | `accuracy: 1e-2` | `accuracy: 1e-3` |\n| --- | --- | --- | --- |")
+    for kind in KINDS:
+        if CHOICE[1:] and kind.__name__ not in CHOICE[1:]:
+            continue
+        seeds = int(CHOICE[0]) if CHOICE else 10
+        cells = [cell(kind, seeds, *how) for how in (["converge"], ["run", 1e-2], ["run", 1e-3])]
+        print("|", " | ".join([kind.__name__.replace("_", " "), *cells]), "|", flush=True)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    main()

@@ -15,8 +15,8 @@ namespace {
 
 Timing solve(bool gpu, const std::string& name, int nodes, const std::string& method,
              const std::string& stop = "residual", int repeats = 2) {
-  const Timing timing = time_solve(gpu, case_yaml(name, nodes),
-                                   {"solver.method=" + method, "solver.stop=" + stop}, repeats);
+  Timing timing = time_solve(gpu, case_yaml(name, nodes),
+                             {"solver.method=" + method, "solver.stop=" + stop}, repeats);
   if (timing.outcome.status != Status::converged)
     throw std::runtime_error(name + " did not converge");
   return timing;
