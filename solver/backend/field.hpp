@@ -23,7 +23,9 @@ class Field {
   Field() = default;
 
   Field(Backend& backend, const Layout& layout, Contents contents = Contents::zeros)
-      : backend_(&backend), layout_(layout) {
+      : Field() {  // So that the memory is released if the clearing is interrupted.
+    backend_ = &backend;
+    layout_ = layout;
     if (bytes() == 0) return;
     data_ = static_cast<T*>(backend.acquire(bytes()));
     if (contents == Contents::zeros) clear();

@@ -108,9 +108,15 @@ class CpuBackend final : public Backend {
   }
 
   void clear(void* memory, std::size_t bytes) override {
-    for_each_piece(bytes, [&](std::size_t offset, std::size_t size) {
-      std::memset(static_cast<char*>(memory) + offset, 0, size);
-    });
+    // The first touch of a large block may take a second.
+    constexpr std::size_t between_polls = std::size_t{1} << 26;
+    for (std::size_t done = 0; done < bytes; done += between_polls) {
+      if (done > 0) Interruption::poll();
+      for_each_piece(std::min(between_polls, bytes - done),
+                     [&](std::size_t offset, std::size_t size) {
+                       std::memset(static_cast<char*>(memory) + done + offset, 0, size);
+                     });
+    }
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
