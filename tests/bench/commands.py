@@ -202,8 +202,8 @@ def mesh_set_up():
         (500, "sources", "surface_density"),
     ]:
         shape = {**meshes.saved(meshes.sphere(0.35, rings)), "translate": 0.5}
-        contents = {key: [{entry: 4, **shape}], "solver": {"stop": "residual", "tolerance": 0.1}}
-        seconds = run(cube(257, boundary=PLATES, **contents))[1]["setup"]
+        config = cube(257, boundary=PLATES, **{key: [{entry: 4, **shape}]})
+        seconds = run(config, 2)[1]["setup"]
         row(f"{4 * rings**2:,}", f"`{entry}`", at_most(seconds, 3) if rings == 500 else seconds)
 
 
