@@ -38,7 +38,11 @@ def potential():
 
 @pytest.mark.parametrize(
     ("setting", "error"),
-    [("solver.method=jacobi", 1e-7), ("solver.method=cg", 1e-7), ("solver.precision=float32", 1e-3)],
+    [
+        ("solver.method=jacobi", 1e-7),
+        ("solver.method=cg", 1e-7),
+        ("solver.precision=float32", 1e-3),
+    ],
 )
 def test_each_solver_gives_the_same(setting, error):
     first, expected = solved(**DEVICE), potential()

@@ -199,7 +199,13 @@ def rods_of_a_zero(rng):
 
 
 KINDS = [ellipsoid, torus, turned_cube, turned_plate, charged_ball, anisotropic_strips, pixel]
-KINDS += [split_pipe, probe_on_a_charged_pipe, bend_in_a_zero, charged_rod_of_a_zero, rods_of_a_zero]
+KINDS += [
+    split_pipe,
+    probe_on_a_charged_pipe,
+    bend_in_a_zero,
+    charged_rod_of_a_zero,
+    rods_of_a_zero,
+]
 
 
 def misses(kind, seed, verb, accuracy=None):
@@ -210,7 +216,9 @@ def misses(kind, seed, verb, accuracy=None):
     if accuracy:
         config |= {"accuracy": accuracy, "solver": {"max_seconds": 10}}
     else:
-        config["grid"]["cells"] = int(rng.integers(8, 31 if "coordinates" in config["grid"] else 17))
+        config["grid"]["cells"] = int(
+            rng.integers(8, 31 if "coordinates" in config["grid"] else 17)
+        )
     done = subprocess.run(
         [PROGRAM, verb, "-", "--backend", BACKEND, "--json", "--quiet"],
         input=json.dumps(config),
@@ -234,7 +242,8 @@ def cell(kind, seeds, *how):
 
 
 def main():
-    print("| Problem | `converge` | `accuracy: 1e-2` | `accuracy: 1e-3` |\n| --- | --- | --- | --- |")
+    print("| Problem | `converge` | `accuracy: 1e-2` | `accuracy: 1e-3` |")
+    print("| --- | --- | --- | --- |")
     for kind in KINDS:
         if CHOICE[1:] and kind.__name__ not in CHOICE[1:]:
             continue
