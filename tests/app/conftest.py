@@ -15,6 +15,9 @@ PROGRAM = str(Path(os.environ.get("POISSON3D", ROOT / "build" / "poisson3d")).re
 BACKEND = os.environ.get("POISSON3D_TEST_BACKEND", "cpu")
 SKIPPED = 77
 NO_GPU = "built without CUDA|no NVIDIA driver|no CUDA-capable device is detected"
+needs_assimp = pytest.mark.skipif(
+    b"built without Assimp" in Path(PROGRAM).read_bytes(), reason="no Assimp"
+)
 
 
 def command(*words):

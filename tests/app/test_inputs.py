@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from conftest import BACKEND, CONFIGS, call, config, report, sets
+from conftest import BACKEND, CONFIGS, call, config, needs_assimp, report, sets
 
 SCHEMA = json.loads((CONFIGS / "poisson3d.schema.json").read_text())
 
@@ -100,7 +100,13 @@ def test_a_missing_gpu_is_named():
     assert re.search(f"using the CPU.*({cause})", call(*large, "auto", env=hidden).stderr)
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+EXAMPLES = [
+    pytest.param(path, id=path.stem, marks=[needs_assimp] if "mesh:" in path.read_text() else [])
+    for path in sorted(CONFIGS.glob("*.yaml"))
+]
+
+
+@pytest.mark.parametrize("path", EXAMPLES)
 def test_every_example_runs_and_fits_the_schema(path):
     jsonschema = pytest.importorskip("jsonschema")
     shutil.copy(CONFIGS / "tilted_cube.stl", ".")

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import as_config, call, charge_on, refusal, report, solved
+from conftest import as_config, call, charge_on, needs_assimp, refusal, report, solved
 from meshes import binary_stl, box, obj, ply, saved, shuffled, sphere, text_stl, volume_of
 
+pytestmark = needs_assimp
 GRID = {"nodes": 21, "size": 2, "origin": -1}
 CUBE = box(-0.4, 0.4)
 TURN = {"rotate": {"axis": [1, 2, 3], "degrees": 40}}

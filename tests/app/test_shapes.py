@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from conftest import CONFIGS, charge_on, refusal, report, solved
+from conftest import CONFIGS, charge_on, needs_assimp, refusal, report, solved
 from scipy import integrate
 
 PI = math.pi
@@ -306,6 +306,7 @@ def test_the_surface_trap_has_the_potentials_of_the_gapless_plane():
     assert not figures["conductors.rf.charge"]["has_limit"]
 
 
+@needs_assimp
 def test_the_cube_from_its_script_has_the_published_capacitance():
     subprocess.run([sys.executable, CONFIGS / "tilted_cube.py"], check=True)
     assert Path("tilted_cube.stl").read_text() == (CONFIGS / "tilted_cube.stl").read_text()
