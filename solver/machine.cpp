@@ -12,7 +12,7 @@ Machine Machine::choose(const MachineRequest& request, const Problem& problem,
   const bool is_small =
       !team.any(!Plan::of(problem, settings, workload, team.size()).is_small(solves));
   return choose(request, is_small,
-                [&](Backend& backend) { return Plan::on(backend, problem, settings, workload); });
+                [&](Backend& tried) { return Plan::on(tried, problem, settings, workload); });
 }
 
 // Ranks may be given different options, so all of them take every step that involves the team.

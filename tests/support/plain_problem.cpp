@@ -138,7 +138,13 @@ class CellByCell {
       if (corner[axis] == 0 && unknown_at(next) != here)
         circuit_.links[{here, unknown_at(next)}] += section / free_length(at, axis);
       const auto& [a, b, value] = side_at(axis, at[axis]);
-      if (!is_on_wall(at, axis) || b == 0 || here >= first_slab_) continue;
+      if (!is_on_wall(at, axis) || b == 0) continue;
+      if (a == 0) {  // A given flux enters wherever no slab covers the wall.
+        const double bottom = (p_->place(2, at[2]) + p_->place(2, cell[2])) / 2;
+        const double bare = free_between(bottom, bottom + h[2] / 2) / (h[2] / 2);
+        circuit_.charge[here] += bare * permittivity * volume / h[axis] / 4 * value / b;
+      }
+      if (a == 0 || here >= first_slab_) continue;
       circuit_.ground[here] += section * a / b;
       circuit_.charge[here] += section * value / b;
     }
