@@ -19,8 +19,7 @@ class Ellipsoid final : public Shape {
   bool is_sheet(const Frame& /*frame*/) const override { return false; }
   bool add_faces(const Bounds& region, std::vector<Face>& faces) const override {
     const auto level = [this](const Vec3& point) { return level_at(point); };
-    return add_local_face(*this, region, spot_near(bounds().nearest_to(region.centre()), level),
-                          faces);
+    return add_face_of_level(*this, region, level, faces);
   }
   ShapePtr transformed(const Transform& transform) const override {
     return ellipsoid_of(placed_.followed_by(transform));
@@ -65,9 +64,7 @@ ShapePtr make_ellipsoid(Recipe recipe) {
   const Transform placed = Transform::from_numbers(recipe.numbers);
   if (!placed.has_inverse()) return nullptr;
   if (placed.keeps_spheres()) return make_sphere({"sphere", {0, 0, 0, 1}})->transformed(placed);
-  Vec3 reach{};
-  for (int axis = 0; axis < 3; ++axis)
-    reach[axis] = length_of(placed.pulled_back(unit_vector(axis)));
+  const Vec3 reach = placed.reach_of_sphere();
   return std::make_shared<Ellipsoid>(std::move(recipe), Bounds::at(placed.shift).grown(reach),
                                      placed);
 }

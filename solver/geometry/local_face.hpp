@@ -32,4 +32,12 @@ SurfaceSpot spot_near(Vec3 point, Level&& level) {
   return {point, level(point).gradient};
 }
 
+/// The local face at the spot that is found from a region's centre.
+template <class Level>
+bool add_face_of_level(const Shape& primitive, const Bounds& region, Level&& level,
+                       std::vector<Face>& faces) {
+  const Vec3 start = primitive.bounds().nearest_to(region.centre());
+  return add_local_face(primitive, region, spot_near(start, level), faces);
+}
+
 }  // namespace poisson3d

@@ -55,6 +55,7 @@ int facing_of(const Triangles& shell) {
 
 /// A flat, closed surface is a sheet with both of its sides.
 void drop_the_back(Triangles& flat) {
+  if (facing_of(flat) == 0) return;  // The way that its triangles face says nothing.
   Vec3 front{};
   for (int t = 0; t < flat.size(); ++t) {
     if (length_of(flat[t].area_vector()) > length_of(front)) front = flat[t].area_vector();
@@ -64,8 +65,7 @@ void drop_the_back(Triangles& flat) {
   for (int t = 0; t < flat.size(); ++t) {
     if (dot(flat[t].area_vector(), front) >= 0) kept.corners.push_back(flat.corners[t]);
   }
-  // The way that the triangles face may be arbitrary.
-  if (facing_of(flat) != 0) flat = std::move(kept);
+  flat = std::move(kept);
 }
 
 void note_openings(const Triangles& sheet, MeshBodies& bodies) {

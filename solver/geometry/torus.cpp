@@ -18,8 +18,7 @@ class Torus final : public Shape {
   bool is_sheet(const Frame& /*frame*/) const override { return false; }
   bool add_faces(const Bounds& region, std::vector<Face>& faces) const override {
     const auto level = [this](const Vec3& point) { return level_at(point); };
-    return add_local_face(*this, region, spot_near(bounds().nearest_to(region.centre()), level),
-                          faces);
+    return add_face_of_level(*this, region, level, faces);
   }
   ShapePtr transformed(const Transform& transform) const override {
     return torus_of(tube_, placed_.followed_by(transform));
@@ -102,9 +101,7 @@ ShapePtr make_torus(Recipe recipe) {
   const Transform placed = Transform::from_numbers(recipe.numbers);
   const double tube = recipe.numbers.back();
   if (!placed.has_inverse() || tube <= 0 || tube > 1) return nullptr;
-  Vec3 reach{};
-  for (int axis = 0; axis < 3; ++axis)
-    reach[axis] = length_of(placed.pulled_back(unit_vector(axis)));
+  const Vec3 reach = placed.reach_of_sphere();
   return std::make_shared<Torus>(std::move(recipe), placed.bounds_of_ring(1, 0).grown(reach, tube),
                                  placed, tube);
 }

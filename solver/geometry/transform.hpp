@@ -33,6 +33,11 @@ struct Transform {
   Vec3 pulled_back(const Vec3& gradient) const {
     return {dot(columns[0], gradient), dot(columns[1], gradient), dot(columns[2], gradient)};
   }
+  /// How far the image of the unit sphere reaches from its centre, along each axis.
+  Vec3 reach_of_sphere() const {
+    return {length_of(pulled_back(unit_vector(0))), length_of(pulled_back(unit_vector(1))),
+            length_of(pulled_back(unit_vector(2)))};
+  }
   /// Of the circle round the z axis with this radius, at this height.
   Bounds bounds_of_ring(double radius, double z) const;
 
