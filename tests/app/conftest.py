@@ -89,3 +89,11 @@ def charge_on(result, name=None):
     """Of one conductor, or of all."""
     conductors = result["conductors"]
     return conductors[name]["charge"] if name else sum(c["charge"] for c in conductors.values())
+
+
+def grid(nodes):
+    return {"nodes": nodes, "size": 2, "origin": -1}
+
+
+def probed(point, **keys):
+    return solved(**keys, output={"probes": {"p": point}})["probes"]["p"]
