@@ -5,145 +5,16 @@
 #include <numeric>
 
 #include "io/result/arrays.hpp"
+#include "io/result/quantity_array.hpp"
 #include "io/result/shapes.hpp"
+#include "io/result/slices.hpp"
 #include "io/result/tables.hpp"
 #include "solver/core/chunks.hpp"
 
 namespace poisson3d::io {
-namespace {
 
 using hdf5::Array;
 using hdf5::Group;
-using hdf5::Shape;
-
-Array write_axis(const Group& group, const Config& config, int axis) {
-  Array scale =
-      group.create_scale(axis_names.at(axis), config.problem.structure.grid[axis].coordinates());
-  scale.set("units", config.length_unit);
-  return scale;
-}
-
-/// NeXus's attributes, by which H5Web knows what to draw.
-void mark_plottable(const Group& group, const std::vector<Quantity>& quantities, hdf5::Texts axes) {
-  if (quantities.empty()) return;
-  const Quantity signal = std::ranges::min(quantities);
-  if (traits_of(signal).components > 1) axes.emplace_back(".");
-  group.set("NX_class", std::string("NXdata"));
-  group.set("signal", name_of(signal));
-  group.set("axes", axes);
-}
-
-/// An array of one quantity, whose axes are given by their scales.
-class QuantityArray {
- public:
-  QuantityArray(const Group& group, const std::string& name, Quantity quantity,
-                std::vector<const Array*> scales, const Config& config, bool is_unit)
-      : is_vector_(traits_of(quantity).components > 1), is_kept_(config.output.is_kept) {
-    Array component;
-    if (is_vector_) {
-      component =
-          group.has("component")
-              ? group.array("component")
-              : group.create_scale("component", hdf5::Texts(axis_names.begin(), axis_names.end()));
-      scales.push_back(&component);
-    }
-    Shape shape(scales.size());
-    std::ranges::transform(scales, shape.begin(),
-                           [](const Array* scale) { return scale->shape().front(); });
-    Shape chunk = shape;
-    for (std::uint64_t& extent : chunk) extent = std::min<std::uint64_t>(extent, 256);
-    if (scales.size() - (is_vector_ ? 1 : 0) == 3) chunk.front() = 1;
-    const hdf5::Type real =
-        config.settings.precision == Precision::float32 ? hdf5::Type::float32 : hdf5::Type::float64;
-    array_ = group.create_array(name, quantity == Quantity::conductor ? hdf5::Type::int32 : real,
-                                shape, config.output.compression, chunk);
-    for (unsigned axis = 0; axis < scales.size(); ++axis) array_.attach_scale(axis, *scales[axis]);
-    describe(array_, unit_of(quantity, {config.length_unit}, is_unit),
-             traits_of(quantity).long_name);
-  }
-
-  void write(Shape start, Shape count, const Samples& samples) const {
-    if (!is_kept_) return;
-    if (is_vector_) {
-      start.push_back(0);
-      count.push_back(3);
-    }
-    constexpr std::array types{hdf5::Type::float64, hdf5::Type::float32, hdf5::Type::int32};
-    array_.write(
-        start, count, types.at(samples.index()),
-        std::visit([](const auto& values) -> const void* { return values.data(); }, samples));
-  }
-
- private:
-  bool is_vector_, is_kept_;
-  Array array_;
-};
-
-class SliceWriter {
- public:
-  SliceWriter(const Group& slices, const SliceRequest& slice, const Config& config, bool is_unit)
-      : slice_(&slice),
-        is_unit_(is_unit),
-        quantities_(slice.quantities),
-        config_(&config),
-        pieces_(pieces_of(slice, config.problem.structure.grid)),
-        group_(slices.create_group(slice.name)),
-        rows_(write_axis(group_, config, axes_across(slice.axis)[1])),
-        columns_(write_axis(group_, config, axes_across(slice.axis)[0])) {
-    const auto [fast, slow] = axes_across(slice.axis);
-    group_.set("normal", std::string(axis_names.at(slice.axis)));
-    if (is_unit) std::erase(quantities_, Quantity::density);
-    mark_plottable(group_, quantities_, {axis_names.at(slow), axis_names.at(fast)});
-    group_.create_array("position", {slice.position}, {}).set("units", config.length_unit);
-  }
-
-  void write(Solution& solution) {
-    for (const Quantity quantity : quantities_) {
-      const QuantityArray array(group_, name_of(quantity), quantity, {&rows_, &columns_}, *config_,
-                                is_unit_);
-      for (const SlicePiece& piece : pieces_) {
-        solution.sample(quantity, piece.section, samples_);
-        array.write(piece.start(), piece.count(), samples_);
-      }
-    }
-  }
-
-  void write_frames(Solution& solution, Frames& frames, std::size_t index, Index last) {
-    const std::vector<Quantity> quantities = Frames::framed(*slice_);
-    if (quantities.empty()) return;
-    std::vector<Index> iterations = frames.iterations(index);
-    std::erase(iterations, last);
-    iterations.push_back(last);
-    const Array scale =
-        group_.create_scale("iteration", {iterations.begin(), iterations.end()}, hdf5::Type::int64);
-    for (std::size_t q = 0; q < quantities.size(); ++q) {
-      const QuantityArray array(group_, name_of(quantities[q]) + "_frames", quantities[q],
-                                {&scale, &rows_, &columns_}, *config_, false);
-      for (std::size_t frame = 0; frame < iterations.size(); ++frame) {
-        for (const SlicePiece& piece : pieces_) {
-          if (iterations[frame] == last) {
-            solution.sample(quantities[q], piece.section, samples_);
-          } else {
-            frames.load(index, frame, q, piece, samples_);
-          }
-          array.write(piece.start(frame), piece.count(1), samples_);
-        }
-      }
-    }
-  }
-
- private:
-  const SliceRequest* slice_;
-  bool is_unit_;
-  std::vector<Quantity> quantities_;
-  const Config* config_;
-  std::vector<SlicePiece> pieces_;
-  Group group_;
-  Array rows_, columns_;
-  Samples samples_;
-};
-
-}  // namespace
 
 template <class Work>
 void ResultWriter::guarded(Work&& work) {
@@ -173,12 +44,7 @@ bool ResultWriter::write_solution(Solution& solution, const std::vector<Quantity
     mark_plottable(root_, volumes, {"z", "y", "x"});
     write_volumes(root_, solution, volumes, false);
     write_vtk(volumes);
-    const Group slices = root_.create_group("slices");
-    for (std::size_t i = 0; i < config_->output.slices.size(); ++i) {
-      SliceWriter writer(slices, config_->output.slices[i], *config_, false);
-      writer.write(solution);
-      writer.write_frames(solution, frames, i, iteration);
-    }
+    write_slices(root_, *config_, solution, frames, iteration);
   });
   return !was_stopped_;
 }
@@ -193,9 +59,7 @@ bool ResultWriter::write_unit_potential(const std::string& name, Solution& solut
     for (int axis = 0; axis < 3 && !volumes.empty(); ++axis) write_axis(group, *config_, axis);
     mark_plottable(group, volumes, {"z", "y", "x"});
     write_volumes(group, solution, volumes, true);
-    const Group slices = group.create_group("slices");
-    for (const SliceRequest& slice : config_->output.slices)
-      SliceWriter(slices, slice, *config_, true).write(solution);
+    write_unit_slices(group, *config_, solution);
   });
   return !was_stopped_;
 }
