@@ -5,6 +5,7 @@ import math
 import h5py
 import numpy as np
 import pytest
+from closed_forms import torus_capacitance
 from conftest import charge_on, grid, refusal, solved
 from scipy import integrate
 
@@ -55,19 +56,6 @@ def anywhere(seed):
 def capacitance(shape, **keys):
     electrodes = [{"name": "e", "potential": 1, **shape}]
     return charge_on(solved(boundary="free_space", electrodes=electrodes, **keys), "e")
-
-
-def torus_capacitance(radius, tube):
-    """The series in toroidal functions, which are Legendre's of half-integer degree."""
-    ratio = radius / tube
-    root = math.sqrt(ratio**2 - 1)
-
-    def term(n):
-        first = integrate.quad(lambda t: (ratio + root * math.cos(t)) ** (n - 0.5), 0, PI)[0] / PI
-        second = integrate.quad(lambda t: (ratio + root * math.cosh(t)) ** (-n - 0.5), 0, 80)[0]
-        return second / first
-
-    return 8 * tube * root * (term(0) + 2 * sum(map(term, range(1, 12))))
 
 
 @pytest.mark.parametrize("name", BODIES)
