@@ -144,17 +144,29 @@ class Nesting {
   std::vector<std::unique_ptr<TriangleTree>> trees_;
 };
 
+/// Gives `facing_of` each shell, which it works out once, and only on demand.
+class Facings {
+ public:
+  explicit Facings(const std::vector<Triangles>& shells)
+      : shells_(&shells), known_(shells.size()) {}
+
+  int operator()(int shell) {
+    std::optional<int>& known = known_[shell];
+    if (!known) known = facing_of((*shells_)[shell]);
+    return *known;
+  }
+
+ private:
+  const std::vector<Triangles>* shells_;
+  std::vector<std::optional<int>> known_;
+};
+
 /// For each body, its cavities. The shells from `first_two_sided` on face both ways.
 std::map<int, std::vector<int>> find_cavities(const std::vector<Triangles>& shells,
-                                              int first_two_sided) {
+                                              int first_two_sided, Facings& facing) {
   Nesting nesting(shells);
   std::vector<int> parents(shells.size());
   for (int i = 0; i < std::ssize(shells); ++i) parents[i] = nesting.parent_of(i);
-  std::vector<int> facings(shells.size(), 2);
-  const auto facing = [&](int i) {
-    if (facings[i] == 2) facings[i] = facing_of(shells[i]);
-    return facings[i];
-  };
   // It faces as its parent does, and reaches into a cavity of that which faces the other way.
   const auto stands_in_a_cavity = [&](int i) {
     return facing(i) * facing(parents[i]) > 0 && nesting.any_beside(i, [&](int other) {
@@ -184,14 +196,13 @@ std::map<int, std::vector<int>> find_cavities(const std::vector<Triangles>& shel
 
 void add_solids(const std::vector<Triangles>& shells, int first_two_sided,
                 std::vector<ShapePtr>& parts, MeshBodies& bodies) {
-  const std::map<int, std::vector<int>> cavities = find_cavities(shells, first_two_sided);
+  Facings facing(shells);
+  const std::map<int, std::vector<int>> cavities = find_cavities(shells, first_two_sided, facing);
   for (const auto& [body, holes] : cavities) {
     Recipe hollow{"difference", {}, {mesh_of(shells[body], true)}};
-    const int facing = holes.empty() ? 0 : facing_of(shells[body]);
     for (const int hole : holes) {
       hollow.parts.push_back(mesh_of(shells[hole], true));
-      if (facing * facing_of(shells[hole]) > 0)
-        bodies.doubtful_cavity = shells[hole].bounds().centre();
+      if (facing(body) * facing(hole) > 0) bodies.doubtful_cavity = shells[hole].bounds().centre();
     }
     parts.push_back(holes.empty() ? hollow.parts.front() : make_difference(std::move(hollow)));
   }
