@@ -1,7 +1,6 @@
 #include "solver/geometry/bounds_tree.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace poisson3d {
 
@@ -64,6 +63,19 @@ BoundsTree::BoundsTree(const std::vector<Leaf>& leaves) {
 #pragma omp parallel
 #pragma omp single
   builder.add(members, 0);
+}
+
+std::vector<int> BoundsTree::common_labels(std::span<const int> labels) const {
+  std::vector<int> common(branches_.size());
+  for (std::size_t place = branches_.size(); place-- > 0;) {
+    if (branches_[place].size == 1) {
+      common[place] = labels[branches_[place].number];
+    } else {
+      const int first = common[place + 1];
+      common[place] = first == common[place + 1 + branches_[place + 1].size] ? first : -1;
+    }
+  }
+  return common;
 }
 
 }  // namespace poisson3d

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "solver/geometry/bounds.hpp"
@@ -20,16 +21,25 @@ class BoundsTree {
 
   Bounds bounds() const { return branches_.empty() ? Bounds::nowhere() : branches_[0].bounds; }
 
-  /// Calls `visit(number)` for each leaf whose bounds pass a test, in no set order, until it
-  /// returns false. Bounds that hold others must pass if those do.
+  /// For each branch, the label that all of its leaves have, or else -1. `labels` goes by their
+  /// numbers.
+  std::vector<int> common_labels(std::span<const int> labels) const;
+
+  /// Calls `visit(number)` for each leaf that passes `test(bounds, branch)`, as do all branches
+  /// above it, in no set order, until it returns false.
   template <class Test, class Visit>
-  void while_passing(Test&& test, Visit&& visit) const {
+  void while_branches_pass(Test&& test, Visit&& visit) const {
     for (std::size_t next = 0; next < branches_.size();) {
       const Branch& branch = branches_[next];
-      const bool passes = test(branch.bounds);
+      const bool passes = test(branch.bounds, next);
       if (passes && branch.size == 1 && !visit(branch.number)) return;
       next += passes ? 1 : branch.size;
     }
+  }
+  /// The same with `test(bounds)`. Bounds that hold others must pass if those do.
+  template <class Test, class Visit>
+  void while_passing(Test&& test, Visit&& visit) const {
+    while_branches_pass([&](const Bounds& bounds, std::size_t) { return test(bounds); }, visit);
   }
   template <class Visit>
   void while_meeting(const Bounds& region, Visit&& visit) const {

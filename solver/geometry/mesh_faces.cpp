@@ -36,6 +36,7 @@ MeshFaces::MeshFaces(const Triangles& mesh, const TriangleTree& tree)
           std::sqrt(squared_distance(mesh.vertices[ends[0]], mesh.vertices[ends[1]]));
   }
   find_planes();
+  patch_of_branch_ = tree.common_labels(patch_of_);
 }
 
 Triangle MeshFaces::corners_of(int facet) const {
@@ -177,8 +178,8 @@ void MeshFaces::find_planes() {
   }
 }
 
-bool MeshFaces::add_faces(const Shape& primitive, const Bounds& region,
-                          std::vector<Face>& faces) const {
+[[gnu::flatten]] bool MeshFaces::add_faces(const Shape& primitive, const Bounds& region,
+                                           std::vector<Face>& faces) const {
   struct Met {
     int patch, facet;
     Vec3 foot{};
@@ -187,14 +188,20 @@ bool MeshFaces::add_faces(const Shape& primitive, const Bounds& region,
   thread_local std::vector<Met> all;
   all.clear();
   const Vec3 centre = region.intersection(primitive.bounds()).centre();
-  const auto note = [&](int facet, const Bounds& bounds) {
+  // Of a patch that has been met, only a curved one's nearer facets tell anything new.
+  const auto may_tell = [&](const Bounds& bounds, std::size_t branch) {
+    if (!bounds.meets(region)) return false;
+    const int patch = patch_of_branch_[branch];
+    const auto met = std::ranges::find(all, patch, &Met::patch);
+    return met == all.end() ||
+           (patches_[patch].face.surface >= 0 &&
+            squared_distance(bounds.nearest_to(centre), centre) < met->distance);
+  };
+  const auto note = [&](int facet) {
     const int patch = patch_of_[facet];
     if (patch < 0) return true;
     auto met = std::ranges::find(all, patch, &Met::patch);
     const bool is_flat = patches_[patch].face.surface < 0;
-    if (met != all.end() &&
-        (is_flat || squared_distance(bounds.nearest_to(centre), centre) >= met->distance))
-      return true;
     const Triangle triangle = corners_of(facet);
     if (met == all.end()) {
       if (!triangle.crosses(region)) return true;
@@ -208,8 +215,8 @@ bool MeshFaces::add_faces(const Shape& primitive, const Bounds& region,
     }
     return all.size() <= most_listed_faces;
   };
-  tree_->while_leaves_meet(region, note);
-  rim_.while_leaves_meet(region, note);
+  tree_->while_branches_pass(may_tell, note);
+  rim_.while_meeting(region, note);
   if (all.size() > most_listed_faces) return false;
   bool is_complete = true;
   for (const Met& met : all) {

@@ -51,8 +51,9 @@ class MeshFaces {
   double noise_;
   std::vector<int> rim_sides_;
   BoundsTree rim_;
-  std::vector<Vec3> normals_;  ///< For each facet. A sliver's is 0.
-  std::vector<int> patch_of_;  ///< Likewise, and -1 for a sliver.
+  std::vector<Vec3> normals_;         ///< For each facet. A sliver's is 0.
+  std::vector<int> patch_of_;         ///< Likewise, and -1 for a sliver.
+  std::vector<int> patch_of_branch_;  ///< For each of the tree's, and -1 where it has several.
   std::vector<Patch> patches_;
   std::vector<Fold> folds_;
   std::array<std::vector<double>, 3> planes_;

@@ -13,7 +13,7 @@ namespace {
 constexpr int most_pieces = 32, most_pieces_in_all = 1 << 17;
 
 /// Of a mesh whose triangles are all of one size.
-constexpr double triangles_across_a_column = 4;
+constexpr double triangles_across_a_column = 8;
 
 void add_pieces(Triangle triangle, int number, int most, std::vector<BoundsTree::Leaf>& leaves) {
   auto& [tip, left, right] = triangle.corners;
@@ -65,6 +65,16 @@ bool passes_left(Seen from, Seen to) {
   return from.y != to.y ? from.y > to.y : to.x > from.x;
 }
 
+bool passes_through(const std::array<Seen, 3>& corners) {
+  const bool is_left = passes_left(corners[2], corners[0]);
+  for (int k = 0; k < 3; ++k) {
+    const Seen from = corners[k];
+    const Seen to = corners[(k + 1) % 3];
+    if ((from.x == to.x && from.y == to.y) || passes_left(from, to) != is_left) return false;
+  }
+  return true;
+}
+
 // Each vertex is rounded the same way for all its triangles, which so agree on each edge: see Woop,
 // Benthin and Wald, J. Comput. Graph. Tech. 2 (2013) 65.
 std::optional<double> crossing_of(const Triangle& triangle, const Vec3& point, int axis) {
@@ -73,13 +83,16 @@ std::optional<double> crossing_of(const Triangle& triangle, const Vec3& point, i
   std::array<Seen, 3> seen{};
   for (int k = 0; k < 3; ++k) seen[k] = {corners[k][a] - point[a], corners[k][b] - point[b]};
   std::array<double, 3> weights{};
-  const bool is_left = passes_left(seen[0], seen[1]);
   for (int k = 0; k < 3; ++k) {
     const Seen from = seen[(k + 1) % 3];
     const Seen to = seen[(k + 2) % 3];
-    if ((from.x == to.x && from.y == to.y) || passes_left(from, to) != is_left) return std::nullopt;
     weights[k] = from.x * to.y - from.y * to.x;
   }
+  // A weight has the true sign, or is 0. So only a line next to an edge needs the exact test.
+  const double least = smaller(smaller(weights[0], weights[1]), weights[2]);
+  const double most = larger(larger(weights[0], weights[1]), weights[2]);
+  const double doubt = smaller(-least, most);
+  if (doubt > 0 || (doubt == 0 && !passes_through(seen))) return std::nullopt;
   const double total = weights[0] + weights[1] + weights[2];
   const auto rise = [&](int k) { return weights[k] * (corners[k][axis] - corners[0][axis]); };
   return corners[0][axis] + (total == 0 ? 0 : (rise(1) + rise(2)) / total);
@@ -94,18 +107,6 @@ Bounds line_through(const Vec3& point, int axis) {
 
 }  // namespace
 
-/// The triangles whose bounds meet a square column along an axis.
-struct TriangleTree::Column {
-  struct Member {
-    std::array<double, 2> lo, hi;  ///< Of its bounds, across the axis.
-    int triangle;
-  };
-
-  std::size_t tree = 0;
-  std::array<double, 2> place{};  ///< In widths.
-  std::vector<Member> members{};
-};
-
 TriangleTree::TriangleTree(const Triangles& mesh)
     : BoundsTree(leaves_of_triangles(mesh)), mesh_(&mesh) {
   static std::atomic<std::size_t> count = 0;
@@ -115,7 +116,12 @@ TriangleTree::TriangleTree(const Triangles& mesh)
 }
 
 // Lines come in bunches, so each thread keeps the columns that it has used lately.
-const TriangleTree::Column& TriangleTree::column_around(const Vec3& point, int axis) const {
+const ColumnIndex& TriangleTree::column_around(const Vec3& point, int axis) const {
+  struct Column {
+    std::size_t tree = 0;
+    std::array<double, 2> place{};  ///< In widths.
+    ColumnIndex index;
+  };
   constexpr int side = 16;
   thread_local std::vector<Column> recent(std::size_t{3} * side * side);
   const auto [a, b] = axes_across(axis);
@@ -126,37 +132,32 @@ const TriangleTree::Column& TriangleTree::column_around(const Vec3& point, int a
     return place.at(i) >= 0 ? (static_cast<std::size_t>(place.at(i)) + number_) % side : 0;
   };
   Column& column = recent[(axis * side + slot(0)) * side + slot(1)];
-  if (column.tree == number_ && column.place == place) return column;
-  column = {number_, place, std::move(column.members)};
-  column.members.clear();
+  if (column.tree == number_ && column.place == place) return column.index;
+  column.tree = 0;  // In case there is no memory to fill it.
   Bounds region = bounds();
   for (int i = 0; i < 2; ++i) {
     const int across = i == 0 ? a : b;
     region.hi[across] = region.lo[across] + (place.at(i) + 1.001) * column_width_;
     region.lo[across] += (place.at(i) - 0.001) * column_width_;
   }
-  while_leaves_meet(region, [&, a = a, b = b](int t, const Bounds& own) {
-    column.members.push_back({{own.lo[a], own.lo[b]}, {own.hi[a], own.hi[b]}, t});
-    return true;
-  });
-  return column;
+  column.index.fill(*this, region, axis);
+  column.tree = number_;
+  column.place = place;
+  return column.index;
 }
 
-std::span<const double> TriangleTree::crossings(const Vec3& point, int axis) const {
+[[gnu::flatten]] std::span<const double> TriangleTree::crossings(const Vec3& point,
+                                                                 int axis) const {
   thread_local std::vector<int> met;
   thread_local std::vector<double> places;
   met.clear();
   places.clear();
-  const auto [a, b] = axes_across(axis);
-  for (const auto& [lo, hi, t] : column_around(point, axis).members) {
-    const double miss = larger(larger(lo[0] - point[a], point[a] - hi[0]),
-                               larger(lo[1] - point[b], point[b] - hi[1]));
-    if (miss > 0 || std::ranges::count(met, t) > 0) continue;
-    if (const std::optional<double> place = crossing_of((*mesh_)[t], point, axis)) {
-      met.push_back(t);
-      places.push_back(*place);
-    }
-  }
+  column_around(point, axis).for_each_near(point, [&](int t) {
+    const std::optional<double> place = crossing_of((*mesh_)[t], point, axis);
+    if (!place || std::ranges::count(met, t) > 0) return;
+    met.push_back(t);
+    places.push_back(*place);
+  });
   std::ranges::sort(places);
   return places;
 }
@@ -188,10 +189,14 @@ void TriangleTree::add_runs(const Vec3& point, int axis, double reach, Intervals
   });
 }
 
-bool TriangleTree::crosses(const Bounds& region) const {
-  bool is_crossed = false;
+// Regions come in runs that overlap, so the triangle that crossed the last one is tried first.
+[[gnu::flatten]] bool TriangleTree::crosses(const Bounds& region) const {
+  thread_local int last = 0;
+  bool is_crossed = last < mesh_->size() && (*mesh_)[last].crosses(region);
+  if (is_crossed) return true;
   while_meeting(region, [&](int t) {
     is_crossed = (*mesh_)[t].crosses(region);
+    if (is_crossed) last = t;
     return !is_crossed;
   });
   return is_crossed;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/geometry/bounds_tree.hpp"
+#include "solver/geometry/column_index.hpp"
 #include "solver/geometry/intervals.hpp"
 #include "solver/geometry/triangles.hpp"
 
@@ -24,10 +24,8 @@ class TriangleTree : public BoundsTree {
   bool touches(const Triangle& triangle) const;
 
  private:
-  struct Column;
-
   /// It lasts until this thread's next call.
-  const Column& column_around(const Vec3& point, int axis) const;
+  const ColumnIndex& column_around(const Vec3& point, int axis) const;
 
   const Triangles* mesh_;
   std::size_t number_ = 0;  ///< No two trees have the same.

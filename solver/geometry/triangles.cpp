@@ -35,7 +35,7 @@ std::uint64_t hash_of(const Vec3& point) {
 
 }  // namespace
 
-Vec3 Triangle::nearest_to(const Vec3& point) const {
+[[gnu::flatten]] Vec3 Triangle::nearest_to(const Vec3& point) const {
   const Vec3 normal = area_vector();
   Vec3 nearest = corners[0];
   bool is_over_it = dot(normal, normal) > 0;
@@ -59,6 +59,7 @@ bool Triangle::crosses(const Bounds& region) const {
   for (int axis = 0; axis < 3; ++axis) {
     if (own.hi[axis] <= region.lo[axis] || region.hi[axis] <= own.lo[axis]) return false;
   }
+  if (region.holds(own)) return true;
   const Vec3 centre = region.centre();
   const auto lie_apart = [&](const Vec3& direction) {
     const auto along = [&](int k) { return dot(direction, way_between(centre, corners[k])); };

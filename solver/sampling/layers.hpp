@@ -52,10 +52,10 @@ class Bundle {
   /// For each axis, the coordinates of flat faces that belong to no shape.
   using Planes = std::array<std::vector<double>, 3>;
 
-  /// Calls `visit(point, weight, segments)` for each line. The weights sum to 1.
+  /// Calls `visit(ray, weight)` for each line. The weights sum to 1.
   template <class Visit>
-  void for_each_line(const Frame& frame, const Layers& layers, const Bounds& region, int axis,
-                     Visit&& visit, const Planes& more_faces = {}) {
+  void for_each_ray(const Frame& frame, const Layers& layers, const Bounds& region, int axis,
+                    Visit&& visit, const Planes& more_faces = {}) {
     const std::array<int, 2> across = axes_across(axis);
     find_primitives(layers, region);
     is_curved_ = false;
@@ -66,9 +66,18 @@ class Bundle {
       for (const Sample& first : first_) {
         ray.point[across[0]] = first.coordinate;
         ray.point[across[1]] = second.coordinate;
-        visit(ray.point, first.weight * second.weight, trace(frame, layers, ray));
+        visit(ray, first.weight * second.weight);
       }
     }
+  }
+  /// The same with `visit(point, weight, segments)`.
+  template <class Visit>
+  void for_each_line(const Frame& frame, const Layers& layers, const Bounds& region, int axis,
+                     Visit&& visit, const Planes& more_faces = {}) {
+    const auto traced = [&](const Ray& ray, double weight) {
+      visit(ray.point, weight, trace(frame, layers, ray));
+    };
+    for_each_ray(frame, layers, region, axis, traced, more_faces);
   }
 
   /// Whether, in the last call, a surface may have run obliquely to the lines or curved round them.

@@ -57,7 +57,8 @@ class SurfaceGauge {
     const auto [a, b] = axes_across(axis);
     const double area =
         grid[a].width_towards(block_[a], true, 1) * grid[b].width_towards(block_[b], true, 1);
-    const auto add_line = [&](Vec3 point, double weight, std::span<const Segment>) {
+    const auto add_line = [&](const Ray& ray, double weight) {
+      Vec3 point = ray.point;
       thread_local Intervals inside;
       trace(point, axis, inside);
       for (const Interval piece : inside) {
@@ -78,8 +79,8 @@ class SurfaceGauge {
       }
     };
     thread_local Bundle bundle;
-    bundle.for_each_line(scene_->frame, layers_, region_, axis, add_line,
-                         planes_that_part(scene_->stated.grid, region_, parts));
+    bundle.for_each_ray(scene_->frame, layers_, region_, axis, add_line,
+                        planes_that_part(scene_->stated.grid, region_, parts));
   }
 
   void trace(const Vec3& point, int axis, Intervals& inside) const {
