@@ -7,4 +7,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp geometry/*.cpp model/*.cpp 
 list(FILTER sources EXCLUDE REGEX "/host_array.cpp$")  # The back ends need it, and have it.
 add_library(poisson3d_solver STATIC ${sources})
 poisson3d_set_options(poisson3d_solver)
+# Position-independent code may otherwise not inline one of its own functions into another.
+target_compile_options(poisson3d_solver PRIVATE -fno-semantic-interposition)
 target_link_libraries(poisson3d_solver PUBLIC poisson3d_backend PRIVATE OpenMP::OpenMP_CXX)
