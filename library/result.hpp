@@ -13,6 +13,8 @@ class Result {
   virtual ~Result() = default;
 
   virtual const io::Summary& summary() const = 0;
+  /// Gives the summary its analysis and its probes, and any warning about them, if it lacks those.
+  virtual void analyse() {}
   /// Those that its file has, or would have.
   virtual std::vector<Quantity> volumes() const = 0;
   /// The one that holds its potential, if that is not on the host.

@@ -103,6 +103,8 @@ Session::Session(io::Config config, const SessionOptions& options) {
     Machine machine = Machine::choose(options.machine, config.problem, config.settings, work);
     grid_ = std::make_shared<io::GridJob>(std::move(config), std::move(machine));
     grid_->job.leave_out_unit_potentials();
+    if (options.defers_analysis && grid_->machine.plan.settings.stop == Stop::max_error)
+      grid_->job.defer_analysis();
     if (options.solves_again)
       grid_->job.solver().keep(grid_->config.problem.sources.space_charges.front());
     if (const std::size_t most = options.superposes ? solutions_to_superpose(*grid_) : 0; most > 0)
@@ -162,6 +164,7 @@ Guess Session::start_from(Result& earlier) const {
   if (const auto* own = dynamic_cast<const Solved*>(&earlier);
       own != nullptr && &own->grid() == grid_.get())
     return [own](Iterate& iterate) { iterate.add(own->solution(), 1); };
+  earlier.analyse();
   std::map<std::string, double> potentials;
   for (const Conductor& conductor : earlier.summary().analysis.conductors)
     potentials[conductor.name] = conductor.potential.value_or(0);

@@ -12,6 +12,8 @@ struct SessionOptions {
   MachineRequest machine{};
   bool solves_again = true;
   bool superposes = false;  ///< See `Superposition`. An answer then depends on the earlier solves.
+  /// Whether `Result::analyse` may be left to do, where `max_error` vouches for the potential.
+  bool defers_analysis = false;
 };
 
 /// A config, assembled once, for any number of solves. Threads take turns at it.

@@ -8,6 +8,7 @@
 #include "io/encoding.hpp"
 #include "io/plot/plot.hpp"
 #include "io/report/progress.hpp"
+#include "io/report/warnings.hpp"
 #include "io/result/writer.hpp"
 #include "io/result/xdmf.hpp"
 #include "io/text.hpp"
@@ -38,8 +39,19 @@ Solved::Solved(std::shared_ptr<io::GridJob> grid, std::shared_ptr<Solution> solu
     : grid_(std::move(grid)),
       solution_(std::move(solution)),
       summary_(std::move(summary)),
+      is_analysed_(!summary_.lacks_analysis),
       record_(std::move(record)),
       varied_(std::move(varied)) {}
+
+void Solved::analyse() {
+  if (is_analysed_) return;
+  const auto turn = take_turn(*grid_);
+  if (is_analysed_) return;
+  grid_->job.analyse(*solution_, summary_);
+  summary_.seconds.write += summary_.analysis_seconds;
+  io::add_warnings(summary_.warnings, io::charge_warnings(summary_), false);
+  is_analysed_ = true;
+}
 
 SharedArray Solved::volume(Quantity quantity, std::optional<int> gpu) {
   const auto turn = take_turn(*grid_);
@@ -83,6 +95,7 @@ SharedArray Solved::unit_potential(const std::string& electrode,
 }
 
 std::vector<std::string> Solved::save(const std::filesystem::path& path) {
+  analyse();
   const auto turn = take_turn(*grid_);
   io::Config config = grid_->config;
   config.output.file = path;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "io/result/frames.hpp"
 #include "io/result/history.hpp"
 #include "io/study/grid_job.hpp"
@@ -23,6 +25,7 @@ class Solved final : public Result {
          std::shared_ptr<Record> record, Varied varied);
 
   const io::Summary& summary() const override { return summary_; }
+  void analyse() override;
   std::vector<Quantity> volumes() const override { return grid_->config.output.volume; }
   std::optional<int> gpu() const override { return grid_->machine.backend->gpu_number(); }
   SharedArray volume(Quantity quantity, std::optional<int> gpu) override;
@@ -42,6 +45,7 @@ class Solved final : public Result {
   std::shared_ptr<io::GridJob> grid_;
   std::shared_ptr<Solution> solution_;
   io::Summary summary_;
+  std::atomic<bool> is_analysed_;  ///< The summary then changes no more, and needs no turn.
   std::shared_ptr<Record> record_;
   Varied varied_;
 };

@@ -111,7 +111,8 @@ void bind_solving(nb::module_& module) {
                        bool superposes) {
     return without_gil(manner, [&] {
       return std::make_shared<Session>(
-          statement.read(), library::SessionOptions{statement.machine(), solves_again, superposes});
+          statement.read(),
+          library::SessionOptions{statement.machine(), solves_again, superposes, solves_again});
     });
   };
   const auto solve = [](Session& session, const Manner& manner, const Values& potentials,
@@ -156,11 +157,22 @@ void bind_images(nb::module_& module) {
              nb::arg().none(), nb::arg().none());
 }
 
+const io::Summary& analysed(Result& result) {
+  result.analyse();
+  return result.summary();
+}
+
 void bind_results(nb::module_& module) {
   nb::enum_<Quantity> quantities(module, "Quantity");
   for (const QuantityTraits& traits : quantity_table)
     quantities.value(traits.name, traits.quantity);
 
+  const auto json = [](Result& result, const Manner& manner) {
+    return without_gil(manner, [&] { return io::summary_json(analysed(result)); });
+  };
+  const auto text = [](Result& result, const Manner& manner) {
+    return without_gil(manner, [&] { return io::to_utf8(io::summary_text(analysed(result))); });
+  };
   const auto volume = [](Result& result, const Manner& manner, Quantity quantity, bool stays) {
     return without_gil(
         manner, [&] { return result.volume(quantity, stays ? result.gpu() : std::nullopt); });
@@ -193,9 +205,8 @@ void bind_results(nb::module_& module) {
            [](const Result& result, int axis) {
              return result.summary().grid.axes.at(axis).coordinates();
            })
-      .def("json", [](const Result& result) { return io::summary_json(result.summary()); })
-      .def("text",
-           [](const Result& result) { return io::to_utf8(io::summary_text(result.summary())); })
+      .def("json", json)
+      .def("text", text)
       .def("volume", volume)
       .def("values_at", values_at)
       .def("unit_potential", unit_potential)

@@ -37,7 +37,8 @@ Report Job::run(const Sources& sources, JobObserver& observer, const Guess& gues
   }
   report.limits = limits_for(sources);
   report.limits.misses_a_part = requests_.limits && solver_->misses_a_part();
-  analyse(*solution_, report);
+  report.lacks_analysis = defers_analysis_ && report.status == Status::converged;
+  if (!report.lacks_analysis) analyse(*solution_, report);
   if (report.status != Status::interrupted && !observer.solved(*solution_, report))
     report.status = Status::interrupted;
 
@@ -144,6 +145,7 @@ void Job::analyse(Solution& solution, Report& report) const {
   const Stopwatch clock;
   report.analysis = solution.analyse(problem_->exact);
   report.probes = read_probes(solution);
+  report.lacks_analysis = false;
   report.analysis_seconds = clock.seconds();
 }
 

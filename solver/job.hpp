@@ -32,6 +32,7 @@ struct Report {
   Index bound_iterations = 0;         ///< Of all solves together.
   double largest_error = 0;           ///< The largest `max_error` of any solve.
   double analysis_seconds = 0;        ///< What the analysis and the probes took.
+  bool lacks_analysis = false;        ///< And the probes: see `Job::defer_analysis`.
   Analysis analysis;
   std::vector<NamedProbe> probes;
   Capacitance capacitance;
@@ -87,6 +88,8 @@ class Job {
   void superpose(std::size_t most_kept) { superposition_.emplace(most_kept); }
   /// For a caller that solves for them when it needs them.
   void leave_out_unit_potentials() { requests_.unit_potentials.clear(); }
+  /// From now on a main solve that converges is not analysed, until the caller asks for that.
+  void defer_analysis() { defers_analysis_ = true; }
   /// Frees all that serves only to make further solves faster.
   void drop_tables();
 
@@ -113,6 +116,7 @@ class Job {
   const Problem* problem_;
   Team* team_;
   Requests requests_;
+  bool defers_analysis_ = false;
   Starts* starts_ = nullptr;
   std::size_t solves_ = 0;  ///< Of the present run.
   std::unique_ptr<engine::Solver> solver_;

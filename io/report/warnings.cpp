@@ -17,6 +17,16 @@ void add_warnings(std::vector<std::string>& all, const std::vector<std::string>&
   }
 }
 
+std::vector<std::string> charge_warnings(const Summary& summary) {
+  const bool rough = summary.settings.precision == Precision::float32;
+  const double imbalance = summary.analysis.charge_imbalance;
+  if (!(imbalance > (rough ? 1e-2 : 1e-3))) return {};
+  return {
+      fmt::format("the charge imbalance is {:.1e}, so the conductors' charges are no better "
+                  "than that; use 'stop: max_error' with a tighter tolerance{}",
+                  imbalance, rough ? ", in float64" : "")};
+}
+
 std::vector<std::string> outcome_warnings(const Summary& summary, const Config& config) {
   std::vector<std::string> warnings;
   const Settings& settings = summary.settings;
@@ -35,13 +45,7 @@ std::vector<std::string> outcome_warnings(const Summary& summary, const Config& 
         std::isfinite(figure) ? fmt::format("{:.2e}", figure) : "not known", settings.tolerance,
         remedy));
   }
-  if (const double imbalance = summary.analysis.charge_imbalance;
-      imbalance > (rough ? 1e-2 : 1e-3)) {
-    warnings.push_back(
-        fmt::format("the charge imbalance is {:.1e}, so the conductors' charges are no better "
-                    "than that; use 'stop: max_error' with a tighter tolerance{}",
-                    imbalance, rough ? ", in float64" : ""));
-  }
+  add_warnings(warnings, charge_warnings(summary), false);
   return warnings;
 }
 

@@ -10,7 +10,9 @@ namespace poisson3d::io {
 void add_warnings(std::vector<std::string>& all, const std::vector<std::string>& more,
                   bool prints = true);
 
-/// About how the main solve ended.
+/// About Gauss's law in the main solve.
+std::vector<std::string> charge_warnings(const Summary& summary);
+/// About how that solve ended, with those.
 std::vector<std::string> outcome_warnings(const Summary& summary, const Config& config);
 
 /// On the command line, says why "auto" took no GPU.

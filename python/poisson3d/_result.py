@@ -29,12 +29,14 @@ class Result:
     """The answer to one solve. Volumes are indexed (z, y, x), in the solve's precision.
 
     It keeps its potential where it was solved, and makes each array when that is first asked for.
+    So it does with the figures of a `Solver`'s solve, and any warning about them.
     It stays valid after its solver has solved again, or is gone.
     """
 
     def __init__(self, core: _core.Result, manner: Manner) -> None:
         self._core = core
         self._manner = manner
+        self._early_warnings = len(core.warnings)
 
     @cached_property
     def potential(self) -> NDArray[np.floating[Any]]:
@@ -64,7 +66,8 @@ class Result:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The dict that `poisson3d run --json` prints."""
-        summary: dict[str, Any] = json.loads(self._core.json())
+        summary: dict[str, Any] = json.loads(self._core.json(self._manner.now()))
+        warn_of(summary["warnings"][self._early_warnings :])
         return summary
 
     @property
@@ -145,10 +148,10 @@ class Result:
         return (CPU, 0) if self._core.gpu is None else (CUDA, self._core.gpu)
 
     def __str__(self) -> str:
-        return self._core.text().rstrip()
+        return self._core.text(self._manner.now()).rstrip()
 
     def __repr__(self) -> str:
-        nodes = " x ".join(str(count) for count in self.summary["nodes"])
+        nodes = " x ".join(str(len(axis)) for axis in (self.x, self.y, self.z))
         return f"<poisson3d.Result: {self._core.status}, {nodes} nodes>"
 
     def _repr_html_(self) -> str:

@@ -44,9 +44,14 @@ def row(case, value, target, note="", at_least=False):
 
 
 def first_solve():
-    script = f"import poisson3d; poisson3d.solve({plate(17)})"
-    best = min(seconds(lambda: subprocess.run([sys.executable, "-c", script])) for _ in range(5))
-    row("Python's start, the import and a 17^3 solve, s", best, 0.3)
+    def best(script):
+        return min(
+            seconds(lambda: subprocess.run([sys.executable, "-c", script])) for _ in range(5)
+        )
+
+    whole = best(f"import poisson3d; poisson3d.solve({plate(17)})")
+    note = f"{best('import numpy'):.3g} s of it to start Python and import NumPy"
+    row("Python's start, the import and a 17^3 solve, s", whole, 0.3, note)
 
 
 def further_solve(name, config, changes):
@@ -57,10 +62,19 @@ def further_solve(name, config, changes):
         change = changes(number)
         start = time.perf_counter()
         result = solver.solve(**change)
-        timings.append((time.perf_counter() - start, result.summary["seconds"]["solve"]))
-    whole, alone = (statistics.median(column) for column in zip(*timings[1:], strict=True))
+        took = time.perf_counter() - start
+        alone = result.summary["seconds"]["solve"]
+        timings.append((took, time.perf_counter() - start, alone))
+    whole, with_figures, alone = (
+        statistics.median(column) for column in zip(*timings[1:], strict=True)
+    )
     case = f"A further solve at {config['grid']['nodes']}^3, {name}, over the solve alone"
-    row(case, whole / alone, 1.1, f"{1e3 * whole:.3g} ms")
+    row(
+        case,
+        whole / alone,
+        1.1,
+        f"{1e3 * whole:.3g} ms; {with_figures / alone:.3g} with its summary",
+    )
 
 
 def sweep():

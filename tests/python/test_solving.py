@@ -115,6 +115,30 @@ def test_a_result_outlives_its_solver_and_later_solves():
     np.testing.assert_array_equal(field, fresh.field)
 
 
+@pytest.mark.parametrize("permittivity", [4, 0])
+def test_late_figures_are_those_of_a_single_solve(permittivity):
+    settings = {"materials.0.permittivity": permittivity, "output.probes": {"p": [0.5, 0.3, 0.4]}}
+    settings |= {"sources": None, "boundary.x_min": {"robin": {"a": 1, "b": 1, "value": 2}}}
+    solver = solver_of(DEVICE, settings)
+    kept, saved = solver.solve(potentials={"tip": 2}), solver.solve(potentials={"tip": 2})
+    solver.solve(potentials={"tip": -7, "island": 3, "z_max": 1})
+    del solver
+    fresh = solve(DEVICE, {**settings, "electrodes.tip.potential": 2})
+    assert figures(kept.summary) == figures(fresh.summary)
+    saved.save("saved.h5")
+    assert poisson3d.load("saved.h5").charges == pytest.approx(fresh.charges, rel=1e-6)
+
+
+def test_late_figures_bring_their_warning():
+    config = {**CUBE, "boundary": 1e6, "sources": {"charge": 1e-10, "at": 0.5}}
+    with pytest.warns(poisson3d.SolverWarning, match="charge imbalance"):
+        fresh = solve(config)
+    result = solver_of(config).solve()
+    with pytest.warns(poisson3d.SolverWarning, match="charge imbalance"):
+        assert result.charges == fresh.charges
+    assert result.summary["warnings"] == fresh.summary["warnings"]
+
+
 def test_not_converged_holds_the_result():
     with pytest.raises(poisson3d.NotConverged, match="max_iterations") as raised:
         solve(DEVICE, {"solver.max_iterations": 2})
