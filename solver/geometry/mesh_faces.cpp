@@ -188,14 +188,16 @@ void MeshFaces::find_planes() {
   thread_local std::vector<Met> all;
   all.clear();
   const Vec3 centre = region.intersection(primitive.bounds()).centre();
+  // Seen from the middle of a round body, all facets are about as near, and any of them will do.
+  const double worthwhile = region.holds(primitive.bounds()) ? 0.8 : 1;
   // Of a patch that has been met, only a curved one's nearer facets tell anything new.
   const auto may_tell = [&](const Bounds& bounds, std::size_t branch) {
     if (!bounds.meets(region)) return false;
     const int patch = patch_of_branch_[branch];
     const auto met = std::ranges::find(all, patch, &Met::patch);
-    return met == all.end() ||
-           (patches_[patch].face.surface >= 0 &&
-            squared_distance(bounds.nearest_to(centre), centre) < met->distance);
+    if (met == all.end()) return true;
+    return patches_[patch].face.surface >= 0 &&
+           squared_distance(bounds.nearest_to(centre), centre) < worthwhile * met->distance;
   };
   const auto note = [&](int facet) {
     const int patch = patch_of_[facet];
