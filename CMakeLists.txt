@@ -10,6 +10,7 @@ option(POISSON3D_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(POISSON3D_PYTHON_MODULE "Build the Python module, which needs nanobind" OFF)
 option(POISSON3D_BENCH "Build the benchmarks" OFF)
 option(POISSON3D_WERROR "Treat warnings as errors" OFF)
+option(POISSON3D_CUDA_UNITY "Compile the families of CUDA kernels as one file, which takes less work in all" OFF)
 option(POISSON3D_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

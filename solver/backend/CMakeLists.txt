@@ -25,7 +25,7 @@ function(add_kernel_family header family)
   endif()
   if(POISSON3D_HAS_CUDA)
     configure_file(cuda/family.cu.in cuda/${name}.cu @ONLY)
-    target_sources(poisson3d_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu)
+    set(cuda_families ${cuda_families} ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name}.cu PARENT_SCOPE)
   endif()
 endfunction()
 
@@ -62,7 +62,13 @@ foreach(real float double)
 endforeach()
 
 if(POISSON3D_HAS_CUDA)
-  target_sources(poisson3d_backend PRIVATE cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
+  if(POISSON3D_CUDA_UNITY)  # Most of a family's time goes to its headers.
+    list(TRANSFORM cuda_families REPLACE "(.+)" "#include \"\\1\"\n")
+    list(JOIN cuda_families "" includes)
+    set(cuda_families ${CMAKE_CURRENT_BINARY_DIR}/cuda/families.cu)
+    file(CONFIGURE OUTPUT ${cuda_families} CONTENT "${includes}")
+  endif()
+  target_sources(poisson3d_backend PRIVATE ${cuda_families} cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
                  cuda/extremes.cu cuda/gpu_memory.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/prefix_sums.cu
                  cuda/resident_sweep.cu cuda/shell_sweep.cu cuda/single_sweep.cu cuda/spread.cu cuda/sweep.cu)
   target_compile_definitions(poisson3d_backend PRIVATE
