@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "solver/geometry/column_index.hpp"
 #include "solver/geometry/shape_list.hpp"
 #include "solver/geometry/shapes.hpp"
 #include "tests/support/catch.hpp"
@@ -88,6 +89,31 @@ TEST_CASE("a list of shapes finds just those whose bounds meet a region") {
       if (shapes[i]->bounds().meets(region)) expected.push_back(i);
     }
     CHECK(list.meeting(region) == expected);
+  }
+}
+
+TEST_CASE("a column's index finds each leaf on a line once, and few others") {
+  Shapes random(7);
+  std::vector<BoundsTree::Leaf> leaves;
+  leaves.reserve(1000);
+  for (int i = 0; i < 1000; ++i)
+    leaves.push_back({Bounds::at(random.point()).grown_by(random.unit() / 8), i});
+  const BoundsTree tree(leaves);
+  const int axis = GENERATE(0, 1, 2);
+  const Bounds column = Bounds::at({0.5, 0.4, 0.6}).grown_by(0.2).grown(unit_vector(axis), 2);
+  ColumnIndex index;
+  index.fill(tree, Bounds::at({}).grown_by(0.3), (axis + 1) % 3);
+  index.fill(tree, column, axis);
+  for (const BoundsTree::Leaf& own : leaves) {
+    // Such a line runs along an edge of a leaf, or along the column's side.
+    const Vec3 point = column.nearest_to(own.bounds.corner(own.number % 8));
+    const Bounds line = Bounds::at(point).grown(unit_vector(axis), 4);
+    std::vector<int> visits(leaves.size());
+    index.for_each_near(point, [&](int number) { ++visits.at(number); });
+    CHECK(std::ranges::all_of(leaves, [&](const BoundsTree::Leaf& leaf) {
+      if (leaf.bounds.meets(line)) return visits[leaf.number] == 1;
+      return visits[leaf.number] <= (leaf.bounds.meets(line.grown_by(0.4 / 30)) ? 1 : 0);
+    }));
   }
 }
 

@@ -59,13 +59,7 @@ TEST_CASE("one medium with electrodes takes under 70 bytes a node", "[backend]")
   CHECK(Plan::of(config.problem, config.settings).memory.backend < 70 * std::pow(1025, 3));
 }
 
-TEST_CASE("a block of columns gives the capacitance matrix of whole solves", "[backend]") {
-  const std::string more =
-      GENERATE("", "boundary: insulating", "boundary: free_space",
-               "materials: [{permittivity: 12, sphere: {center: [9, 9, 12], radius: 4.3}}]");
-  const std::string output =
-      GENERATE("{capacitance: true}", "{capacitance: true, unit_potentials: [c]}");
-  const std::string last = GENERATE("potential", "charge");
+void check_block(const std::string& more, const std::string& output, const std::string& last) {
   CAPTURE(more, output, last);
   io::Config config = config_of(fmt::format(R"(
 grid: {{nodes: 19}}
@@ -91,6 +85,20 @@ electrodes:
       CHECK(std::fabs(found[i][j] - expected[i][j]) <
             1e-8 * std::sqrt(expected[i][i] * expected[j][j]));
   }
+}
+
+TEST_CASE("a block of columns gives the capacitance matrix of whole solves", "[backend]") {
+  check_block("", "{capacitance: true}", "charge");
+}
+
+TEST_CASE("a block of columns holds with other walls, media and unit potentials",
+          "[backend][heavy]") {
+  const std::string more =
+      GENERATE("", "boundary: insulating", "boundary: free_space",
+               "materials: [{permittivity: 12, sphere: {center: [9, 9, 12], radius: 4.3}}]");
+  const std::string output =
+      GENERATE("{capacitance: true}", "{capacitance: true, unit_potentials: [c]}");
+  check_block(more, output, GENERATE("potential", "charge"));
 }
 
 }  // namespace
