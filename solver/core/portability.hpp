@@ -7,6 +7,8 @@
 /// Marks a function that both back ends inline into their loops.
 #ifdef __CUDACC__
 #define POISSON_HD __host__ __device__ __forceinline__
+#elif defined(POISSON3D_SANITIZE)  // Each inlined copy would have all its checks compiled anew.
+#define POISSON_HD inline
 #else
 #define POISSON_HD inline __attribute__((always_inline))
 #endif
