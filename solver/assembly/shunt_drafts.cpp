@@ -72,6 +72,7 @@ class Drafter {
         continue;
       draft.rise[contact.side] = 0;
       draft.replaced += contact.conductance;
+      draft.shortest = smaller<double>(draft.shortest, contact.length);
     }
     for (int side = 0; side < side_count; ++side) {
       if (scene_->lattice.on_wall(draft.at, opposite(side)))

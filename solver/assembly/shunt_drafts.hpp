@@ -20,6 +20,7 @@ struct ShuntDraft {
   std::array<double, side_count> rise{};  ///< For each whole link, (S_j - S_i) / S_i.
   double bend = 0;                        ///< The Laplacian of S over S, times the cell's volume.
   double replaced = 0;                    ///< The conductance of its contacts with that surface.
+  double shortest = 1;                    ///< The least of their lengths, in steps.
   int curve = -1;                         ///< As `Crease::curve`.
   Vec3 point{};                           ///< Where the node lies, in the period of the station.
 

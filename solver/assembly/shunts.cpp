@@ -85,6 +85,30 @@ class LinkMedia {
   std::vector<double> conductances_;
 };
 
+/// Adds up the shunts that several creases give one node. Beside a corner each of them may take
+/// away nearly all of the same short contact, and their plain sum would make the matrix indefinite.
+/// So the shorter that is, the more each takes only its share of what the others have left.
+class ShuntSum {
+ public:
+  /// A crease that it has already adds nothing.
+  void add(const ShuntDraft& draft, double shunt) {
+    if (std::ranges::any_of(taken_, [&](const ShuntDraft* other) { return draft.repeats(*other); }))
+      return;
+    taken_.push_back(&draft);
+    const double from_contacts = std::clamp(-shunt, 0.0, draft.replaced);
+    const double given_back =
+        from_contacts > 0 ? smaller(gone_ / draft.replaced, 1.0) * from_contacts : 0;
+    gone_ += from_contacts - given_back;
+    total_ += shunt + given_back * std::pow(1 - draft.shortest, 4);
+  }
+  double total() const { return total_; }
+
+ private:
+  std::vector<const ShuntDraft*> taken_;
+  double gone_ = 0;  ///< Of the conductance of the node's contacts.
+  double total_ = 0;
+};
+
 /// One for each node and electrode, from drafts in that order. It marks the stations that it drops.
 std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<ShuntDraft>& drafts,
                                    std::vector<Singularity::Kind>& kinds,
@@ -95,20 +119,18 @@ std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<Shu
     if (!values[i] && drafts[i].is_vital) kinds[drafts[i].station] = Singularity::Kind::crowded;
   }
   std::vector<Contact> shunts;
-  std::vector<const ShuntDraft*> taken;
+  ShuntSum sum;
   for (std::size_t i = 0; i < drafts.size(); ++i) {
     const ShuntDraft& draft = drafts[i];
     if (!values[i] || kinds[draft.station] != Singularity::Kind::followed) continue;
     if (shunts.empty() || shunts.back().at != draft.at ||
         shunts.back().electrode != draft.electrode) {
       shunts.push_back({draft.at, draft.side, draft.electrode, 0, 0, 0});
-      taken.clear();
+      sum = {};
       note_first(draft);
     }
-    if (std::ranges::any_of(taken, [&](const ShuntDraft* other) { return draft.repeats(*other); }))
-      continue;
-    taken.push_back(&draft);
-    shunts.back().conductance += values[i].value_or(0);
+    sum.add(draft, values[i].value_or(0));
+    shunts.back().conductance = sum.total();
   }
   return shunts;
 }

@@ -32,6 +32,16 @@ TEST_CASE("a plate and a cube are right with their edges between the nodes", "[b
   }
 }
 
+TEST_CASE("a box whose corners all but lie on nodes is as one whose corners do", "[backend]") {
+  const std::string frame = "grid: {nodes: 17, size: 1, origin: -0.5}";
+  const std::string box = "box: {min: -0.25, max: 0.25}";
+  const std::string placing = GENERATE(
+      "rotate: {axis: [1, 1, 0], degrees: 0.1}", "rotate: {axis: [0, 1, 1], degrees: -0.2}",
+      "rotate: {axis: z, degrees: 1e-3}", "scale: [1.0001, 1.0001, 0.9999]");
+  CAPTURE(placing);
+  CHECK_THAT(charge_of(frame, box + ", " + placing), WithinRel(charge_of(frame, box), 0.01));
+}
+
 TEST_CASE("a disc is right at any tilt", "[backend][heavy]") {
   const std::string normal = GENERATE("[0, 0, 1]", "[0.3, -0.5, 0.8]");
   const double charge =
