@@ -57,10 +57,15 @@ Doubts put_estimates(const std::vector<Figure>& figures, Estimate::Fall fall,
   return doubts;
 }
 
-void judge(const std::vector<Figure>& figures, Verdict& verdict) {
+void judge(const std::vector<Figure>& figures, double solver_error, Verdict& verdict) {
   Verdict::Hints& hints = verdict.hints;
   verdict.reached = 0;
-  double floor = 0;
+  // The noise of a solve that has stalled far off would pass any figure for 0.
+  if (solver_error > verdict.target) {
+    verdict.reached = solver_error;
+    hints.worst = "the potential";
+  }
+  double floor = verdict.reached;
   for (std::size_t i = 0; i < figures.size(); ++i) {
     const Figure& figure = figures[i];
     const Study::Series& series = verdict.study.quantities.at(i);
@@ -111,7 +116,7 @@ void Verdict::add(const Problem& problem, int parts, Report& report) {
   const Doubts doubts = put_estimates(figures, fall, Surroundings(problem), study);
   // The scales too are those of the best estimates. Three grids may take a small one for 0.
   judge(figures_of(problem, report, error, study.levels.size() > least_grids ? doubts : Doubts{}),
-        *this);
+        error, *this);
 }
 
 }  // namespace poisson3d::io

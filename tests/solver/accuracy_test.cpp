@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/study/verdict.hpp"
 #include "solver/analysis/refinement.hpp"
 #include "solver/spacing/alignment.hpp"
 #include "tests/support/backend.hpp"
@@ -46,6 +47,21 @@ TEST_CASE("the solver's error on a search's grids is within its estimate", "[bac
     CHECK(relative_difference(rough.volume(), fine.volume()) <=
           rough.last().max_error + fine.last().max_error);
   }
+}
+
+TEST_CASE("solves that have stalled far off meet no accuracy, though all their figures are noise") {
+  const io::Config config =
+      config_of("{grid: {nodes: 5}, boundary: {all: insulating, z_min: 0, z_max: 1}}");
+  Job job(backend(), config.problem, config.settings, {.limits = true});
+  const double error = GENERATE(1e-9, 1e5);
+  io::Verdict verdict{1e-3};
+  for (const int parts : {2, 3, 4}) {
+    JobObserver observer;
+    Report report = job.run(observer);
+    report.largest_error = error;
+    verdict.add(config.problem, parts, report);
+  }
+  CHECK(verdict.is_met() == (error < 1));
 }
 
 TEST_CASE("an estimate's bar covers an error of any order") {
