@@ -6,6 +6,10 @@
 namespace poisson3d {
 namespace {
 
+/// A surface that is tilted by less may cross too few node planes for the mean depth of its kink to
+/// hold, and goes over into one that lies squarely.
+constexpr double sine_of_whole_tilt = 0.2;
+
 /// How a charge divides between the two ends of its line.
 struct Division {
   std::array<double, 2> shares{};
@@ -169,15 +173,19 @@ class BlockSharer {
         shares_.kink_energy += piece.charge * piece.density * resistance * scene_->metres() /
                                scene_->vacuum_permittivity() / 2;
     };
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!are_parallel(piece.normal, unit_vector(axis))) continue;
-      add_kink(divisions.at(axis).resistance * region_.width(axis));
+    const int axis = std::ranges::max(std::array{0, 1, 2}, {},
+                                      [&](int a) { return std::fabs(piece.normal[a]); });
+    const double if_square = divisions.at(axis).resistance * region_.width(axis);
+    if (are_parallel(piece.normal, unit_vector(axis))) {
+      add_kink(if_square);
       return add(divisions, piece.charge);
     }
     const auto [behind, before] = permittivities_beside(piece);
     if (depth_of_kink_ == 0)
       depth_of_kink_ = depth_of_kink(piece.normal, way_between(region_.lo, region_.hi));
-    add_kink(depth_of_kink_ / permittivity_of_kink(behind, before));
+    const double tilt = (1 - std::pow(piece.normal[axis], 2)) / std::pow(sine_of_whole_tilt, 2);
+    add_kink(std::lerp(if_square, depth_of_kink_ / permittivity_of_kink(behind, before),
+                       smaller(tilt, 1.0)));
     const bool meets_electrode = std::ranges::any_of(layers_.cut, [](const Layers::Layer& layer) {
       return layer.index != ChargedBody::charged_layer;
     });

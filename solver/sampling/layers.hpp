@@ -57,7 +57,7 @@ class Bundle {
   void for_each_ray(const Frame& frame, const Layers& layers, const Bounds& region, int axis,
                     Visit&& visit, const Planes& more_faces = {}) {
     const std::array<int, 2> across = axes_across(axis);
-    find_primitives(layers, region);
+    find_primitives(layers, region.grown(frame.tolerance, sheet_reach));
     is_curved_ = false;
     place(frame, region, across[0], more_faces.at(across[0]), first_);
     place(frame, region, across[1], more_faces.at(across[1]), second_);

@@ -68,8 +68,8 @@ class SurfaceGauge {
           if (!is_in_block(point, axis) || (!is_sheet && is_continued(point, axis)) ||
               scene_->electrode_containing(point) != no_electrode)
             continue;
-          point[axis] = region_.nearest_to(point)[axis];
           const Vec3 normal = normal_at(point, axis);
+          point[axis] = region_.nearest_to(point)[axis];
           const double share = share_of_area(normal, axis);
           if (taken != Taken::all && (share == 1) != (taken == Taken::square)) continue;
           const double value = density.at(point);

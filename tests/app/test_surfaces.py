@@ -14,6 +14,26 @@ SLAB = {"box": {"min": -1, "max": [1, 1, 0.137]}}
 METHODS = ["jacobi", "cg", "multigrid"]
 
 
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        {"box": {"min": [-0.43, -0.37, 0], "max": [0.41, 0.52, 0]}},
+        {"cylinder": {"from": 0, "to": 0, "radius": 0.5}},
+        {"prism": {"points": [[-0.5, -0.5], [0.5, -0.5], [-0.5, 0.5]], "z": [0, 0]}},
+    ],
+)
+def test_a_charged_sheet_that_all_but_lies_on_a_node_plane_is_as_one_that_does(sheet):
+    def figures(**placing):
+        result = solved(grid=grid(17), sources=[{"surface_density": 1, **sheet, **placing}])
+        return charge_on(result), result["energy"]
+
+    on_the_plane = figures()
+    for height in (-1e-16, -5e-8, 5e-8):
+        assert figures(translate=[0, 0, height]) == pytest.approx(on_the_plane, rel=1e-5)
+    tilted = figures(rotate={"axis": [1, 2, 0], "degrees": 0.01})
+    assert tilted == pytest.approx(on_the_plane, rel=0.015)
+
+
 def test_a_charged_sphere_has_the_potential_of_its_charge():
     keys = {"boundary": "free_space", "sources": [{"surface_density": 1e-6, **BALL}]}
     inside = probed([0.1, 0, 0.1], units="mm", grid=grid(33), **keys)
