@@ -11,6 +11,9 @@
 namespace poisson3d::io {
 namespace {
 
+/// From the origin, in a mesh's own sizes. Its vertices are then good to 1e-5 of that.
+constexpr double furthest_sizes = 100;
+
 /// "2 holes, near (0, 0, 0) and (1, 0, 0)".
 std::string places_text(const std::string& noun, const std::vector<Vec3>& places) {
   constexpr std::size_t most_shown = 4;
@@ -83,6 +86,13 @@ ShapePtr read_mesh(const Value& value, const Grid& grid, Sheets sheets) {
     reading.warnings.push_back(
         subject + " looks closed, but has " + places_text("hole", bodies.holes) +
         ", so it is taken as a hollow sheet; for a solid, close it in the CAD program");
+  if (const Bounds& own = bodies.shape->bounds();
+      own.magnitude() > furthest_sizes * own.longest_width())
+    reading.warnings.push_back(fmt::format(
+        "{} lies so far from its file's origin that float32 holds its vertices only to {:.0e} of "
+        "its "
+        "size, which no error bar includes; export it near the origin, and 'translate' it",
+        subject, std::numeric_limits<float>::epsilon() * own.magnitude() / own.longest_width()));
   if (bodies.doubtful_cavity)
     reading.warnings.push_back(subject + " has a surface near " +
                                point_text(*bodies.doubtful_cavity) +

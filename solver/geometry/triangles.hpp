@@ -52,8 +52,12 @@ struct Triangles {
     return Bounds::at(point_of(side)).hull(Bounds::at(point_of(side, 1)));
   }
   Bounds bounds() const;
-  /// How far a vertex may lie from where it was drawn. Files hold them in float32.
-  double noise() const { return 1e-6 * bounds().magnitude(); }
+  /// How far a vertex may lie from where it was drawn. Files hold them in float32, but a body that
+  /// lies far from the origin must not vanish in that.
+  double noise() const {
+    const Bounds all = bounds();
+    return smaller(1e-6 * all.magnitude(), 1e-3 * all.longest_width());
+  }
 
   /// Makes one vertex of those that lie in the very same place, and drops the triangles that then
   /// have a vertex twice.

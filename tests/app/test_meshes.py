@@ -216,3 +216,10 @@ def test_a_result_needs_its_mesh_only_to_go_on():
     Path("part.stl").unlink()
     call("plot", "problem.h5", "-o", "cube.svg")
     assert 'class="conductors"' in Path("cube.svg").read_text()
+
+
+def test_a_mesh_far_from_its_origin_is_told_of_its_rounding():
+    far = {**saved(box(2**20, 2**20 + 1)), "translate": -(2**20) - 0.5}
+    result = solved(grid=GRID, electrodes=[{"potential": 1, **far}])
+    assert "float32 holds its vertices only to 1e-01 of its size" in result["warnings"][0]
+    assert result["energy"] == pytest.approx(energy({"box": {"min": -0.5, "max": 0.5}}), rel=1e-6)
