@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds a wheel for the `python3` on the path, and copies the libraries that it needs into it.
+# POISSON3D_WHEEL_BUILD may name a build folder whose objects it is to share.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 work=$PWD/build-wheel
@@ -14,7 +15,8 @@ cp "$(g++ -print-file-name=libopenblas.so.0)" "$work/$openblas"
 patchelf --set-soname $openblas "$work/$openblas"
 
 rm -rf "$work/unrepaired"
-pip wheel . --no-deps --no-build-isolation --wheel-dir "$work/unrepaired" -Cbuild-dir="$work" \
+pip wheel . --no-deps --no-build-isolation --wheel-dir "$work/unrepaired" \
+  -Cbuild-dir="${POISSON3D_WHEEL_BUILD:-$work}" \
   -Ccmake.define.POISSON3D_MPI=OFF -Ccmake.define.POISSON3D_OPENBLAS=$openblas \
   -Ccmake.define.POISSON3D_BUNDLED_OPENBLAS="$work/$openblas"
 auditwheel repair --wheel-dir dist "$work"/unrepaired/*.whl
