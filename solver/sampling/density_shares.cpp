@@ -1,5 +1,7 @@
 #include "solver/sampling/density_shares.hpp"
 
+#include "solver/core/errors.hpp"
+#include "solver/model/text.hpp"
 #include "solver/sampling/block_shares.hpp"
 #include "solver/sampling/surface_pieces.hpp"
 
@@ -98,6 +100,21 @@ class DensitySharer {
     return sum;
   }
 
+  /// A barrier may be too thin for the nodes to show that the charge lies within it.
+  BlockShares share_surface(const Medium& medium, Int3 block) const {
+    const std::vector<SurfacePiece> pieces = surface_pieces(*scene_, surface_, *density_, block);
+    if (scene_->has_zeros && !pieces.empty()) {
+      const SurfacePiece& largest = *std::ranges::max_element(
+          pieces, {}, [](const SurfacePiece& piece) { return std::fabs(piece.charge); });
+      if (largest.charge != 0 && !medium_beside(*scene_, largest.point))
+        throw InputError(
+            density_->place,
+            "this charged surface lies in a permittivity of 0, at " + point_text(largest.point),
+            "keep the sources within the media");
+    }
+    return share_pieces(*scene_, medium, body_, pieces, block);
+  }
+
   // A block that reaches out of the box is worked out for the next box too. Its electrodes' shares
   // count in the box that holds its lowest node.
   void add_cut_blocks(Leftovers& leftovers) {
@@ -111,9 +128,7 @@ class DensitySharer {
       if (!medium && !batch.empty()) medium.emplace(*scene_, blocks_.including(blocks_.hi));
       shares.resize(batch.size());
       parallel_for(std::ssize(batch), [&](Index i) {
-        shares[i] = surface_ ? share_pieces(*scene_, *medium, body_,
-                                            surface_pieces(*scene_, surface_, *density_, batch[i]),
-                                            batch[i])
+        shares[i] = surface_ ? share_surface(*medium, batch[i])
                              : share_block(*scene_, *medium, body_, *density_, batch[i]);
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {

@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import call, config, report, sets
+from conftest import call, charge_on, config, refusal, report, sets, solved
 from voxels import on_nodes, pores
 
 PLATES = "boundary: {all: insulating, z_min: 1, z_max: 0}\n"
@@ -251,3 +251,19 @@ def test_a_result_with_zeros_is_resumed_and_shown():
     assert report("inspect", "problem.h5")["conductors"] == resumed["conductors"]
     call("plot", "problem.h5", "-o", "cut.svg")
     assert "nan" not in Path("cut.svg").read_text().lower().split("base64")[0]
+
+
+def test_a_charged_sheet_within_a_thin_barrier_is_refused():
+    def layer(low, high):
+        return {"box": {"min": [0, 0, low], "max": [1, 1, high]}}
+
+    keys = {
+        "grid": {"nodes": [3, 3, 11], "size": 1},
+        "boundary": {"all": "insulating", "z": 0},
+        "materials": [{"permittivity": 0, **layer(0.4, 0.55)}],
+    }
+    inside = refusal(**keys, sources=[{"surface_density": 1, **layer(0.475, 0.475)}])
+    assert "lies in a permittivity of 0" in inside
+    for height, wall in ((0.4, "z_min"), (0.55, "z_max")):
+        on_its_face = solved(**keys, sources=[{"surface_density": 1, **layer(height, height)}])
+        assert charge_on(on_its_face, wall) == pytest.approx(-1, rel=1e-6)
