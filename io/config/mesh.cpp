@@ -106,7 +106,7 @@ void check_fit(const Keys& section, const Shape& shape, const Grid& grid) {
   const Frame frame = Frame::of(grid);
   const Bounds& own = shape.bounds();
   const double part = own.longest_width() / frame.bounds.longest_width();
-  const Cover cover = shape.covers(frame.bounds.grown(frame.tolerance));
+  const Cover cover = shape.covers(frame.with_slack());
   const bool is_tiny = part < 0.005 && own.longest_width() < grid.least_step();
   if (part == infinity || (cover == Cover::part && part < 20 && !is_tiny)) return;
   const std::string advice = unit_advice(own, frame.bounds, owner.reading().unit);

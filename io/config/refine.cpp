@@ -91,7 +91,7 @@ std::vector<Refinement> GridReader::refinements(const Grid& outline) const {
     }
     const std::size_t before = all.size();
     for (const Refinement& wanted : named) {
-      if (wanted.shape->bounds().meets(frame.bounds.grown(frame.tolerance))) all.push_back(wanted);
+      if (wanted.shape->bounds().meets(frame.with_slack())) all.push_back(wanted);
     }
     if (all.size() == before)
       section.owner().reading().warnings.push_back(section.owner().label() +

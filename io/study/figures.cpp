@@ -27,7 +27,7 @@ template <class Visit>
 void sample_surface(const Shape& shape, const Grid& grid, Visit&& visit) {
   constexpr int lines = 7;
   const Frame frame = Frame::of(grid);
-  const Bounds seen = shape.bounds().intersection(frame.bounds);
+  const Bounds seen = shape.bounds().intersection(frame.with_slack());
   Intervals inside;
   for (int axis = 0; axis < 3; ++axis) {
     for_each_node(Box::of({lines, lines, lines}).with(axis, 0, 1), [&](Int3 line) {

@@ -234,7 +234,7 @@ double count_shunts(const Structure& structure) {
     }
   };
   for (const Electrode& electrode : structure.electrodes)
-    electrode.shape->for_each_primitive(Bounds::of(grid), Shape::Holes::visited, add);
+    electrode.shape->for_each_primitive(Frame::of(grid).with_slack(), Shape::Holes::visited, add);
   return std::min(count, static_cast<double>(grid.box().size()));
 }
 

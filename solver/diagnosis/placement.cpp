@@ -95,7 +95,7 @@ std::string conductor_at(const Scene& scene, const Vec3& point) {
 void warn_of_parts_outside(const Structure& stated, const std::vector<ListedShape>& list,
                            Warnings& warnings) {
   const Frame frame = Frame::of(stated.grid);
-  const Bounds grid = frame.bounds.grown(frame.tolerance);
+  const Bounds grid = frame.with_slack();
   FirstOfMany outside(warnings);
   for (const ListedShape& entry : list) {
     if (entry.shape->covers(grid) == Cover::none) continue;  // The whole has its own message.

@@ -65,7 +65,7 @@ Faults faults_of(const Discretization& discretization, const Electrode& electrod
   const Scene& scene = discretization.scene;
   Faults faults;
   electrode.shape->for_each_primitive(
-      scene.frame.bounds, Shape::Holes::skipped, [&](const Shape& part) {
+      scene.frame.with_slack(), Shape::Holes::skipped, [&](const Shape& part) {
         if (discretization.shunts.followed_parts.contains(&part)) return;
         if (part.is_sheet(scene.frame) && lies_between_planes(scene.grid, part))
           faults.has_loose_sheet = true;

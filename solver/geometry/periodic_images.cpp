@@ -45,7 +45,7 @@ ShapePtr with_periodic_images(const ShapePtr& shape, const Frame& frame, const V
                     way[axis] = (first[axis] + copy[axis]) * periods[axis];
                   const ShapePtr image =
                       way == Vec3{} ? shape : shape->transformed(Transform::translation(way));
-                  if (image && image->covers(frame.bounds.grown(frame.tolerance)) != Cover::none)
+                  if (image && image->covers(frame.with_slack()) != Cover::none)
                     images.push_back(image);
                 });
   return images.empty() ? shape : union_of(std::move(images));

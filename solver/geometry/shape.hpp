@@ -19,6 +19,9 @@ struct Frame {
   /// A flat axis is given a little thickness, so that what ends on its plane lies within it.
   static Frame of(const Grid& grid);
 
+  /// The grid, with all that rounding may have put just outside its walls.
+  Bounds with_slack() const { return bounds.grown(tolerance); }
+
   /// What a point weighs in a mean along an axis: its radius, on the radius of an axial grid.
   double girth(int axis, double coordinate) const { return is_axial && axis == 0 ? coordinate : 1; }
 };

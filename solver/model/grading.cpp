@@ -100,7 +100,7 @@ Grading::Grading(const Grid& outline, int axis, const Limits& limits,
     zones.push_back({within(bounds.lo[axis]), within(bounds.hi[axis]),
                      smaller(refinement.spacing[axis], limits.largest_step)});
     refinement.shape->for_each_primitive(
-        frame.bounds, Shape::Holes::visited, [&](const Shape& part) {
+        frame.with_slack(), Shape::Holes::visited, [&](const Shape& part) {
           // Planes that crowd far closer than the steps would only make thin cells.
           const double least = smaller(refinement.spacing[axis], limits.largest_step) / 8;
           for (int end = 0; end < 2 && has_flat_faces(outline, part, axis); ++end)

@@ -18,17 +18,18 @@ bool is_on_a_node(const Grid& grid, const Vec3& point) {
 
 bool has_faces_on_nodes(const Grid& grid, const Shape& shape) {
   bool has = true;
-  shape.for_each_primitive(Bounds::of(grid), Shape::Holes::visited, [&](const Shape& part) {
-    for (int axis = 0; axis < 3; ++axis) {
-      has = has && (grid[axis].is_flat() || has_flat_faces(grid, part, axis));
-      Vec3 point = Bounds::of(grid).lo;
-      for (const double plane : part.planes(axis)) {
-        point[axis] = plane;
-        has = has && is_on_a_node(grid, point);
-      }
-    }
-    has = has && is_on_a_node(grid, part.bounds().lo) && is_on_a_node(grid, part.bounds().hi);
-  });
+  shape.for_each_primitive(
+      Frame::of(grid).with_slack(), Shape::Holes::visited, [&](const Shape& part) {
+        for (int axis = 0; axis < 3; ++axis) {
+          has = has && (grid[axis].is_flat() || has_flat_faces(grid, part, axis));
+          Vec3 point = Bounds::of(grid).lo;
+          for (const double plane : part.planes(axis)) {
+            point[axis] = plane;
+            has = has && is_on_a_node(grid, point);
+          }
+        }
+        has = has && is_on_a_node(grid, part.bounds().lo) && is_on_a_node(grid, part.bounds().hi);
+      });
   return has;
 }
 

@@ -105,7 +105,7 @@ class ShapeSurvey {
 
  private:
   void collect(const Shape& shape, int electrode) {
-    const Bounds region = frame_.bounds.grown(frame_.tolerance);
+    const Bounds region = frame_.with_slack();
     shape.for_each_primitive(region, Shape::Holes::visited, [&](const Shape& part) {
       if (part.covers(frame_.bounds) != Cover::all) parts_.push_back({&part, electrode});
     });

@@ -59,17 +59,19 @@ class CreaseSearch {
 
   void run() {
     std::vector<const Shape*> primitives;
-    shape_->for_each_primitive(scene_->frame.bounds, Shape::Holes::visited, [&](const Shape& part) {
-      if (numbers_.try_emplace(&part, primitives.size()).second) primitives.push_back(&part);
-    });
+    shape_->for_each_primitive(scene_->frame.with_slack(), Shape::Holes::visited,
+                               [&](const Shape& part) {
+                                 if (numbers_.try_emplace(&part, primitives.size()).second)
+                                   primitives.push_back(&part);
+                               });
     const bool is_cut = has_cuts(*shape_);
     for (const Shape* part : primitives) {
       add_wires(*part);
       part->for_each_edge([&](const SharpEdge& edge) { add_edge(edge, *part, *part); });
       if (!is_cut) continue;
       const Bounds near = part->bounds().grown(scene_->frame.tolerance);
-      shape_->for_each_primitive(near.intersection(scene_->frame.bounds), Shape::Holes::visited,
-                                 [&](const Shape& other) {
+      shape_->for_each_primitive(near.intersection(scene_->frame.with_slack()),
+                                 Shape::Holes::visited, [&](const Shape& other) {
                                    if (numbers_[&other] > numbers_[part])
                                      add_edges_between(*part, other);
                                  });
@@ -229,7 +231,7 @@ std::vector<Crease> find_creases(const Scene& scene) {
 
 std::vector<Station> stations_of(const Scene& scene, const Crease& crease) {
   const Bounds bounds =
-      crease.extent.intersection(scene.frame.bounds).grown(scene.frame.tolerance, 0.5);
+      crease.extent.intersection(scene.frame.with_slack()).grown(scene.frame.tolerance, 0.5);
   const bool is_ring = crease.ring_radius > 0;
   const Interval range = is_ring ? Interval{0, 2 * std::numbers::pi * crease.ring_radius}
                                  : part_within(crease, bounds);

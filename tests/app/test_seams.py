@@ -95,3 +95,21 @@ def test_only_driven_sheets_may_touch(other, drive):
     sheet = {"potential": 1, "box": {"min": [0.2, 0.2, 0.5], "max": [0.5, 0.8, 0.5]}}
     electrodes = [sheet, {drive: 0, "box": other}]
     assert "overlap or touch" in refusal(grid={"nodes": 11, "size": 1}, electrodes=electrodes)
+
+
+@pytest.mark.parametrize("wall", ["insulating", "periodic", 0])
+@pytest.mark.parametrize("count", [1, 2])
+def test_sheets_that_rounding_puts_just_outside_a_wall_lie_in_it(wall, count):
+    def charge_at(height):
+        pad = {"box": {"min": [0.2, 0.2, height], "max": [0.35, 0.5, height]}}
+        pads = [{"potential": 1 + i, **pad, "translate": [0.15 * i, 0, 0]} for i in range(count)]
+        result = solved(
+            grid={"nodes": 11, "size": 0.7, "origin": [0, 0, 0.1]},
+            boundary={"z": wall},
+            electrodes=[{**entry, "wrap": wall == "periodic"} for entry in pads],
+        )
+        return charge_on(result, "electrode_0")
+
+    top = 0.1 + 0.7
+    for height in (0.8, top + 1e-8, top - 1e-15):
+        assert charge_at(height) == pytest.approx(charge_at(top), rel=1e-5)
