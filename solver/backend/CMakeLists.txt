@@ -58,7 +58,7 @@ foreach(real float double)
   add_kernel_family(blocks BlockKernel<NetworkOperator<${real}>>)
   add_kernel_family(separable SeparableKernel<${real}>)
   add_kernel_family(analysis AnalysisKernel<${real}>)
-  add_kernel_family(split_scheme SplitKernel<${real}>)
+  add_kernel_family(split_family SplitKernel<${real}>)
 endforeach()
 
 if(POISSON3D_HAS_CUDA)

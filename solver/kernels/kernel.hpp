@@ -15,7 +15,7 @@
 #include "solver/kernels/pieces.hpp"
 #include "solver/kernels/points.hpp"
 #include "solver/kernels/separable.hpp"
-#include "solver/kernels/split_scheme.hpp"
+#include "solver/kernels/split_family.hpp"
 #include "solver/kernels/transfers.hpp"
 #include "solver/kernels/vectors.hpp"
 #include "solver/kernels/voxel_blocks.hpp"
