@@ -28,7 +28,7 @@ class RightHandSideBuilder {
     add_electrodes();
     take_deposit();
     require_range();
-    rhs_.is_level = is_level();
+    compare_given_potentials();
     return std::move(rhs_);
   }
 
@@ -162,20 +162,37 @@ class RightHandSideBuilder {
                      "use float64, or set 'units' if the charges are in coulombs");
   }
 
-  bool is_level() const {
+  /// The conductors' potentials, where those alone drive the problem and none of them varies.
+  std::optional<std::vector<double>> constant_drives() const {
+    if (rhs_.sources.absolute != 0) return std::nullopt;
     std::vector<double> given;
     for (std::size_t e = 0; e < sources_->electrodes.size(); ++e) {
-      if (sources_->electrodes[e].pattern.varies()) return false;
+      if (sources_->electrodes[e].pattern.varies()) return std::nullopt;
       if (!sources_->electrodes[e].is_charge) given.push_back(rhs_.electrodes[e]);
-      if (sources_->electrodes[e].is_charge && rhs_.electrodes[e] != 0) return false;
+      if (sources_->electrodes[e].is_charge && rhs_.electrodes[e] != 0) return std::nullopt;
     }
     for (int side = 0; side < side_count; ++side) {
       if (scene_->walls[side].kind != Wall::Kind::fixed) continue;
-      if (sources_->walls[side].varies()) return false;
+      if (sources_->walls[side].varies()) return std::nullopt;
       given.push_back(sources_->walls[side].constant);
     }
-    return rhs_.sources.absolute == 0 &&
-           std::ranges::adjacent_find(given, std::not_equal_to{}) == given.end();
+    return given;
+  }
+
+  void compare_given_potentials() {
+    std::optional<std::vector<double>> given = constant_drives();
+    if (!given) return;
+    rhs_.is_level = std::ranges::adjacent_find(*given, std::not_equal_to{}) == given->end();
+    if (rhs_.is_level) return;
+    // A seam's terminals have potentials between those of its conductors.
+    const auto terminals = rhs_.electrodes.begin() + std::ssize(sources_->electrodes);
+    given->insert(given->end(), terminals, rhs_.electrodes.end());
+    std::ranges::sort(*given);
+    rhs_.least_voltage = infinity;
+    for (std::size_t i = 1; i < given->size(); ++i) {
+      const double voltage = (*given)[i] - (*given)[i - 1];
+      if (voltage > 0) rhs_.least_voltage = smaller(rhs_.least_voltage, voltage);
+    }
   }
 
   const Discretization* discretization_;

@@ -12,6 +12,6 @@ using SplitKernel =
     std::variant<CountGroups<SplitScheme<Real>>, CountSiteEdges<SplitScheme<Real>>,
                  WriteSiteRows<SplitScheme<Real>>, TieGroups<Real>, WriteRemainders<Real>,
                  FindNodeCharges<Real>, OfferCharges<Real>, ShareCharges<Real>, AddDrives<Real>,
-                 StoreMeans<Real>, SplitExcess<Real>, ContactExcess<Real>>;
+                 StoreMeans<Real>, SplitExcess<Real>, ContactExcess<Real>, SumDrops<Real>>;
 
 }  // namespace poisson3d

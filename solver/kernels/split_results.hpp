@@ -97,4 +97,23 @@ struct ContactExcess {
   }
 };
 
+/// Yields the sum of the differences in potential across all of the groups' links.
+template <class Real>
+struct SumDrops {
+  static constexpr bool is_scalar = true;
+  SplitScheme<Real> scheme;
+  View<const double> x;
+
+  POISSON_HD Tally<1, 0> operator()(const Node& n) const {
+    double sum = 0;
+    for (int group = 0, end = scheme.groups(n); group < end; ++group) {
+      const double own = x.item(n, scheme.firsts[n] + group);
+      scheme.for_each_link(n, group, [&](const SiteLink& link) {
+        sum += std::fabs(own - x.item(n, link.to) - link.drive);
+      });
+    }
+    return {{sum}, {}};
+  }
+};
+
 }  // namespace poisson3d

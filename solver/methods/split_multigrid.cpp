@@ -36,6 +36,7 @@ class SplitSolve {
         backend_->extremes(groups, Values<double>{x_.view(), {}}).value_or(Extremes::of(0, 0));
     store((range.min + range.max) / 2);
     add_up_excess();
+    task_->u.split.is_blocked = is_blocked();
     outcome.warnings = std::move(warnings);
     return outcome;
   }
@@ -189,6 +190,14 @@ class SplitSolve {
       sums.electrode_flows[contacts[i].electrode] += each[i].flow;
       sums.twice_energy += each[i].twice_energy;
     }
+  }
+
+  // The drops along a path between two conductors add up to their voltage, however rough x is and
+  // however weak the path. So there is no such path if all drops together come to less.
+  bool is_blocked() const {
+    const double voltage = task_->equations.rhs().least_voltage;
+    return voltage > 0 &&
+           backend_->run(graph_->sites, SumDrops<Real>{scheme(), x_.view()}).total() < voltage / 2;
   }
 
   const Task<Real>* task_;

@@ -79,9 +79,10 @@ ChargeBalance balance_charges(const Equations<Real>& equations, const Vector<Rea
                   flux.absolute_flow + at_seams.absolute_flow);
   }
   balance.energy = twice_energy / 2;
-  // Where the true answer is one potential everywhere, the charges are all rounding, and so is what
-  // they leave over.
-  const bool is_noise = balance.absolute == 0 || (drain.absolute_flow == 0 && rhs.is_level);
+  // Where the true answer is one potential in each connected piece, the charges are all rounding,
+  // and so is what they leave over.
+  const bool has_no_flux = drain.absolute_flow == 0 && (rhs.is_level || u.split.is_blocked);
+  const bool is_noise = balance.absolute == 0 || has_no_flux;
   balance.imbalance = is_noise ? 0 : std::fabs(left_over) / balance.absolute;
   return balance;
 }

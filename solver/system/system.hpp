@@ -201,6 +201,9 @@ struct RightHandSide {
   bool neutralizes = false;  ///< See `Sources::neutralize`.
   std::string place;
   bool is_level = false;  ///< Whether there is no charge, and all given potentials are equal.
+  /// The least difference between unequal given potentials. It is 0 if one of them varies, if all
+  /// are equal, or if there is any charge.
+  double least_voltage = 0;
 
   /// Whether `dense` was rounded to float32, and what that left out was not kept.
   bool lacks_remainder() const { return std::is_same_v<Real, float> && dense && !remainder; }
@@ -214,6 +217,8 @@ struct SplitSums {
   std::vector<double> electrode_flows{};
   double added_charge = 0;
   double added_density = 0;  ///< In the piece that takes the most.
+  /// Whether there is no charge, and no path joins two conductors at unequal potentials.
+  bool is_blocked = false;
 };
 
 /// A value for each distinct node and each electrode. In a solution the fixed walls and driven

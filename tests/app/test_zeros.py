@@ -83,6 +83,36 @@ def test_a_barrier_stops_the_current_however_thin(low, high):
     assert found["probes"]["above"]["potential"] == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+@pytest.mark.parametrize(
+    "conductors",
+    [
+        [],
+        ["boundary.z_max=-3.3"],
+        ["electrodes=[{charge: 0, sphere: {center: [0.5, 0.5, 0.2], radius: 0.1}}]"],
+        [
+            "boundary=insulating",
+            "electrodes=[{potential: 0.7, sphere: {center: [0.5, 0.5, 0.2], radius: 0.1}},"
+            " {potential: 5, sphere: {center: [0.5, 0.4, 0.8], radius: 0.1}}]",
+        ],
+    ],
+    ids=["walls", "two voltages", "floating", "electrodes"],
+)
+def test_no_current_is_no_imbalance(conductors, precision):
+    start = PLATES + "grid: {cells: 24, size: 1}\n"
+    blocked = with_materials(box([0, 0, 0.52], [1, 1, 0.53], 0), start=start)
+    found = report("run", blocked, *sets(*conductors, f"solver.precision={precision}"))
+    assert found["charge_imbalance"] == 0 and found["warnings"] == []
+
+
+def test_a_leak_that_is_lost_in_the_solvers_error_is_an_imbalance():
+    start = PLATES + "grid: {cells: 24, size: 1}\n"
+    barrier, leak = box([0, 0, 0.5], [1, 1, 0.625], 0), box(0.5, 0.625, 1e-9)
+    roughly = sets("solver.stop=residual", "solver.tolerance=1e-4")
+    found = report("run", with_materials(barrier, leak, start=start), *roughly)
+    assert found["charge_imbalance"] > 1e-3 and "imbalance" in found["warnings"][-1]
+
+
 @pytest.mark.parametrize("scale", [1, 1e-15, 6e7])
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_a_bar_between_nodes_has_its_exact_resistance(scale, precision):
