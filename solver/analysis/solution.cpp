@@ -3,9 +3,8 @@
 #include "solver/analysis/layered_arms.hpp"
 #include "solver/analysis/point_values.hpp"
 #include "solver/analysis/probe_site.hpp"
+#include "solver/analysis/solution_figures.hpp"
 #include "solver/assembly/chunk_samples.hpp"
-#include "solver/model/padding.hpp"
-#include "solver/system/gauss.hpp"
 
 namespace poisson3d {
 namespace {
@@ -23,28 +22,6 @@ unsigned sides_without_flux(const Scene& scene, const Sources& sources) {
     if (scene.walls[side].has_given_flux() && sources.walls[side].is(0)) sides |= side_bit(side);
   }
   return sides;
-}
-
-/// The fixed walls whose charge is infinite, since they go on for ever and a field ends on them all
-/// the way: from another such wall, or from a screening medium.
-unsigned walls_of_infinite_charge(const Structure& stated, const Sources& sources) {
-  const unsigned endless = endless_sides(stated) & stated.sides_of(Wall::Kind::fixed);
-  const bool is_screened = stated.screening_length < infinity ||
-                           std::ranges::any_of(stated.materials, [&](const Material& m) {
-                             return m.screening_length.value_or(infinity) < infinity &&
-                                    touches_free_space(stated, *m.shape);
-                           });
-  unsigned infinite = 0;
-  for (int side = 0; side < side_count; ++side) {
-    if (!has_side(endless, side)) continue;
-    const double potential = sources.walls[side].constant;
-    if (is_screened && potential != 0) infinite |= side_bit(side);
-    for (int other = 0; other < side_count; ++other) {
-      if (has_side(endless, other) && sources.walls[other].constant != potential)
-        infinite |= side_bit(side);
-    }
-  }
-  return infinite;
 }
 
 }  // namespace
@@ -240,68 +217,8 @@ double StoredSolution<Real>::largest_potential() const {
 }
 
 template <class Real>
-Deviation StoredSolution<Real>::compare(const Scalar& exact) const {
-  const System<Real>& system = equations_.system();
-
-  Totals totals;
-  for (const Box& chunk : set_up_chunks(system.all_nodes().box.intersection(scene().window))) {
-    Field<double> known =
-        sample_exact(*system.backend, *inputs_.discretization, exact, chunk, u_.electrodes);
-    add_terms(*system.backend,
-              varying_potentials(scene(), inputs_.discretization->coverage, inputs_.sources, chunk),
-              known.view());
-    totals.merge(system.backend->run(
-        Domain::over(known.layout()),
-        Compare<Real>{system.volumes(), u_.nodes.view(), known.view(),
-                      has_zeros() ? system.network->flags.view() : View<Flags>()}));
-  }
-  totals = system.team().merge(totals);
-  return {totals.largest(), std::sqrt(totals.total() / system.volume)};
-}
-
-template <class Real>
 Analysis StoredSolution<Real>::analyse(const std::optional<Scalar>& exact) {
-  const Scene& scene = this->scene();
-  const Scales& scales = inputs_.discretization->scales;
-  const ChargeBalance balance = balance_charges(equations_, u_);
-  std::vector<std::optional<double>> potentials;
-  for (std::size_t e = 0; e < scene.electrodes.size(); ++e)
-    potentials.push_back(inputs_.sources.electrodes[e].pattern.varies()
-                             ? std::nullopt
-                             : std::optional(u_.electrodes[e]));
-  for (int side = 0; side < side_count; ++side) {
-    if (scene.walls[side].kind == Wall::Kind::fixed)
-      potentials.push_back(constant_of(inputs_.sources.walls[side]));
-  }
-  Analysis analysis;
-  for (const std::string& name : scene.conductor_names()) {
-    const std::size_t i = analysis.conductors.size();
-    analysis.conductors.push_back(
-        {name, potentials[i], require_finite(balance.charges[i] * scales.charge)});
-  }
-  analysis.energy = require_finite(
-      (balance.energy + rhs_.kink_energy +
-       energy_along_faces(scene, inputs_.discretization->contacts, inputs_.sources)) *
-      scales.charge);
-  analysis.absolute_charge = balance.absolute * scales.charge;
-  analysis.source_charge = rhs_.sources.absolute * scales.charge;
-  analysis.charge_imbalance = balance.imbalance;
-  analysis.added_density = (rhs_.added_density + u_.split.added_density) / scales.density;
-  for (int side = 0; side < side_count; ++side) {
-    if (!has_side(walls_of_infinite_charge(scene.stated, inputs_.sources), side)) continue;
-    std::ranges::find(analysis.conductors, wall_names[side], &Conductor::name)->charge =
-        not_a_number;
-    analysis.energy = not_a_number;
-  }
-
-  const Box box = scene.lattice.box().intersection(scene.window);
-  if (const auto found =
-          equations_.system().slabs.extremes(box, Values<Real>{u_.nodes.view(), {}})) {
-    analysis.min = {found->min, scene.grid.position(box.node(found->min_index))};
-    analysis.max = {found->max, scene.grid.position(box.node(found->max_index))};
-  }
-  if (exact) analysis.exact = compare(*exact);
-  return analysis;
+  return analyse_solution(inputs_, equations_, u_, exact);
 }
 
 template class StoredSolution<float>;

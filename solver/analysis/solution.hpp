@@ -49,7 +49,6 @@ class StoredSolution final : public Iterate {
   void sample_on_backend(Quantity quantity, const Section& section, std::vector<Real>& values,
                          bool for_probes = false);
   std::vector<LayeredArm> layered_arms(const Box& box) const;
-  Deviation compare(const Scalar& exact) const;
 
   Inputs inputs_;
   RightHandSide<Real> rhs_;
