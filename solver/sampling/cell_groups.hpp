@@ -42,10 +42,16 @@ class CellGroups {
   using Samples = std::vector<Sample>;
   class SampledCell;
 
+  /// A sample on a face lies so far past it, in steps, so that no flat face of a shape passes
+  /// through.
+  static constexpr double past_a_face = 1.37e-4;
+
   Samples samples_along(int axis, int node) const;
   void add_half(int axis, double from, double to, bool is_above, Samples& samples) const;
   Layers layers_for(Int3 at) const;
   bool has_zero_near(Int3 at, const Layers& layers) const;
+  /// In sampled_cell.cpp.
+  Found join_samples(Int3 at, const Layers& layers) const;
 
   const Scene* scene_;
   Medium medium_;
