@@ -21,6 +21,19 @@ inline const std::array<Scalar, 3>* axis_permittivities(const Scene& scene, int 
   return own ? &*own : nullptr;
 }
 
+/// The permittivity that a material has, or keeps from the background, if it is one number.
+inline std::optional<double> constant_permittivity(const Scene& scene, int material) {
+  const Scalar* own = own_permittivity(scene, material);
+  if (own == nullptr) return constant_of(scene.permittivity);
+  return own->varies() ? std::nullopt : std::optional(own->constant);
+}
+
+/// Likewise, but nothing if the medium is anisotropic.
+inline std::optional<double> isotropic_constant(const Scene& scene, int material) {
+  if (axis_permittivities(scene, material) != nullptr) return std::nullopt;
+  return constant_permittivity(scene, material);
+}
+
 /// A piece of a line that lies in one medium.
 struct Stretch {
   double lo = 0;

@@ -19,9 +19,7 @@ Layers Medium::layers_at(const Vec3& point) const {
 }
 
 std::optional<double> Medium::constant(int material) const {
-  if (const Scalar* own = own_permittivity(*scene_, material))
-    return own->varies() ? std::nullopt : std::optional(own->constant);
-  return constant_of(scene_->permittivity);
+  return constant_permittivity(*scene_, material);
 }
 
 double Medium::screening_length(int material) const {

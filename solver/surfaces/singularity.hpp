@@ -47,14 +47,16 @@ class Singularity {
   Kind find_wedge();
   /// The electrode that lies at a point, which may be beyond a wall.
   int electrode_at(const Vec3& point) const;
-  double room_between_walls() const;
-  double room_among(const ShapeList& shapes, bool are_media);
-  bool lies_within_grid(const Face& face, const Shape& primitive) const;
-  bool fits_its_form(const Face& face, const Shape* primitive, bool is_medium) const;
   /// In the cross-section of an edge, in steps.
   std::array<double, 2> place_of(const Vec3& point) const;
   /// Of a ring or of an axial grid, the distance from the axis; else nothing.
   std::optional<double> turning_radius(const Vec3& point) const;
+
+  // In singularity_room.cpp.
+  double room_between_walls() const;
+  double room_among(const ShapeList& shapes, bool are_media);
+  bool lies_within_grid(const Face& face, const Shape& primitive) const;
+  bool fits_its_form(const Face& face, const Shape* primitive, bool is_medium) const;
 
   const Scene* scene_;
   Station station_;
