@@ -36,18 +36,27 @@ struct ShellPass {
   CheckSlot slot;
 };
 
+/// The wall terms of a line that lies in another wall. Few do, so these take no registers: they
+/// stay apart from the `Line`, in the thread's local memory, and are not cleared.
+template <class Real>
+struct TermsAlongLine {
+  Real grounds[line_length], inflows[line_length];
+};
+
 /// One thread's line along `Axis`. It meets no fixed wall, since the other one is far away.
 template <class Real, int Axis>
 class Line {
  public:
-  __device__ Line(const ShellPass<Real>& shell, const Layer& layer) : shell_(shell), layer_(layer) {
+  __device__ Line(const ShellPass<Real>& shell, const Layer& layer, TermsAlongLine<Real>& along)
+      : shell_(shell), layer_(layer), along_(along) {
     const Pass<Real>& pass = shell.pass;
     const auto [a, b] = axes_across(Axis);
     const int tiles_across = divide_up(layer.box.extent(a), own_side);
     const int column = static_cast<int>(threadIdx.x) % tile_side - halo;
     const int row = static_cast<int>(threadIdx.x) / tile_side - halo;
-    at_[a] = layer.box.lo[a] + static_cast<int>(blockIdx.x) % tiles_across * own_side + column;
-    at_[b] = layer.box.lo[b] + static_cast<int>(blockIdx.x) / tiles_across * own_side + row;
+    const int tile = static_cast<int>(blockIdx.x) / 2;
+    at_[a] = layer.box.lo[a] + tile % tiles_across * own_side + column;
+    at_[b] = layer.box.lo[b] + tile / tiles_across * own_side + row;
     is_own_ = column >= 0 && column < own_side && row >= 0 && row < own_side &&
               layer.box.spans(a, at_[a]) && layer.box.spans(b, at_[b]);
     at_[a] = shell.axes[a].fold(at_[a]);
@@ -62,10 +71,17 @@ class Line {
       for (int i = 0; i < line_length; ++i)
         searched_ |= shell.irregular.contains(node(i)) ? 1U << i : 0U;
     }
-    if ((pass.walls.touched(at_) & ~axis_bits(Axis)) != 0) searched_ = ~0U;
-    if (layer.on_wall >= 0)
-      terms_ =
-          WallTerm<Real>::at(pass.load, pass.walls, BackendAccess::any_node(), node(layer.on_wall));
+    lies_in_wall_ = is_free_ && (pass.walls.touched(at_) & ~axis_bits(Axis)) != 0;
+    if (lies_in_wall_) {
+#pragma unroll 1
+      for (int i = 1; i < line_length - 1; ++i) {
+        const WallTerm<Real> term = find_wall_term(i);
+        along.grounds[i] = term.ground;
+        along.inflows[i] = term.inflow;
+      }
+    } else if (layer.on_wall >= 0) {
+      term_ = find_wall_term(layer.on_wall);
+    }
   }
 
   /// A tile's outermost lines get wrong neighbours, and lie in its halo. So does one more node at
@@ -96,10 +112,18 @@ class Line {
       for (int i = first; i < end; ++i)
         values_[i] = relax.add_source(values_[i], read(pass.load.dense, i));
     }
+    const auto add_wall_term = [&](int i, const WallTerm<Real>& term) {
+      if ((searched_ >> i & 1) == 0)
+        values_[i] = relax.add_wall_term(pass.load, term, values_[i], old[i * threads]);
+    };
+    if (lies_in_wall_) {
 #pragma unroll
-    for (int i = halo; i < line_length - halo; i += Shell::thickness - 1) {
-      if (i == layer_.on_wall && (searched_ >> i & 1) == 0)
-        values_[i] = relax.add_wall_term(pass.load, terms_, values_[i], old[i * threads]);
+      for (int i = first; i < end; ++i) add_wall_term(i, {along_.grounds[i], along_.inflows[i]});
+    } else {
+#pragma unroll
+      for (int i = halo; i < line_length - halo; i += Shell::thickness - 1) {
+        if (i == layer_.on_wall) add_wall_term(i, term_);
+      }
     }
     add_searched_terms(relax, searched_ & ((1U << end) - (1U << first)), old);
   }
@@ -132,6 +156,10 @@ class Line {
     }
   }
 
+  __device__ WallTerm<Real> find_wall_term(int i) const {
+    return WallTerm<Real>::at(shell_.pass.load, shell_.pass.walls, BackendAccess::any_node(),
+                              node(i));
+  }
   __device__ Real read(const View<const Real>& field, int i) const {
     return __ldg(BackendAccess::data(field) + start_ + layer_.offsets[i]);
   }
@@ -143,22 +171,25 @@ class Line {
 
   const ShellPass<Real>& shell_;
   const Layer& layer_;
+  const TermsAlongLine<Real>& along_;
   Int3 at_{};  ///< The stored place across the line, at index 0 along it.
   Index start_;
-  bool is_own_, is_free_;
-  unsigned searched_ = 0;  ///< The nodes that may have other terms than `terms_`.
-  WallTerm<Real> terms_;
+  bool is_own_, is_free_, lies_in_wall_;
+  unsigned searched_ = 0;  ///< The nodes that may hold point charges.
+  WallTerm<Real> term_;    ///< Of the one node on the layer's wall.
   Real values_[line_length];
 };
 
 template <class Real, int Axis>
 __global__ void __launch_bounds__(threads, 1)
     sweep_shell(const __grid_constant__ ShellPass<Real> shell) {
-  const Layer& layer = shell.layers[blockIdx.y];
+  // The walls take turns, since one row's end lies beside the next one's start in memory.
+  const Layer& layer = shell.layers[blockIdx.x % 2];
   if (shell.slot.batch_has_ended() || layer.box.empty()) return;
   extern __shared__ float4 room[];
   Real* const old = reinterpret_cast<Real*>(room) + threadIdx.x;
-  Line<Real, Axis> line(shell, layer);
+  TermsAlongLine<Real> along;
+  Line<Real, Axis> line(shell, layer, along);
   line.template sweep<0>(old);
   line.template sweep<1>(old);
   if (shell.pass.depth > 2) line.template sweep<2>(old);
@@ -193,8 +224,8 @@ void launch_across(Context& context, const Domain& domain, const Shell& shell,
         layer_on(lower_side(Axis) + end, domain, shell, written, arguments.pass.walls.sides);
   if (arguments.layers[0].box.empty() && arguments.layers[1].box.empty()) return;
   const auto [a, b] = axes_across(Axis);
-  const dim3 blocks(divide_up(written.extent(a), own_side) * divide_up(written.extent(b), own_side),
-                    2);
+  const int blocks =
+      2 * divide_up(written.extent(a), own_side) * divide_up(written.extent(b), own_side);
   check(cudaFuncSetAttribute(sweep_shell<Real, Axis>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              shared_bytes<Real>),
         "reserving shared memory");
