@@ -27,13 +27,14 @@ struct Shell {
         box.with(axis_of(side), first_of_layer(side), first_of_layer(side) + thickness));
   }
 
-  /// The part of a box that lies in no layer.
-  Box inside(Box box) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (has_side(sides, lower_side(axis))) box.lo[axis] = nodes.lo[axis] + thickness;
-      if (has_side(sides, upper_side(axis))) box.hi[axis] = nodes.hi[axis] - thickness;
+  /// The part of a box that lies in no layer, of the axes from `first_axis` on.
+  Box inside(const Box& box, int first_axis = 0) const {
+    Box core = box;
+    for (int axis = first_axis; axis < 3; ++axis) {
+      if (has_side(sides, lower_side(axis))) core.lo[axis] = nodes.lo[axis] + thickness;
+      if (has_side(sides, upper_side(axis))) core.hi[axis] = nodes.hi[axis] - thickness;
     }
-    return box;
+    return box.intersection(core);
   }
 
   /// With the outermost nodes along x and y held as fixed walls.

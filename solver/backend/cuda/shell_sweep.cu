@@ -1,5 +1,8 @@
 // Several Jacobi sweeps on the four layers of nodes along a wall. A thread holds a short line
 // across the wall in registers, and reads its neighbours' lines from shared memory.
+//
+// Where two layers meet, the later axis takes the nodes. So the nodes of a layer lie out of the reach
+// of a later axis's walls, and its lines need only the terms of the earlier ones.
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/shell.cuh"
@@ -71,7 +74,8 @@ class Line {
       for (int i = 0; i < line_length; ++i)
         searched_ |= shell.irregular.contains(node(i)) ? 1U << i : 0U;
     }
-    lies_in_wall_ = is_free_ && (pass.walls.touched(at_) & ~axis_bits(Axis)) != 0;
+    const unsigned earlier_walls = side_bit(lower_side(Axis)) - 1;
+    lies_in_wall_ = is_free_ && (pass.walls.touched(at_) & earlier_walls) != 0;
     if (lies_in_wall_) {
 #pragma unroll 1
       for (int i = 1; i < line_length - 1; ++i) {
@@ -96,7 +100,8 @@ class Line {
 #pragma unroll
     for (int i = first; i < end; ++i) old[i * threads] = values_[i];
     __syncthreads();
-    if (!is_free_) return;
+    const int row = static_cast<int>(threadIdx.x) / tile_side;
+    if (!is_free_ || row < first || row >= tile_side - first) return;
     Real before = values_[Stage];
 #pragma unroll
     for (int i = first; i < end; ++i) {
@@ -218,7 +223,7 @@ Layer layer_on(int side, const Domain& domain, const Shell& shell, const Box& wr
 template <class Real, int Axis>
 void launch_across(Context& context, const Domain& domain, const Shell& shell,
                    ShellPass<Real> arguments) {
-  const Box written = arguments.pass.written(domain);
+  const Box written = shell.inside(arguments.pass.written(domain), Axis + 1);
   for (int end = 0; end < 2; ++end)
     arguments.layers[end] =
         layer_on(lower_side(Axis) + end, domain, shell, written, arguments.pass.walls.sides);
