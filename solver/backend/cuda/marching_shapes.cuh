@@ -17,7 +17,8 @@ using WideTile = TileShape<32, 8, 4,
                                                  : 2,
                            Dense ? 20 : 12>;
 /// In float32 it has the least halo, but rows of many lengths fit the wide one better.
-using SquareTile = TileShape<16, 16, 4, 4, 30>;
+template <bool Dense>
+using SquareTile = TileShape<16, 16, 4, WideTile<best_depth, Dense>::ahead, 30>;
 
 template <class Real, bool Dense, int Depth = best_depth>
 int deepest_that_fits(std::size_t shared_bytes) {
@@ -68,12 +69,13 @@ std::optional<Totals> launch_at_depth(Context& context, const Domain& domain,
   }
   const March<Real> wide =
       plan_march<Real, Depth, WideTile<Depth, Dense>>(context, domain, pass, figures);
-  if constexpr (std::is_same_v<Real, float> && Depth == 4 && !Dense) {
-    const auto whole = plan_march<Real, Depth, SquareTile>(context, domain, pass, figures);
-    const auto split = plan_march<Real, Depth, SquareTile>(context, domain, pass, figures, true);
+  if constexpr (std::is_same_v<Real, float> && Depth == best_depth) {
+    using Square = SquareTile<Dense>;
+    const auto whole = plan_march<Real, Depth, Square>(context, domain, pass, figures);
+    const auto split = plan_march<Real, Depth, Square>(context, domain, pass, figures, true);
     const March<Real>& square = split.order.time < 0.96 * whole.order.time ? split : whole;
     if (square.order.time < wide.order.time)
-      return launch_with_best_feed<Real, Depth, Dense, SquareTile>(context, square);
+      return launch_with_best_feed<Real, Depth, Dense, Square>(context, square);
   }
   return launch_with_best_feed<Real, Depth, Dense, WideTile<Depth, Dense>>(context, wide);
 }
