@@ -1,8 +1,8 @@
 // Several Jacobi sweeps on the four layers of nodes along a wall. A thread holds a short line
 // across the wall in registers, and reads its neighbours' lines from shared memory.
 //
-// Where two layers meet, the later axis takes the nodes. So the nodes of a layer lie out of the reach
-// of a later axis's walls, and its lines need only the terms of the earlier ones.
+// Where two layers meet, the later axis takes the nodes. So the nodes of a layer lie beyond the
+// reach of a later axis's walls, and its lines need only the terms of the earlier ones.
 
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/shell.cuh"
