@@ -94,32 +94,32 @@ struct GraphView {
            edge.conductance / tags.item(n, edge.to()).diagonal;
   }
 
-  /// The member that builds the aggregate of the kernel's own vertex.
-  POISSON_HD int leader(const Node& n) const {
-    const int partner = tags[n].partner;
+  /// The member that builds a vertex's aggregate.
+  POISSON_HD int leader(const Node& n, int vertex) const {
+    const int partner = tags.item(n, vertex).partner;
     if (partner == Tag::dropped) return no_vertex;
-    if (partner == Tag::single) return n.index();
-    return tags.item(n, partner).partner == n.index() ? smaller(n.index(), partner) : partner;
+    if (partner == Tag::single) return vertex;
+    return tags.item(n, partner).partner == vertex ? smaller(vertex, partner) : partner;
   }
 
-  /// For a leader: itself, and the neighbours that merge with it.
+  /// A leader itself, and the neighbours that merge with it.
   template <class Visit>
-  POISSON_HD void for_each_member(const Node& n, Visit&& visit) const {
-    visit(n.index());
-    if (tags[n].partner == Tag::single) return;
-    for_each_edge(n, n.index(), [&](const Edge& edge) {
-      if (tags.item(n, edge.to()).partner == n.index()) visit(edge.to());
+  POISSON_HD void for_each_member(const Node& n, int leader, Visit&& visit) const {
+    visit(leader);
+    if (tags.item(n, leader).partner == Tag::single) return;
+    for_each_edge(n, leader, [&](const Edge& edge) {
+      if (tags.item(n, edge.to()).partner == leader) visit(edge.to());
     });
   }
 
-  /// For a leader: the edges of all its members together.
-  POISSON_HD int count_edges(const Node& n) const {
-    int count = rows[n].count;
-    if (tags[n].partner == Tag::single) return count;
+  /// The edges of all of a leader's members together.
+  POISSON_HD int count_edges(const Node& n, int leader) const {
+    int count = rows.item(n, leader).count;
+    if (tags.item(n, leader).partner == Tag::single) return count;
     for_each_edge(
-        n, n.index(), [&](const Edge& edge) { return tags.item(n, edge.to()).partner; },
+        n, leader, [&](const Edge& edge) { return tags.item(n, edge.to()).partner; },
         [&](const Edge& edge, int partner) {
-          if (partner == n.index()) count += rows.item(n, edge.to()).count;
+          if (partner == leader) count += rows.item(n, edge.to()).count;
         });
     return count;
   }

@@ -7,18 +7,19 @@
 
 namespace poisson3d {
 
-/// Marks each leader with 1, and gives it the room for its edges. Yields both.
+/// Marks each leader with 1, and gives it the room for its edges. Yields both, and the largest
+/// room.
 struct CountAggregates {
   static constexpr bool is_scalar = true;
   GraphView graph;
   View<int> leads;
   View<int> room;
 
-  POISSON_HD Tally<2, 0> operator()(const Node& n) const {
-    const bool is_leader = graph.leader(n) == n.index();
+  POISSON_HD Tally<2, 1> operator()(const Node& n) const {
+    const bool is_leader = graph.leader(n, n.index()) == n.index();
     leads[n] = is_leader ? 1 : 0;
-    room[n] = is_leader ? RowBuilder::room_for(graph.count_edges(n)) : 0;
-    return {{1.0 * leads[n], 1.0 * room[n]}, {}};
+    room[n] = is_leader ? RowBuilder::room_for(graph.count_edges(n, n.index())) : 0;
+    return {{1.0 * leads[n], 1.0 * room[n]}, {1.0 * room[n]}};
   }
 };
 
@@ -39,7 +40,7 @@ struct PlanMoves {
   View<Move> moves;
 
   POISSON_HD void operator()(const Node& n) const {
-    Move move{{numbers.item(n, graph.leader(n)), 0}};
+    Move move{{numbers.item(n, graph.leader(n, n.index())), 0}};
     const int partner = graph.tags[n].partner;
     if (partner > 0 && partner != n.index()) {
       Edge inner;
@@ -59,20 +60,42 @@ struct PlanMoves {
 };
 
 /// Each leader builds its aggregate, and gives the members their places in it.
+///
+/// The large aggregates, such as floating electrodes, have a run of their own. They are numbered
+/// side by side, and on neighbouring threads they would wait for each other at every edge and crowd
+/// one cache. So that run deals the vertices out, `spacing` threads apart.
 struct Contract {
   static constexpr bool is_scalar = true;
+  static constexpr int least_large_room = 1024;
+  static constexpr int spacing = 256;
+
+  bool takes_large;
   GraphView fine;
   View<const int> first_edges;
   View<Move> moves;
   GraphView coarse;
 
+  /// How many nodes the run for the large aggregates must have.
+  static POISSON_HD int dealt_size(int vertices) { return round_up(vertices, spacing); }
+
   POISSON_HD void operator()(const Node& n) const {
-    if (fine.leader(n) != n.index()) return;
-    const int self = moves[n].membership.parent;
-    RowBuilder row(n, coarse.edges, self, first_edges[n], fine.count_edges(n));
+    const int vertices = first_edges.box().extent(0);
+    const int vertex =
+        takes_large ? n.index() % spacing * (dealt_size(vertices) / spacing) + n.index() / spacing
+                    : n.index();
+    if (vertex >= vertices) return;
+    const int end =
+        vertex + 1 < vertices ? first_edges.item(n, vertex + 1) : coarse.edges.box().extent(0);
+    const bool is_large = end - first_edges.item(n, vertex) >= least_large_room;
+    if (is_large == takes_large && fine.leader(n, vertex) == vertex) build(n, vertex);
+  }
+
+  POISSON_HD void build(const Node& n, int leader) const {
+    const int self = moves.item(n, leader).membership.parent;
+    RowBuilder row(n, coarse.edges, self, first_edges.item(n, leader), fine.count_edges(n, leader));
     Vertex vertex{{}, 0, 0};
-    Tag tag{fine.tags[n].key, 0, 0, self == no_vertex ? Tag::dropped : Tag::single};
-    fine.for_each_member(n, [&](int member) {
+    Tag tag{fine.tags.item(n, leader).key, 0, 0, self == no_vertex ? Tag::dropped : Tag::single};
+    fine.for_each_member(n, leader, [&](int member) {
       add_member(n, member, vertex, row);
       tag.key = smaller(tag.key, fine.tags.item(n, member).key);
       tag.diagonal += fine.tags.item(n, member).diagonal;

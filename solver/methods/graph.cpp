@@ -46,7 +46,12 @@ Graph merge_partners(Backend& backend, Graph& fine, Field<Move>& moves) {
   backend.prefix_sums(first_edges.view(), 0);
   moves = list_of<Move>(backend, fine.matrix.size());
   backend.run(all, PlanMoves{fine.view(), numbers.view(), moves.view()});
-  backend.run(all, Contract{fine.view(), first_edges.view(), moves.view(), coarse.view()});
+  Contract contract{false, fine.view(), first_edges.view(), moves.view(), coarse.view()};
+  backend.run(all, contract);
+  if (counts.largest() >= Contract::least_large_room) {
+    contract.takes_large = true;
+    backend.run(Domain::over(Layout::list(Contract::dealt_size(fine.matrix.size()))), contract);
+  }
   return coarse;
 }
 
