@@ -21,6 +21,7 @@ constexpr double best_accuracy_of_thin_wires = 3e-3;
 /// More probes, or more point charges, than this get no nodes of their own.
 constexpr std::size_t most_points_on_nodes = 12;
 constexpr std::ptrdiff_t most_planes_in_a_part = 24;
+
 class ShapeSurvey {
  public:
   ShapeSurvey(const Problem& problem, double accuracy, Demands& demands)
