@@ -15,7 +15,7 @@ class ChunkBackground {
   const Extremes& range() const { return range_; }
   /// The cells beside the box's nodes in which an expression jumps, in (z, y, x) order. The samples
   /// do not hold there.
-  const std::vector<Int3>& jumps() const { return jumps_; }
+  std::span<const Int3> jumps() const { return jumps_; }
 
  private:
   void sample_expression(const Scalar& expression);
@@ -31,7 +31,7 @@ class ChunkBackground {
   Field<double> samples_;
   std::vector<Field<double>> in_series_;
   Extremes range_;
-  std::vector<Int3> jumps_;
+  HostArray<Int3> jumps_;
 };
 
 }  // namespace poisson3d

@@ -64,7 +64,7 @@ double squareness(const Scene& scene, const Contact& contact) {
 }
 
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
-                                    const std::vector<Gap>& gaps) {
+                                    std::span<const Gap> gaps) {
   std::vector<double> conductances(gaps.size());
   if (gaps.empty()) return conductances;
   const std::vector<Box> chunks = set_up_chunks(scene.lattice.box());
@@ -91,7 +91,7 @@ std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
   return conductances;
 }
 
-void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
+void connect_electrodes(const Scene& scene, const Scales& scales, std::span<const Gap> gaps,
                         std::vector<Contact>& contacts, std::vector<Bridge>& bridges) {
   const Lattice& lattice = scene.lattice;
   const std::vector<double> conductances = conductances_of(scene, scales, gaps);

@@ -56,6 +56,13 @@ std::uint64_t covered_nodes(const Discretization& discretization, const Box& pat
 
 /// Cut cells, and their layers. Neighbours mostly have the same ones, which are then listed once.
 struct FoundCells {
+  HostArray<PlacedCell> cells;
+  std::vector<LayerStack> stacks;
+  bool loses_film = false;
+};
+
+/// Those that one thread finds.
+struct OwnCells {
   std::vector<PlacedCell> cells;
   std::vector<LayerStack> stacks;
   bool loses_film = false;
@@ -72,7 +79,7 @@ void find_cut_cells(const Discretization& discretization, const Box& box, int sh
                     FoundCells& all) {
   const Scene& scene = discretization.scene;
   const Box room = room_for_patches(scene);
-  PerThread<FoundCells> found;
+  PerThread<OwnCells> found;
   for_each_part(
       scene.grid, scene.material_shapes, box, 1, [&](const Box& part, const Layers& near) {
         thread_local Layers own;
@@ -88,7 +95,7 @@ void find_cut_cells(const Discretization& discretization, const Box& box, int sh
         found.own().loses_film = true;
       });
   std::vector<std::vector<PlacedCell>> lists;
-  found.for_each([&](FoundCells& own) {
+  found.for_each([&](OwnCells& own) {
     for (PlacedCell& cell : own.cells) {
       cell.shift = shift;
       cell.layers += static_cast<int>(all.stacks.size());
@@ -97,7 +104,7 @@ void find_cut_cells(const Discretization& discretization, const Box& box, int sh
     all.stacks.insert(all.stacks.end(), own.stacks.begin(), own.stacks.end());
     all.loses_film = all.loses_film || own.loses_film;
   });
-  std::vector<PlacedCell> cells = concatenated(lists);
+  HostArray<PlacedCell> cells = concatenated(lists);
   parallel_sort(cells, scene.grid[2].nodes(), [](const PlacedCell& cell) {
     return std::tuple{cell.at[2], cell.at[1], cell.at[0]};
   });

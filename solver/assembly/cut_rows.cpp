@@ -106,15 +106,14 @@ void list_cut_rows(const Scene& scene, Backend& backend, const Slabs& slabs,
     const int plane = own.lo[2] + static_cast<int>(k);
     counts.own().sort(taps, own.with(2, plane, plane + 1), firsts[k], planes[k], order);
   });
-  lists.order = Field<int>(backend, Layout::list(total), Contents::unset);
-  lists.order.write(lists.order.layout().box, order);
 
-  std::vector<CutRow> rows = concatenated(planes);
+  HostArray<CutRow> rows = concatenated(planes);
   const Box free = scene.free_box();
   const auto on_walls = std::stable_partition(
       rows.begin(), rows.end(), [&](const CutRow& row) { return free.contains(row.at); });
   for (const CutRow& row : std::span(on_walls, rows.end()))
     lists.walls.push_back(scene.fixed_walls_at(row.at));
+  lists.order = Field<int>(backend, order);
   lists.rows = Field<CutRow>(backend, rows);
 }
 

@@ -76,7 +76,7 @@ double Deposit<Real>::stored(Int3 at, double charge) const {
 }
 
 template <class Real>
-void Deposit<Real>::add_to_dense(const std::vector<PointTerm>& terms) {
+void Deposit<Real>::add_to_dense(std::span<const PointTerm> terms) {
   add_terms(*system_->backend, terms, dense.view(), remainder.view());
 }
 

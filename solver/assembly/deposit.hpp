@@ -21,7 +21,7 @@ class Deposit {
   /// Throws an `InputError` for a charge outside the grid, or a density that is not finite.
   void add(const SpaceCharge& space_charge);
   /// With any terms, these two need `dense`.
-  void add_to_dense(const std::vector<PointTerm>& terms);
+  void add_to_dense(std::span<const PointTerm> terms);
   void add_cut_cells(const CutCellCharge& cut, double factor);
 
   /// Empty, as long as a constant stencil has only a few point charges. Those are in `points`.

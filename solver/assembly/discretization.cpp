@@ -93,7 +93,7 @@ std::optional<Int3> Discretization::first_unknown() const {
   return std::nullopt;
 }
 
-std::vector<PointTerm> Discretization::contact_terms(const std::vector<double>& weights) const {
+HostArray<PointTerm> Discretization::contact_terms(const std::vector<double>& weights) const {
   return parallel_collect<PointTerm>(
       std::ssize(contacts), [&](Index first, std::vector<PointTerm>& terms) {
         const Int3 at = contacts[first].at;

@@ -34,7 +34,7 @@ struct Discretization {
     return entry < std::ssize(scene.electrodes) && scene.electrodes[entry].floats;
   }
   /// The sum over each node's contacts of the conductance times `weights[entry]`.
-  std::vector<PointTerm> contact_terms(const std::vector<double>& weights) const;
+  HostArray<PointTerm> contact_terms(const std::vector<double>& weights) const;
 
  private:
   bool find_ground() const;

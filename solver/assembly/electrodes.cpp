@@ -158,8 +158,8 @@ void refuse_hidden_overlaps(const Scene& scene) {
   });
 }
 
-std::vector<Gap> gaps_of(const Scene& scene, const Tracer& tracer, const Coverage& coverage,
-                         std::vector<Piece> pieces) {
+HostArray<Gap> gaps_of(const Scene& scene, const Tracer& tracer, const Coverage& coverage,
+                       HostArray<Piece> pieces) {
   parallel_sort(pieces, scene.grid[2].nodes(), [](const Piece& piece) {
     return std::tuple{piece.at[2], piece.at[1],   piece.at[0],
                       piece.axis,  piece.part.lo, piece.electrode};
@@ -200,16 +200,23 @@ ElectrodeGeometry trace_electrodes(const Scene& scene, const Seams& seams) {
   };
   ElectrodeGeometry geometry{Coverage(scene, concatenated(spans), may_meet), {}, std::move(is_met)};
   const Coverage& coverage = geometry.coverage;
-  pieces.push_back(
-      parallel_collect<Piece>(std::ssize(coverage.spans()), [&](Index i, std::vector<Piece>& ends) {
-        tracer.add_ends(coverage, coverage.spans()[i], ends);
-      }));
+  const std::size_t first_of_ends = pieces.size();
+  constexpr Index spans_in_a_list = 1024;
+  pieces.resize(first_of_ends + divide_up(std::ssize(coverage.spans()), spans_in_a_list));
+  parallel_for_blocks(std::ssize(coverage.spans()), spans_in_a_list,
+                      [&](Index list, Index first, Index end) {
+                        std::vector<Piece> ends;
+                        for (Index i = first; i < end; ++i)
+                          tracer.add_ends(coverage, coverage.spans()[i], ends);
+                        pieces[first_of_ends + list] = std::move(ends);
+                      });
   geometry.gaps = gaps_of(scene, tracer, coverage, concatenated(pieces));
   return geometry;
 }
 
 void require_met(const Scene& scene, std::vector<bool> is_met,
                  const std::vector<Contact>& contacts) {
+  if (std::ranges::count(is_met, false) == 0) return;
   for (const Contact& contact : contacts) is_met[contact.electrode] = true;
   for (std::size_t e = 0; e < is_met.size(); ++e) {
     if (is_met[e]) continue;

@@ -18,7 +18,7 @@ struct Gap {
 
 struct ElectrodeGeometry {
   Coverage coverage;
-  std::vector<Gap> gaps;     ///< In (z, y, x) order.
+  HostArray<Gap> gaps;       ///< In (z, y, x) order.
   std::vector<bool> is_met;  ///< For each electrode, whether any grid line meets it.
 };
 
@@ -30,7 +30,7 @@ void require_met(const Scene& scene, std::vector<bool> is_met,
 
 /// For gaps in (z, y, x) order. One may also be a whole link.
 std::vector<double> conductances_of(const Scene& scene, const Scales& scales,
-                                    const std::vector<Gap>& gaps);
+                                    std::span<const Gap> gaps);
 
 /// Those of one node, from a list in (z, y, x) order.
 template <class Contacts>
@@ -47,7 +47,7 @@ Vec3 end_of(const Scene& scene, const Contact& contact);
 double squareness(const Scene& scene, const Contact& contact);
 
 /// Gives each gap its conductance, as one more contact or as part of a bridge.
-void connect_electrodes(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
+void connect_electrodes(const Scene& scene, const Scales& scales, std::span<const Gap> gaps,
                         std::vector<Contact>& contacts, std::vector<Bridge>& bridges);
 
 }  // namespace poisson3d

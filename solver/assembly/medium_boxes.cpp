@@ -21,7 +21,7 @@ void note_screening(const Discretization& discretization, const Box& box, const 
 }  // namespace
 
 MediumBoxFinder::MediumBoxFinder(const Discretization& discretization,
-                                 const AssembledCutCells& cut_cells, const std::vector<Int3>& jumps,
+                                 const AssembledCutCells& cut_cells, std::span<const Int3> jumps,
                                  const Box& box)
     : discretization_(&discretization),
       scene_(&discretization.scene),

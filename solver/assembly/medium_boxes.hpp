@@ -39,7 +39,7 @@ class MediumBoxFinder {
  public:
   /// `jumps` holds the cells in which those samples do not hold.
   MediumBoxFinder(const Discretization& discretization, const AssembledCutCells& cut_cells,
-                  const std::vector<Int3>& jumps, const Box& box);
+                  std::span<const Int3> jumps, const Box& box);
 
   void find(PerThread<MediumBoxes>& found) const;
   /// Works out, node by node, some boxes that were left to the back end.

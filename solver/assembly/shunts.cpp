@@ -16,7 +16,7 @@ auto place_of(const Contact& contact) {
 /// The permittivities of all links of the drafts' nodes.
 class LinkMedia {
  public:
-  LinkMedia(const Scene& scene, const Scales& scales, const std::vector<ShuntDraft>& drafts)
+  LinkMedia(const Scene& scene, const Scales& scales, std::span<const ShuntDraft> drafts)
       : scene_(&scene), scales_(&scales) {
     if (scene.materials.empty() && constant_of(scene.permittivity)) return;
     links_ = parallel_collect<Gap>(std::ssize(drafts), [&](Index i, std::vector<Gap>& links) {
@@ -81,7 +81,7 @@ class LinkMedia {
 
   const Scene* scene_;
   const Scales* scales_;
-  std::vector<Gap> links_;
+  HostArray<Gap> links_;
   std::vector<double> conductances_;
 };
 
@@ -110,7 +110,7 @@ class ShuntSum {
 };
 
 /// One for each node and electrode, from drafts in that order. It marks the stations that it drops.
-std::vector<Contact> finish_drafts(const LinkMedia& media, const std::vector<ShuntDraft>& drafts,
+std::vector<Contact> finish_drafts(const LinkMedia& media, std::span<const ShuntDraft> drafts,
                                    std::vector<Singularity::Kind>& kinds,
                                    const std::function<void(const ShuntDraft&)>& note_first) {
   std::vector<std::optional<double>> values(drafts.size());
@@ -197,7 +197,7 @@ ShuntReport add_shunts(const Scene& scene, const Scales& scales, const Coverage&
       found[i] = draft_shunts(scene, scales, coverage, contacts, stations[i], form);
     for (ShuntDraft& draft : found[i]) draft.station = i;
   });
-  std::vector<ShuntDraft> drafts = concatenated(found);
+  HostArray<ShuntDraft> drafts = concatenated(found);
   parallel_sort(drafts, scene.lattice.count[2], [](const ShuntDraft& draft) {
     return std::tuple{draft.at[2], draft.at[1], draft.at[0], draft.electrode, -draft.weight};
   });

@@ -31,6 +31,7 @@ Domain domain_of(const Discretization& discretization, const Slabs& slabs) {
     }
   }
   if (scene.has_one_medium()) domain.irregular_sides = discretization.walls.layout().sides;
+  if (std::ranges::none_of(scene.electrodes, &Electrode::floats)) return domain;
   for (const Contact& contact : discretization.contacts) {
     if (scene.electrodes[contact.electrode].floats && slabs.owns(contact.at))
       domain.irregular.add(contact.at);

@@ -7,7 +7,7 @@
 namespace poisson3d {
 
 Terminals::Terminals(const Scene& scene, const Scales& scales, const Seams& seams,
-                     const std::vector<Gap>& gaps, const std::vector<Contact>& contacts,
+                     std::span<const Gap> gaps, const std::vector<Contact>& contacts,
                      const std::vector<Bridge>& bridges, const Continuations& continuations) {
   add_bridges(scene, scales, gaps, bridges);
   if (seams.edges().empty() && seams.in_walls().empty() &&
@@ -36,7 +36,7 @@ int Terminals::add(const Scene& scene, const std::vector<Lead>& leads) {
 }
 
 // Where a potential varies, each gap is a bridge of its own.
-void Terminals::add_bridges(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
+void Terminals::add_bridges(const Scene& scene, const Scales& scales, std::span<const Gap> gaps,
                             const std::vector<Bridge>& bridges) {
   const auto has_varying_end = [&](const std::array<int, 2>& ends) {
     return std::ranges::min(ends) != no_electrode &&
@@ -90,8 +90,8 @@ std::vector<FlowShare> Terminals::flow_shares(const Scene& scene) const {
 }
 
 // Inside a body the expression enters no equation, and may be singular.
-std::vector<PointTerm> varying_potentials(const Scene& scene, const Coverage& coverage,
-                                          const Sources& sources, const Box& box) {
+HostArray<PointTerm> varying_potentials(const Scene& scene, const Coverage& coverage,
+                                        const Sources& sources, const Box& box) {
   if (std::ranges::none_of(scene.electrodes, &Electrode::varies)) return {};
   const std::vector<Span> spans = coverage.spans_in(box);
   return parallel_collect<PointTerm>(
@@ -109,7 +109,7 @@ std::vector<PointTerm> varying_potentials(const Scene& scene, const Coverage& co
 double energy_along_faces(const Scene& scene, const std::vector<Contact>& contacts,
                           const Sources& sources) {
   if (std::ranges::none_of(scene.electrodes, &Electrode::varies)) return 0;
-  const std::vector<double> terms =
+  const HostArray<double> terms =
       parallel_collect<double>(std::ssize(contacts), [&](Index i, std::vector<double>& found) {
         const Contact& contact = contacts[i];
         const Scalar& pattern = sources.electrodes[contact.electrode].pattern;

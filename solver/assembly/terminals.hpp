@@ -12,9 +12,9 @@ namespace poisson3d {
 class Terminals {
  public:
   Terminals() = default;
-  Terminals(const Scene& scene, const Scales& scales, const Seams& seams,
-            const std::vector<Gap>& gaps, const std::vector<Contact>& contacts,
-            const std::vector<Bridge>& bridges, const Continuations& continuations);
+  Terminals(const Scene& scene, const Scales& scales, const Seams& seams, std::span<const Gap> gaps,
+            const std::vector<Contact>& contacts, const std::vector<Bridge>& bridges,
+            const Continuations& continuations);
 
   int size() const { return static_cast<int>(first_leads_.size()) - 1; }
   /// The system's electrode on which a contact ends, by its place in the list of all.
@@ -31,7 +31,7 @@ class Terminals {
  private:
   /// Returns its entry.
   int add(const Scene& scene, const std::vector<Lead>& leads);
-  void add_bridges(const Scene& scene, const Scales& scales, const std::vector<Gap>& gaps,
+  void add_bridges(const Scene& scene, const Scales& scales, std::span<const Gap> gaps,
                    const std::vector<Bridge>& bridges);
 
   std::vector<int> entries_;  ///< For each contact, unless none ends on a terminal.
@@ -41,8 +41,8 @@ class Terminals {
 };
 
 /// The potentials of the nodes in a box that electrodes cover whose potentials vary.
-std::vector<PointTerm> varying_potentials(const Scene& scene, const Coverage& coverage,
-                                          const Sources& sources, const Box& box);
+HostArray<PointTerm> varying_potentials(const Scene& scene, const Coverage& coverage,
+                                        const Sources& sources, const Box& box);
 
 /// The links that lie in such an electrode's square face are left out, and those beside it reach
 /// only so far. This is the energy that the field along the face has beyond theirs.

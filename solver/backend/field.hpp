@@ -32,7 +32,8 @@ class Field {
   }
 
   /// A list with a copy of `values`.
-  Field(Backend& backend, const std::vector<T>& values)
+  template <class Allocator = std::allocator<T>>
+  Field(Backend& backend, const std::vector<T, Allocator>& values)
       : Field(backend, Layout::list(static_cast<Index>(values.size())), Contents::unset) {
     write(layout_.box, values);
   }

@@ -38,8 +38,8 @@ std::vector<Index> sort_into_buckets(Index count, int buckets, BucketOf&& bucket
 
 /// A stable sort by `key_of(entry)`: a tuple that starts with a number below `leads`, such as a
 /// plane.
-template <class Entry, class KeyOf>
-void parallel_sort(std::vector<Entry>& entries, int leads, KeyOf&& key_of) {
+template <class Entry, class Allocator, class KeyOf>
+void parallel_sort(std::vector<Entry, Allocator>& entries, int leads, KeyOf&& key_of) {
   constexpr std::size_t fewest_for_threads = 1 << 13;
   if (entries.size() < fewest_for_threads) {
     std::ranges::stable_sort(entries, {}, key_of);

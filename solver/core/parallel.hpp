@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <utility>
 
 #include "solver/core/chunks.hpp"
 #include "solver/core/host_array.hpp"
@@ -49,19 +50,21 @@ void parallel_for_blocks(Index count, Index length, Work&& work) {
 
 /// The lists, one after another. It clears them.
 template <class T>
-std::vector<T> concatenated(std::vector<std::vector<T>>& lists) {
-  std::size_t total = 0;
-  for (const std::vector<T>& list : lists) total += list.size();
-  std::vector<T> all;
-  reserve_in_huge_pages(all, total);
-  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+HostArray<T> concatenated(std::vector<std::vector<T>>& lists) {
+  constexpr std::size_t fewest_for_threads = 1 << 13;
+  std::vector<std::size_t> starts{0};
+  for (const std::vector<T>& list : lists) starts.push_back(starts.back() + list.size());
+  HostArray<T> all(starts.back());
+#pragma omp parallel for schedule(dynamic) if (all.size() >= fewest_for_threads)
+  for (std::size_t i = 0; i < lists.size(); ++i)
+    std::ranges::copy(std::exchange(lists[i], {}), all.data() + starts[i]);
   lists.clear();
   return all;
 }
 
 /// What `work(i, found)` appends for each i below `count`, in that order. It runs on all threads.
 template <class T, class Work>
-std::vector<T> parallel_collect(Index count, Work&& work) {
+HostArray<T> parallel_collect(Index count, Work&& work) {
   const Index length = std::max<Index>(count / 256, 256);
   std::vector<std::vector<T>> lists(static_cast<std::size_t>(divide_up(count, length)));
   parallel_for_blocks(count, length, [&](Index block, Index first, Index end) {

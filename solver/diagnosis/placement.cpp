@@ -219,7 +219,7 @@ void warn_of_swallowed_charges(const Scene& scene, const SpaceCharge& space_char
   };
   Index swallowed = 0;
   for (const Charges& list : space_charge.charges) {
-    const std::vector<int> rows =
+    const HostArray<int> rows =
         parallel_collect<int>(std::ssize(list.points), [&](Index row, std::vector<int>& found) {
           if (!where(list.points[row].at).empty()) found.push_back(static_cast<int>(row));
         });

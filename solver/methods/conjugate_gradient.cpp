@@ -161,7 +161,8 @@ void ConjugateGradient<Real>::restart_on_diagonal() {
   if (equations_->is_singular() && system.first_unknown) {
     const Int3 sink = *system.first_unknown;
     const double weight = system.has_constant_stencil() ? system.lattice.share(sink) : 1;
-    add_terms(equations_->backend(), {{sink, -diagonal_sum_ / weight}}, r_.nodes.view());
+    add_terms(equations_->backend(), std::array{PointTerm{sink, -diagonal_sum_ / weight}},
+              r_.nodes.view());
   } else if (equations_->is_singular()) {
     r_.electrodes.front() -= diagonal_sum_;
   }

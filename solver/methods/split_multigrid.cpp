@@ -92,7 +92,7 @@ class SplitSolve {
       for (std::size_t i = first; i < end && amount != 0; ++i)
         terms.push_back({graph_->loose[i], amount * (by_volume ? loose_volumes_[i] : 1)});
     }
-    add_terms(*backend_, std::move(terms), all.view());
+    add_terms(*backend_, terms, all.view());
   }
 
   std::string name_of_piece(std::size_t first) const {

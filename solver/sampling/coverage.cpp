@@ -19,7 +19,7 @@ void refuse_overlap(const Structure& structure, int first, int second, Int3 near
                    "sheets may share an edge");
 }
 
-Coverage::Coverage(const Structure& structure, std::vector<Span> spans,
+Coverage::Coverage(const Structure& structure, HostArray<Span> spans,
                    const std::function<bool(int, int, const Vec3&)>& may_meet)
     : rows_(structure.grid[1].nodes()) {
   if (spans.empty()) return;

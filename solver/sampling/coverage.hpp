@@ -14,7 +14,7 @@ class Coverage {
   Coverage() = default;
   /// Takes spans in any order. Throws an `InputError` if two electrodes share a node, unless
   /// `may_meet(first, second, point)`. One of them then has it.
-  Coverage(const Structure& structure, std::vector<Span> spans,
+  Coverage(const Structure& structure, HostArray<Span> spans,
            const std::function<bool(int, int, const Vec3&)>& may_meet);
 
   /// In (z, y, x) order.

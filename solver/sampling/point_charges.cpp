@@ -68,7 +68,7 @@ PlacedCharge PointCharges::placed(std::size_t row) const {
 }
 
 // A slice, or a chunk of a large plane, is near few of its planes' charges.
-std::vector<int> PointCharges::rows_near(const Box& box, std::span<const int> rows) const {
+HostArray<int> PointCharges::rows_near(const Box& box, std::span<const int> rows) const {
   Bounds near = Bounds::everywhere();
   for (int axis = 0; axis < 2; ++axis) {
     if (box.lo[axis] > 0) near.lo[axis] = scene_->grid[axis].coordinate(box.lo[axis] - 1);
@@ -95,7 +95,7 @@ void PointCharges::for_each_batch(
   const auto use_groups = [&](int first_group, int last_group) {
     std::span<const int> rows(rows_.begin() + group_starts_[first_group],
                               rows_.begin() + group_starts_[last_group + 1]);
-    const std::vector<int> near = has_whole_planes ? std::vector<int>() : rows_near(box, rows);
+    const HostArray<int> near = has_whole_planes ? HostArray<int>() : rows_near(box, rows);
     if (!has_whole_planes) rows = near;
     for (; !rows.empty(); rows = rows.subspan(batch.size())) {
       batch.resize(static_cast<std::size_t>(smaller(most, std::ssize(rows))));

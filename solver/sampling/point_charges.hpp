@@ -29,7 +29,7 @@ class PointCharges {
   Vec3 point_of(std::size_t row) const;
   PlacedCharge placed(std::size_t row) const;
   /// Those of some rows that may reach a box along x and y.
-  std::vector<int> rows_near(const Box& box, std::span<const int> rows) const;
+  HostArray<int> rows_near(const Box& box, std::span<const int> rows) const;
   void prefetch_row(std::span<const int> rows, Index i) const;
 
   const Scene* scene_;

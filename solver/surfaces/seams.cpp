@@ -101,7 +101,7 @@ void Seams::find_wall_sheets(const Scene& scene, int electrode) {
 // A shared edge is an edge of at least one of the two, so the stations of their creases find it.
 void Seams::find_edges(const Scene& scene, const std::vector<bool>& has_sheet) {
   const std::vector<Crease> creases = find_creases(scene);
-  const std::vector<Touch> touches =
+  const HostArray<Touch> touches =
       parallel_collect<Touch>(std::ssize(creases), [&](Index i, std::vector<Touch>& found) {
         if (!has_sheet[creases[i].electrode] || creases[i].is_wire()) return;
         for (const Station& station : stations_of(scene, creases[i]))

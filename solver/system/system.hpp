@@ -254,10 +254,16 @@ Field<int> share_rows(Backend& backend, const Domain& domain, const Box& stored,
 
 /// Adds terms, no two of which share a node, to the part of a field that this process stores.
 template <class Real>
-void add_terms(Backend& backend, std::vector<PointTerm> terms, View<Real> field,
+void add_terms(Backend& backend, std::span<const PointTerm> terms, View<Real> field,
                View<float> remainder = {}) {
-  std::erase_if(terms, [&](const PointTerm& term) { return !field.box().contains(term.at); });
-  const Field<PointTerm> list(backend, terms);
+  const auto is_stored = [&](const PointTerm& term) { return field.box().contains(term.at); };
+  std::vector<PointTerm> stored;
+  if (!std::ranges::all_of(terms, is_stored)) {
+    std::ranges::copy_if(terms, std::back_inserter(stored), is_stored);
+    terms = stored;
+  }
+  Field<PointTerm> list(backend, Layout::list(std::ssize(terms)), Contents::unset);
+  list.write(list.layout().box, terms);
   backend.run(Domain::over(list.layout()), AddTerms<Real>{list.view(), field, remainder});
 }
 
