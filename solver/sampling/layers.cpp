@@ -158,7 +158,7 @@ Bundle::Planes planes_that_part(const Grid& stated, const Bounds& region, int pa
 
 void for_each_part(const Grid& grid, const ShapeList& stack, const Box& box, double above,
                    const std::function<void(const Box&, const Layers&)>& visit) {
-  const std::vector<Box> beams = tiles_of(box, {4 * brick, brick, brick});
+  const std::vector<Box> beams = tiles_of(box, {2 * brick, brick, brick});
   parallel_for(std::ssize(beams), [&](Index i) {
     const Layers near = Layers::within(stack, region_around(grid, beams[i], 0.5, above));
     if (near.cut.empty()) return visit(beams[i], near);

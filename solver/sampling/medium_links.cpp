@@ -10,6 +10,7 @@ namespace {
 struct Scratch {
   std::vector<Strand> strands;
   LocalMedia media;
+  Layers on_link;
 };
 
 Scratch& scratch() {
@@ -72,22 +73,25 @@ double Medium::along_link(const Layers& layers, Int3 at, int axis, Interval part
 double Medium::by_quarters(const Layers& layers, Int3 at, int axis,
                            const std::array<double, 4>& given) const {
   const Grid& grid = scene_->grid;
-  const Bounds whole = link_region(grid, at, axis, {0, 1});
+  const auto [a, b] = axes_across(axis);
+  const auto parts_along = [&](int across) {
+    return std::array{part_of_width(grid[across], at[across], false),
+                      part_of_width(grid[across], at[across], true)};
+  };
+  const std::array parts{parts_along(a), parts_along(b)};
+  const bool is_all_given = std::ranges::min(given) > 0;
+  const Bounds whole = is_all_given ? Bounds{} : link_region(grid, at, axis, {0, 1});
+  const auto background = is_all_given ? std::nullopt : background_.along_link(at, axis);
+  const auto sample = [&, a = a, b = b](int quarter) {
+    Bounds region = whole;
+    (quarter % 2 == 1 ? region.lo : region.hi)[a] = grid[a].coordinate(at[a]);
+    (quarter / 2 == 1 ? region.lo : region.hi)[b] = grid[b].coordinate(at[b]);
+    return through_region(layers, at, axis, region, background, nullptr);
+  };
   double mean = 0;
   for (int quarter = 0; quarter < 4; ++quarter) {
-    Bounds region = whole;
-    double share = 1;
-    for (int i = 0; i < 2; ++i) {
-      const int across = axes_across(axis)[i];
-      const bool is_above = (quarter >> i & 1) != 0;
-      (is_above ? region.lo : region.hi)[across] = grid[across].coordinate(at[across]);
-      share *= part_of_width(grid[across], at[across], is_above);
-    }
-    if (share == 0) continue;
-    mean +=
-        share * (given[quarter] > 0 ? given[quarter]
-                                    : through_region(layers, at, axis, region,
-                                                     background_.along_link(at, axis), nullptr));
+    const double share = parts[0][quarter % 2] * parts[1][quarter / 2];
+    if (share != 0) mean += share * (given[quarter] > 0 ? given[quarter] : sample(quarter));
   }
   return mean;
 }
@@ -180,11 +184,17 @@ bool Medium::crosses_interface(const Layers& layers, Int3 at, int axis, int mate
 }
 
 Flags Medium::interfaces(const Layers& layers, Int3 at) const {
-  const int material = material_at(layers, scene_->grid.position(at));
+  const Vec3 here = scene_->grid.position(at);
+  const int material = material_at(layers, here);
   Flags flags = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    if (at[axis] < scene_->grid[axis].cells() && crosses_interface(layers, at, axis, material))
-      flags |= flag::interface(axis);
+    if (at[axis] == scene_->grid[axis].cells()) continue;
+    // Most links near a surface miss it, which is quicker to tell than what they cross.
+    Bounds link = Bounds::at(here);
+    link.hi[axis] = scene_->grid[axis].coordinate(at[axis] + 1);
+    Layers& on_link = scratch().on_link;
+    on_link.narrow(layers, link.grown(scene_->frame.tolerance, sheet_reach));
+    if (crosses_interface(on_link, at, axis, material)) flags |= flag::interface(axis);
   }
   return flags;
 }

@@ -77,7 +77,7 @@ class LaminateSearch {
     const Interval heights = face_.heights_in(cell_);
     if (!stack_.has_level_between(heights.lo, heights.hi)) return std::nullopt;
     hide_unlike_images();
-    return Laminate{stack_, hidden_.to_ullong(), weigh_films()};
+    return Laminate{stack_, hidden_.to_ullong(), weigh_films(heights)};
   }
 
  private:
@@ -229,8 +229,8 @@ class LaminateSearch {
     return *most <= highest_laminate_contrast * *least;
   }
 
-  double weigh_films() const {
-    const Interval heights = face_.heights_in(cell_);
+  /// `heights` are those of the cell.
+  double weigh_films(Interval heights) const {
     const auto& media = stack_.permittivities;
     double strongest = 0;
     for (int layer = 1; layer < stack_.level_count; ++layer) {
