@@ -82,9 +82,12 @@ HostArray<int> PointCharges::rows_near(const Box& box, std::span<const int> rows
   });
 }
 
-// The rows lie far apart, so a later one starts on its way to the cache.
+// The rows lie far apart, so a later one starts on its way to the cache. It may lie
+// across two lines of that.
 void PointCharges::prefetch_row(std::span<const int> rows, Index i) const {
-  __builtin_prefetch(&list_->points[rows[smaller(i + 16, std::ssize(rows) - 1)]]);
+  const auto& later = list_->points[rows[smaller(i + 32, std::ssize(rows) - 1)]];
+  __builtin_prefetch(&later.at);
+  __builtin_prefetch(&later.charge);
 }
 
 void PointCharges::for_each_batch(
