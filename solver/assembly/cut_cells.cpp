@@ -160,7 +160,8 @@ std::vector<PatchNode> patch_nodes_along(const Scene& scene, int axis) {
   return nodes;
 }
 
-/// Has the back end work out the cells' terms, and returns their links.
+/// Has the back end work out the cells' terms, while the host lists their rows. Returns their
+/// links.
 HostArray<CellLinks> weigh_cells(const Discretization& discretization, Backend& backend,
                                  const Slabs& slabs, const Layout& layout, const FoundCells& found,
                                  int stride, CutCells::Lists& lists) {
@@ -188,6 +189,12 @@ HostArray<CellLinks> weigh_cells(const Discretization& discretization, Backend& 
   backend.run(Domain::over(placed.layout()),
               WeighCutCells{grid, stacks.view(), placed.view(), stride, lists.cells.view(),
                             lists.taps.view(), links.view()});
+  try {
+    list_cut_rows(scene, backend, slabs, found.cells, stride, lists);
+  } catch (...) {
+    backend.synchronize();  // A GPU then frees that kernel's large stacks.
+    throw;
+  }
   HostArray<CellLinks> read(found.cells.size());
   links.read(links.layout().box, read);
   return read;
@@ -212,7 +219,6 @@ AssembledCutCells assemble_cut_cells(const Discretization& discretization, Backe
   CutCells::Lists lists;
   lists.taps = Field<Tap>(backend, Layout::list(tap_count), Contents::unset);
   made.links = weigh_cells(discretization, backend, slabs, layout, found, stride, lists);
-  list_cut_rows(scene, backend, slabs, found.cells, stride, lists);
   made.terms = std::make_unique<CutCells>(backend, slabs, std::move(lists));
   reserve_in_huge_pages(made.cells, found.cells.size());
   for (const PlacedCell& cell : found.cells)

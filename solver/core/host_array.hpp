@@ -18,6 +18,10 @@ inline void ask_for_huge_pages(void* memory, std::size_t bytes) {
 /// Likewise, and has all threads fault a large block in, so that the one that fills it need not.
 void prepare_pages(void* memory, std::size_t bytes);
 
+/// As memcpy and memset.
+void copy_on_all_threads(void* to, const void* from, std::size_t bytes);
+void clear_on_all_threads(void* memory, std::size_t bytes);
+
 /// Empties the list.
 template <class T>
 void reserve_in_huge_pages(std::vector<T>& list, std::size_t count) {

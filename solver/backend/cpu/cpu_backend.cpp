@@ -18,16 +18,6 @@ namespace {
 /// The tuned sweep reads one element past each end of a field.
 constexpr std::size_t guard_bytes = 64;
 
-/// Calls `work(offset, bytes)` for the pieces of a block, each on the thread that will use it.
-template <class Work>
-void for_each_piece(std::size_t bytes, Work work) {
-  constexpr std::size_t piece = std::size_t{1} << 18;
-#pragma omp parallel for schedule(static) if (bytes > piece)
-  for (std::size_t offset = 0; offset < bytes; offset += piece) {
-    work(offset, std::min(piece, bytes - offset));
-  }
-}
-
 class CpuBackend final : public Backend {
  public:
   ~CpuBackend() override { drop_spare_blocks(); }
@@ -112,17 +102,13 @@ class CpuBackend final : public Backend {
     constexpr std::size_t between_polls = std::size_t{1} << 26;
     for (std::size_t done = 0; done < bytes; done += between_polls) {
       if (done > 0) Interruption::poll();
-      for_each_piece(std::min(between_polls, bytes - done),
-                     [&](std::size_t offset, std::size_t size) {
-                       std::memset(static_cast<char*>(memory) + done + offset, 0, size);
-                     });
+      clear_on_all_threads(static_cast<char*>(memory) + done,
+                           std::min(between_polls, bytes - done));
     }
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    for_each_piece(bytes, [&](std::size_t offset, std::size_t size) {
-      std::memcpy(static_cast<char*>(to) + offset, static_cast<const char*>(from) + offset, size);
-    });
+    copy_on_all_threads(to, from, bytes);
   }
 
   /// Calls `work(row, offset)` for each row of a region, with its offset in the dense copy.

@@ -2,11 +2,13 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "solver/backend/cuda/blas.cuh"
 #include "solver/backend/cuda/context.cuh"
 #include "solver/backend/cuda/gpu_memory.cuh"
 #include "solver/backend/cuda/sweep.cuh"
+#include "solver/backend/cuda/uploads.cuh"
 #include "solver/backend/select.hpp"
 #include "solver/core/errors.hpp"
 
@@ -28,7 +30,12 @@ class CudaBackend final : public Backend {
   DeviceId device_id() const override {
     return std::bit_cast<DeviceId>(context_.properties().uuid);
   }
-  void synchronize() override { context_.synchronize(); }
+  void synchronize() override {
+    context_.synchronize();
+    if (!std::exchange(has_grown_stacks_, false)) return;
+    const std::scoped_lock lock(recording);
+    context_.shrink_stacks();
+  }
   void use_on_this_thread() override { switch_to(device_); }
 
   std::size_t available_bytes() const override {
@@ -42,10 +49,7 @@ class CudaBackend final : public Backend {
     if (domain.box.empty()) return {};
     const Totals totals = std::visit(
         [&](const auto& family) { return run_family(context_, domain, family); }, kernel);
-    if (std::holds_alternative<WeighingKernel>(kernel)) {
-      const std::scoped_lock lock(recording);
-      context_.shrink_stacks();
-    }
+    has_grown_stacks_ = has_grown_stacks_ || std::holds_alternative<WeighingKernel>(kernel);
     return totals;
   }
 
@@ -137,7 +141,7 @@ class CudaBackend final : public Backend {
 
   void upload(const Region& to, const void* from) override {
     void* dense = dense_side(to);
-    copy(dense, from, dense_bytes(to));
+    uploads_.queue(context_.stream(), dense, from, dense_bytes(to));
     if (dense != to.first) copy_rows(to, pitched(to), packed(dense, to));
   }
 
@@ -145,7 +149,7 @@ class CudaBackend final : public Backend {
     void* dense = dense_side(from);
     if (dense != from.first) copy_rows(from, packed(dense, from), pitched(from));
     copy(to, dense, dense_bytes(from));
-    context_.synchronize();
+    synchronize();
   }
 
   static std::size_t dense_bytes(const Region& region) {
@@ -178,6 +182,9 @@ class CudaBackend final : public Backend {
 
   int device_;
   Context context_;
+  Uploads uploads_;
+  /// Shrinking them waits for the GPU, so it is put off until the host has to wait anyway.
+  bool has_grown_stacks_ = false;
   std::optional<Blas> blas_;
   std::shared_ptr<void> staging_;
   std::size_t staging_bytes_ = 0;
