@@ -59,6 +59,16 @@ class View {
   POISSON_HD void prefetch(const Node& /*caller*/, Int3 node) const {
     prefetch_after(layout_.offset(node));
   }
+  /// A CPU thread that goes through a list of indices would wait for each element. This starts one
+  /// that is listed some way after `place`.
+  POISSON_HD void prefetch_listed([[maybe_unused]] const View<const int>& list,
+                                  [[maybe_unused]] Index place) const {
+#ifndef __CUDA_ARCH__
+    constexpr int entries_ahead = 256;
+    __builtin_prefetch(data_ +
+                       list.data_[smaller<Index>(place + entries_ahead, list.box().hi[0] - 1)]);
+#endif
+  }
 
  private:
   friend struct BackendAccess;

@@ -25,6 +25,7 @@ struct alignas(16) Tap {
 
 struct CutCell {
   static constexpr int terms = 3;
+  static constexpr int most_taps = 64;
 
   /// A corner, with its weight in each q.
   struct Corner {
@@ -112,21 +113,25 @@ struct FindTapDamping {
 
   POISSON_HD void operator()(const Node& n) const {
     const CutCell cell = cells[n];
-    for (int i = 0; i < cell.taps; ++i) damping.item(n, cell.place_of(i)) = 0;
-    for (int k = 0; k < Tap::terms; ++k) {
-      const auto weight = [&](int tap) -> double {
-        return taps.item(n, cell.place_of(tap)).weight[k];
-      };
-      double sum = 0;
-      double absolute = 0;
-      for (int i = 0; i < cell.taps; ++i) {
-        sum += weight(i);
-        absolute += std::fabs(weight(i));
+    std::array<double, Tap::terms> sum{};
+    std::array<double, Tap::terms> absolute{};
+    for (int i = 0; i < cell.taps; ++i) {
+      const Tap tap = taps.item(n, cell.place_of(i));
+      POISSON_UNROLL
+      for (int k = 0; k < Tap::terms; ++k) {
+        sum[k] += tap.weight[k];
+        absolute[k] += std::fabs(tap.weight[k]);
       }
-      for (int i = 0; i < cell.taps; ++i) {
-        damping.item(n, cell.place_of(i)) +=
-            std::fabs(i == cell.reference ? sum : weight(i)) * (absolute + std::fabs(sum)) / 2;
+    }
+    for (int i = 0; i < cell.taps; ++i) {
+      const Tap tap = taps.item(n, cell.place_of(i));
+      double total = 0;
+      POISSON_UNROLL
+      for (int k = 0; k < Tap::terms; ++k) {
+        total += std::fabs(i == cell.reference ? sum[k] : tap.weight[k]) *
+                 (absolute[k] + std::fabs(sum[k])) / 2;
       }
+      damping.item(n, cell.place_of(i)) = total;
     }
   }
 };
@@ -143,7 +148,10 @@ struct SumTaps {
   POISSON_HD void operator()(const Node& n) const {
     const CutRow row = rows[n];
     double sum = 0;
-    for (int i = row.first; i < row.first + row.count; ++i) sum += values.item(n, order.item(n, i));
+    for (int i = row.first; i < row.first + row.count; ++i) {
+      values.prefetch_listed(order, i);
+      sum += values.item(n, order.item(n, i));
+    }
     sums[n] = sum;
   }
 };

@@ -6,6 +6,8 @@
 
 namespace poisson3d {
 
+static_assert(CutCell::most_taps == most_patch_nodes);
+
 /// Over the cut cells: sets the weights of each, and of a tap for each node of its patch, in
 /// (z, y, x) order. A cell whose fits are too stiff keeps its links alone.
 struct WeighCutCells {

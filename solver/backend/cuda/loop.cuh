@@ -8,6 +8,7 @@
 #include "solver/backend/access.hpp"
 #include "solver/backend/cuda/context.cuh"
 #include "solver/backend/cuda/mapping.hpp"
+#include "solver/kernels/cut_cells.hpp"
 #include "solver/kernels/cycle.hpp"
 #include "solver/kernels/traits.hpp"
 
@@ -100,6 +101,8 @@ std::optional<Totals> run_tuned(Context&, const Domain&, const Smooth<float>&);
 std::optional<Totals> run_tuned(Context&, const Domain&, const Untallied<Smooth<float>>&);
 std::optional<Totals> run_tuned(Context&, const Domain&, const SmoothZero<float>&);
 std::optional<Totals> run_tuned(Context&, const Domain&, const Defect<PackedOperator, float>&);
+std::optional<Totals> run_tuned(Context&, const Domain&, const FindTapFlows<float>&);
+std::optional<Totals> run_tuned(Context&, const Domain&, const FindTapFlows<double>&);
 
 template <class K>
 Totals run_kernel(Context& context, const Domain& domain, const K& kernel) {
