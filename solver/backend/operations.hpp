@@ -27,6 +27,7 @@ struct Sweeps {
   double threshold = -1;
   /// Asks for `SweepReport::projection`. The load must be dense, and no wall a mirror.
   bool projects = false;
+  Box unprojected_rows{};  ///< Whole rows that the projection leaves out.
 };
 
 struct SweepReport {

@@ -49,15 +49,20 @@ class Band {
 
   /// Comes before the uniform sweeps, which overwrite z. That is empty for a field of zeros.
   void start_sweeps(View<const Rough> r, View<const Rough> z) {
-    if (z) return sweep(0, r, own(z), first_sweep_.view());
-    backend_->run(shape_.around(BandShape::margin - 1),
-                  SmoothZero<Rough>{packed_.op(), rule(0), own(r), first_sweep_.view()});
+    if (z) {
+      sweep(0, r, own(z), first_sweep_.view());
+    } else {
+      backend_->run(domain_of_sweep(0),
+                    SmoothZero<Rough>{packed_.op(), rule(0), own(r), first_sweep_.view()});
+    }
   }
-  /// Comes after them, and mends their result.
-  void finish_sweeps(View<const Rough> r, View<Rough> z, View<Rough> spare) {
+  /// Comes after them, and mends their result in `mended_rows`. If tallied, it returns what
+  /// `Project` would yield there.
+  Totals finish_sweeps(View<const Rough> r, View<Rough> z, View<Rough> spare, bool tallied) {
     sweep(1, r, first_sweep_.view(), own(spare));
-    sweep(2, r, own(spare), own(z));
+    return sweep(2, r, own(spare), own(z), tallied);
   }
+  Box mended_rows() const { return domain_of_sweep(2).box; }
 
   /// Mends r - A z, in all rows that may pair with an irregular one.
   void find_defect(View<const Rough> r, View<const Rough> z, View<Rough> defect) {
@@ -73,9 +78,12 @@ class Band {
   static SmoothingRule<Rough> rule(int number) {
     return {static_cast<Rough>(smoothing_weights.at(number))};
   }
-  void sweep(int number, View<const Rough> r, View<const Rough> from, View<Rough> to) {
-    backend_->run(shape_.around(BandShape::margin - 1 - number),
-                  Untallied<Smooth<Rough>>{{packed_.op(), rule(number), own(r), from, to}});
+  Domain domain_of_sweep(int number) const { return shape_.around(BandShape::margin - 1 - number); }
+  Totals sweep(int number, View<const Rough> r, View<const Rough> from, View<Rough> to,
+               bool tallied = false) {
+    const Smooth<Rough> kernel{packed_.op(), rule(number), own(r), from, to};
+    return backend_->run(domain_of_sweep(number),
+                         tallied ? Kernel(kernel) : Kernel(Untallied<Smooth<Rough>>{kernel}));
   }
 
   Backend* backend_;

@@ -39,7 +39,6 @@ class Multigrid final : public CycleBase<Real, Rough> {
       coarse_.push_back({field(), field(), field()});
     }
     while (hierarchy_.levels[recorded_depth_].slabs.is_split()) ++recorded_depth_;
-    record();
   }
 
   Totals run_cycle(const Vector<Real>& r, std::vector<double>& /*electrode_z*/) override {
@@ -50,7 +49,7 @@ class Multigrid final : public CycleBase<Real, Rough> {
   bool fall_back() override {
     if (visits_ == 1) return false;
     visits_ = 1;
-    record();
+    solve_coarse_ = nullptr;
     return true;
   }
 
@@ -66,8 +65,10 @@ class Multigrid final : public CycleBase<Real, Rough> {
     return {backend_, &level.slabs, &level.domain, level.op(), r, &work_at(depth)};
   }
 
-  void record() {
-    solve_coarse_ = backend_->record([this] { solve(recorded_depth_); });
+  /// They are recorded on first use, while a GPU is still busy with the finer ones.
+  void solve_recorded_levels() {
+    if (!solve_coarse_) solve_coarse_ = backend_->record([this] { solve(recorded_depth_); });
+    solve_coarse_();
   }
 
   Totals cycle_finest(View<const Rough> r) {
@@ -96,11 +97,18 @@ class Multigrid final : public CycleBase<Real, Rough> {
                          from_zero,
                          static_cast<int>(smoothing_weights.size())};
     sweeps.load.dense = r;
-    sweeps.projects = !from_zero && !band_ && system_->uniform.mirrored == 0;
-    if (band_) band_->start_sweeps(r, from_zero ? View<Rough>() : work.z.view());
-    const SweepReport report = system_->slabs.sweep(uniform_domain_, system_->free_box, sweeps);
+    sweeps.projects = !from_zero && system_->uniform.mirrored == 0;
+    if (band_) {
+      sweeps.unprojected_rows = band_->mended_rows();
+      band_->start_sweeps(r, from_zero ? View<Rough>() : work.z.view());
+    }
+    SweepReport report = system_->slabs.sweep(uniform_domain_, system_->free_box, sweeps);
     if (report.swapped) swap(work.z, work.spare);
-    if (band_) band_->finish_sweeps(r, work.z.view(), work.spare.view());
+    if (band_) {
+      const Totals in_band =
+          band_->finish_sweeps(r, work.z.view(), work.spare.view(), report.projection.has_value());
+      if (report.projection) report.projection->merge(in_band);
+    }
     return report.projection;
   }
 
@@ -168,7 +176,7 @@ class Multigrid final : public CycleBase<Real, Rough> {
     const Hierarchy::Level& below = hierarchy_.levels[depth + 1];
     Work& next = work_at(depth + 1);
     below.makers.exchange(next.r.view());
-    depth + 1 == recorded_depth_ ? solve_coarse_() : solve(depth + 1);
+    depth + 1 == recorded_depth_ ? solve_recorded_levels() : solve(depth + 1);
     const Domain rows =
         Domain::over(z.layout(), level.domain.box.with(0, 0, below.domain.box.hi[0]));
     const Pairing& pairing = level.pairing;

@@ -115,8 +115,10 @@ TEMPLATE_TEST_CASE("and on a grid that is large enough for a shell along plain w
       fmt::join(nodes, ", "), charges_on_edges(nodes)));
 }
 
-TEST_CASE("multigrid's sweeps may give the projection of their result", "[gpu][.]") {
-  const std::string walls = GENERATE("0", "{x: periodic}");
+TEST_CASE("multigrid's sweeps may give the projection of their result", "[backend]") {
+  const std::string walls = GENERATE("0", "{x: periodic}", "{y: periodic, z: periodic}");
+  const Box rows = GENERATE(Box{}, Box{{0, 22, 9}, {150, 61, 30}}, Box{{0, 0, 30}, {150, 75, 40}});
+  CAPTURE(walls, rows.lo);
   const Assembled<float> assembled(
       backend(),
       config_of("grid: {nodes: [150, 75, 40]}\nsources: [{density: sin(x + y * z)}]\nboundary: " +
@@ -134,10 +136,12 @@ TEST_CASE("multigrid's sweeps may give the projection of their result", "[gpu][.
                       false,
                       3};
   batch.projects = true;
+  batch.unprojected_rows = rows.intersection(system.domain.box);
   const SweepReport report = backend().sweep(system.domain, batch);
-  const Totals expected = backend().run(
-      system.domain,
-      Project<float>{system.uniform, batch.load.dense, (report.swapped ? spare : z).nodes.view()});
+  Field<float>& result = (report.swapped ? spare : z).nodes;
+  result.write(batch.unprojected_rows, std::vector<float>(batch.unprojected_rows.size()));
+  const Totals expected =
+      backend().run(system.domain, Project<float>{system.uniform, batch.load.dense, result.view()});
   const Totals found = report.projection.value_or(Totals{});
   CHECK_THAT(found.total(), WithinRel(expected.total(), 1e-6));
   CHECK(found.largest() == expected.largest());

@@ -53,12 +53,7 @@ class CpuBackend final : public Backend {
   void spread(const Spreading& spreading) override { cpu::spread(spreading); }
 
   SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
-    const auto run = [&](const auto& pass, bool measure) {
-      return run_pass(domain, pass, measure);
-    };
-    return std::visit(
-        [&](const auto& batch) { return run_passes(batch, pass_depth(domain, sweeps), run); },
-        sweeps);
+    return cpu::sweep(domain, sweeps);
   }
   int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) override {
     return cpu::pass_depth(domain, sweeps);

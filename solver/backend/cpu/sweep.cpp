@@ -8,8 +8,10 @@
 #include "solver/backend/access.hpp"
 #include "solver/backend/cpu/fused_rows.hpp"
 #include "solver/backend/cpu/operations.hpp"
+#include "solver/backend/cpu/row_projections.hpp"
 #include "solver/backend/cpu/tiling.hpp"
 #include "solver/backend/passes.hpp"
+#include "solver/core/interruption.hpp"
 
 namespace poisson3d::cpu {
 namespace {
@@ -22,13 +24,14 @@ template <class Real>
 class TileSweep {
  public:
   TileSweep(const Domain& domain, const Pass<Real>& pass, const Tiling& tiling, const Box& tile,
-            Real* scratch)
+            Real* scratch, RowProjections* projections)
       : domain_(domain),
         pass_(pass),
         tiling_{tiling.depth, tile.extent(1), tile.extent(2), tiling.pitch},
         tile_(tile),
         axes_{Unfolded::of(domain, 0), Unfolded::of(domain, 1), Unfolded::of(domain, 2)},
-        scratch_(scratch) {}
+        scratch_(scratch),
+        projections_(projections) {}
 
   Real run(bool measure) {
     const int halo = pass_.depth - 1;
@@ -116,6 +119,8 @@ class TileSweep {
           if (has_terms) add_irregular(sweep, {0, row, planes_[stage + 1].stored});
           if (measure && stage + 1 == pass_.depth)
             change_.add(sweep.centre, sweep.out, axes_[0].hi);
+          if (projections_ != nullptr && stage + 1 == pass_.depth)
+            projections_->add(row, planes_[stage + 1].stored, sweep.source, sweep.out);
           const Index pitch = domain_.layout.pitch;
           sweep.next_row(stage > 0 ? tiling_.pitch
                          : pass_.u ? pitch
@@ -189,6 +194,7 @@ class TileSweep {
   Box tile_;
   std::array<Unfolded, 3> axes_;
   Real* scratch_;
+  RowProjections* projections_;                 ///< Optional.
   int slot_ = 0;                                ///< Of the rings, that the present row goes to.
   std::array<Plane, best_depth + 2> planes_{};  ///< From the one above the front, down.
   std::array<RowSweep<Real>, best_depth> sweeps_{};
@@ -198,8 +204,8 @@ class TileSweep {
 template <class Real>
 POISSON_VECTORISED Real sweep_tile(const Domain& domain, const Pass<Real>& pass,
                                    const Tiling& tiling, const Box& tile, Real* scratch,
-                                   bool measure) {
-  return TileSweep<Real>(domain, pass, tiling, tile, scratch).run(measure);
+                                   bool measure, RowProjections* projections) {
+  return TileSweep<Real>(domain, pass, tiling, tile, scratch, projections).run(measure);
 }
 
 /// This thread's planes in flight, aligned to a cache line.
@@ -218,7 +224,8 @@ Real* thread_scratch(const Tiling& tiling) {
 }
 
 template <class Real>
-double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure) {
+double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure,
+                   RowProjections* projections = nullptr) {
   const Box box = pass.written(domain);
   if (box.empty()) return 0;
   const Tiling tiling = Tiling::of(domain.layout, box, sizeof(Real), pass.depth);
@@ -231,12 +238,29 @@ double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure) {
     for (int k = box.lo[2]; k < box.hi[2]; k += tiling.planes) {
       for (int j = box.lo[1]; j < box.hi[1]; j += tiling.rows) {
         const Box tile = box.with(1, j, j + tiling.rows).with(2, k, k + tiling.planes);
-        change = larger(change,
-                        sweep_tile(domain, pass, tiling, tile.intersection(box), scratch, measure));
+        change = larger(change, sweep_tile(domain, pass, tiling, tile.intersection(box), scratch,
+                                           measure, projections));
       }
     }
   }
   return change;
+}
+
+template <class Real>
+SweepReport sweep_batch(const Domain& domain, const Sweeps<Real>& batch) {
+  std::optional<RowProjections> projections;
+  if (batch.projects && batch.checks == 0 && RowProjections::pays_for(domain.box))
+    projections.emplace(domain.box, batch.unprojected_rows);
+  int sweeps_left = batch.count;
+  SweepReport report = run_passes(
+      batch, Tiling::depth_for(domain, sizeof(Real)), [&](const Pass<Real>& pass, bool measure) {
+        Interruption::poll();
+        sweeps_left -= pass.depth;
+        return sweep_tiles(domain, pass, measure,
+                           projections && sweeps_left == 0 ? &*projections : nullptr);
+      });
+  if (projections) report.projection = projections->total();
+  return report;
 }
 
 }  // namespace
@@ -245,6 +269,10 @@ int pass_depth(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
   const std::size_t bytes =
       std::holds_alternative<Sweeps<float>>(sweeps) ? sizeof(float) : sizeof(double);
   return Tiling::depth_for(domain, bytes);
+}
+
+SweepReport sweep(const Domain& domain, const AnyPrecision<Sweeps>& sweeps) {
+  return std::visit([&](const auto& batch) { return sweep_batch(domain, batch); }, sweeps);
 }
 
 double run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, bool measure) {

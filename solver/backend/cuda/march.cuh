@@ -48,6 +48,7 @@ struct March {
   CheckSlot slot;
   Box measured;  ///< The nodes whose changes count.
   bool projects = false;
+  Box unprojected_rows;
   Tally<1, 1>* projections = nullptr;  ///< For each block, if they are found.
 
   __device__ Index plane_offset(int k) const {
@@ -135,7 +136,8 @@ March<Real> plan_march(const Context& context, const Domain& domain, const Pass<
           order,
           figures.slot,
           figures.measured,
-          figures.projects};
+          figures.unprojected_rows.has_value(),
+          figures.unprojected_rows.value_or(Box{})};
 }
 
 }  // namespace poisson3d::gpu

@@ -113,7 +113,7 @@ class Marcher {
     if constexpr (!Feed::is_blockwide) fetch<care>(front + Shape::ahead);
     if (front - Depth >= first_) {
       store(front - Depth, above, below_[Depth - 1]);
-      if constexpr (is_smoothing<Depth, Dense>) project(step, above);
+      if constexpr (is_smoothing<Depth, Dense>) project(step, front - Depth, above);
     }
     __syncthreads();
     if constexpr (Feed::is_blockwide) fetch<care>(front + Shape::ahead);
@@ -233,10 +233,17 @@ class Marcher {
     });
   }
 
-  __device__ __forceinline__ void project(unsigned step, const Patch& values) {
+  __device__ __forceinline__ void project(unsigned step, int k, const Patch& values) {
     if (m_.projections == nullptr) return;
+    unsigned counted = foot_.counted;
+    if (m_.unprojected_rows.spans(2, k)) {
+#pragma unroll
+      for (int r = 0; r < R; ++r) {
+        if (m_.unprojected_rows.spans(1, foot_.j + r)) counted &= ~(((1U << V) - 1) << (r * V));
+      }
+    }
     for_each_node([&](int node, int r, int c) {
-      if ((foot_.counted >> node & 1) == 0) return;
+      if ((counted >> node & 1) == 0) return;
       const Real source = row_in(source_slot(step + source_slots - (Depth - 1)), r).at[c];
       product_ += static_cast<double>(source) * values.row[r].at[c];
       largest_ = larger(largest_, magnitude(values.row[r].at[c]));

@@ -5,10 +5,11 @@
 namespace poisson3d::gpu {
 namespace {
 
-/// Returns the projection, if asked to and if the pass can find it.
+/// Returns the projection, if given the rows to leave out of it and if the pass can find it.
 template <class Real>
 std::optional<Totals> launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
-                                  const CheckSlot& slot, bool projects = false) {
+                                  const CheckSlot& slot,
+                                  const std::optional<Box>& unprojected_rows = {}) {
   if (pass.depth == 1) {
     launch_single_pass(context, domain, pass, slot);
     return std::nullopt;
@@ -16,7 +17,7 @@ std::optional<Totals> launch_pass(Context& context, const Domain& domain, const 
   const auto march =
       pass.load.dense ? launch_marching_pass<Real, true> : launch_marching_pass<Real, false>;
   const std::optional<Shell> shell = Shell::of<Real>(context, domain, pass.walls);
-  if (!shell) return march(context, domain, pass, {slot, domain.box, projects});
+  if (!shell) return march(context, domain, pass, {slot, domain.box, unprojected_rows});
   Pass<Real> plain = pass;
   plain.walls = {};
   march(context, shell->with_fixed_walls(domain), plain, {slot, shell->inside(domain.box)});
@@ -37,7 +38,9 @@ std::vector<SweepReport> queue_passes(Context& context, const Domain& domain,
                         context, domain, pass,
                         {i > 0 ? changes + i - 1 : nullptr,
                          is_last && batch.checks > 0 ? changes + i : nullptr, batch.threshold},
-                        batch.projects && is_last && batch.checks == 0);
+                        batch.projects && is_last && batch.checks == 0
+                            ? std::optional(batch.unprojected_rows)
+                            : std::nullopt);
                   });
     after.push_back(report);
   }
