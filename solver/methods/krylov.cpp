@@ -65,7 +65,12 @@ class KrylovSolve {
       improve_u([&] { return solve_.last().residual <= goal; });
       if (const auto ending = solve_.ending()) return *ending;
       before = now;
-      restart(cg_.last_step().value_or(Step{}).residual.scale * inverse_scale(goal / now));
+      const double scale =
+          cg_.last_step().value_or(Step{}).residual.scale * inverse_scale(goal / now);
+      // The true one mostly agrees, and takes half as long if it is not stored for a restart.
+      true_residual_ = solve_.relative(task_->equations.residual(task_->u, nullptr, scale));
+      if (*true_residual_ <= tolerance) return Status::converged;
+      restart(scale);
     }
   }
 
