@@ -71,7 +71,7 @@ if(POISSON3D_HAS_CUDA)
   target_sources(poisson3d_backend PRIVATE ${cuda_families} cuda/blas.cu cuda/context.cu cuda/cuda_backend.cu
                  cuda/extremes.cu cuda/gpu_memory.cu cuda/march_feed.cu cuda/packed_walk.cu cuda/prefix_sums.cu
                  cuda/resident_sweep.cu cuda/shell_sweep.cu cuda/single_sweep.cu cuda/spread.cu cuda/sweep.cu
-                 cuda/tap_flows.cu cuda/uploads.cu)
+                 cuda/step_walk.cu cuda/tap_flows.cu cuda/uploads.cu)
   target_compile_definitions(poisson3d_backend PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:POISSON3D_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}">)
   target_link_libraries(poisson3d_backend PRIVATE CUDA::cudart_static)

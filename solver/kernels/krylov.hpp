@@ -125,15 +125,25 @@ struct Advance {
 
   POISSON_HD Tally<2, 2> operator()(const Node& n) const {
     prefetch(n, p, x, r);
-    const Real before = x[n];
-    const Real after = before + static_cast<Real>(stride * p[n]);
-    const Real residual = r[n] - alpha * op.template apply<Real>(p, n);
-    x[n] = after;
-    r[n] = residual;
-    if constexpr (!std::is_same_v<Real, Rough>) rounded_r[n] = static_cast<float>(residual);
-    const double weighted = op.template weight<Real>(n) * residual;
-    return ResidualTotals{weighted * weighted, weighted, magnitude(after - before),
-                          magnitude(after)}
+    Real own_x = x[n];
+    Real own_r = r[n];
+    const Tally<2, 2> tally =
+        update(own_x, own_r, p[n], op.template apply<Real>(p, n), op.template weight<Real>(n));
+    x[n] = own_x;
+    r[n] = own_r;
+    if constexpr (!std::is_same_v<Real, Rough>) rounded_r[n] = static_cast<float>(own_r);
+    return tally;
+  }
+
+  /// For one node, whose entry of A p is `flow`.
+  POISSON_HD Tally<2, 2> update(Real& own_x, Real& own_r, Rough own_p, Real flow,
+                                Real weight) const {
+    const Real before = own_x;
+    own_x += static_cast<Real>(stride * own_p);
+    own_r -= alpha * flow;
+    const double weighted = weight * own_r;
+    return ResidualTotals{weighted * weighted, weighted, magnitude(own_x - before),
+                          magnitude(own_x)}
         .tally();
   }
 };

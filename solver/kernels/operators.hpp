@@ -16,6 +16,19 @@
 
 namespace poisson3d {
 
+/// A node's value, and those beside it.
+template <class T>
+struct Star {
+  T centre;
+  std::array<T, side_count> beside;
+
+  template <class Real>
+  static POISSON_HD Star of(const View<const Real>& u, const Node& n) {
+    const auto at = [&](int side) -> T { return u.beside(n, side); };
+    return {u[n], {at(0), at(1), at(2), at(3), at(4), at(5)}};
+  }
+};
+
 /// One medium and no electrodes: no conductance is stored. A node on a wall that is not fixed
 /// sees its mirror image, so that every row has the same stencil, with a diagonal of 1.
 struct UniformOperator {
@@ -32,13 +45,17 @@ struct UniformOperator {
 
   template <class T, class Real>
   POISSON_HD T apply(const View<const Real>& u, const Node& n) const {
-    const T centre = u[n];
+    return apply_to<T>(Star<Real>::of(u, n), wall_ground<T>(n));
+  }
+  template <class T, class Real>
+  POISSON_HD T apply_to(const Star<Real>& u, T ground_at_wall = 0) const {
+    const T centre = u.centre;
     const auto along = [&](int axis) {
-      const T below = u.beside(n, lower_side(axis));
-      const T above = u.beside(n, upper_side(axis));
+      const T below = u.beside[lower_side(axis)];
+      const T above = u.beside[upper_side(axis)];
       return static_cast<T>(link[axis]) * ((centre - below) + (centre - above));
     };
-    const T ground = static_cast<T>(screening) + wall_ground<T>(n);
+    const T ground = static_cast<T>(screening) + ground_at_wall;
     return along(0) + along(1) + along(2) + ground * centre;
   }
 
@@ -210,19 +227,6 @@ struct PackedPair {
     float value = 0;
     std::memcpy(&value, &bits, sizeof value);
     return value;
-  }
-};
-
-/// A node's value, and those beside it.
-template <class T>
-struct Star {
-  T centre;
-  std::array<T, side_count> beside;
-
-  template <class Real>
-  static POISSON_HD Star of(const View<const Real>& u, const Node& n) {
-    const auto at = [&](int side) -> T { return u.beside(n, side); };
-    return {u[n], {at(0), at(1), at(2), at(3), at(4), at(5)}};
   }
 };
 

@@ -10,6 +10,7 @@
 #include "solver/backend/cuda/mapping.hpp"
 #include "solver/kernels/cut_cells.hpp"
 #include "solver/kernels/cycle.hpp"
+#include "solver/kernels/krylov.hpp"
 #include "solver/kernels/traits.hpp"
 
 namespace poisson3d::gpu {
@@ -103,6 +104,10 @@ std::optional<Totals> run_tuned(Context&, const Domain&, const SmoothZero<float>
 std::optional<Totals> run_tuned(Context&, const Domain&, const Defect<PackedOperator, float>&);
 std::optional<Totals> run_tuned(Context&, const Domain&, const FindTapFlows<float>&);
 std::optional<Totals> run_tuned(Context&, const Domain&, const FindTapFlows<double>&);
+std::optional<Totals> run_tuned(Context&, const Domain&,
+                                const Curvature<UniformOperator, double, float>&);
+std::optional<Totals> run_tuned(Context&, const Domain&,
+                                const Advance<UniformOperator, double, float>&);
 
 template <class K>
 Totals run_kernel(Context& context, const Domain& domain, const K& kernel) {

@@ -9,8 +9,6 @@ namespace {
 
 constexpr int V = Vector<float>::size;
 constexpr int threads = Walk<float>::threads;
-/// Narrower levels would leave most of a warp idle.
-constexpr int narrowest = 96;
 constexpr int most_planes = 8;
 
 struct Operands {
@@ -33,18 +31,6 @@ __device__ std::array<Links, V> links_at(const PackedOperator& op, const Path<fl
   for (int c = 0; c < V; ++c)
     links[c] = Links::unpacked(xy.at[c], z_ground.at[c], west.at[c], south.at[c], below.at[c]);
   return links;
-}
-
-__device__ void store(const View<float>& field, Index at, unsigned columns, Vector<float> values) {
-  float* const first = BackendAccess::data(field) + at;
-  if (columns == (1U << V) - 1) {
-    *reinterpret_cast<Vector<float>*>(first) = values;
-    return;
-  }
-#pragma unroll
-  for (int c = 0; c < V; ++c) {
-    if ((columns >> c & 1) != 0) first[c] = values.at[c];
-  }
 }
 
 /// out = rule(links, r, z) at each node. With `parts`, yields what `Smooth` does.
@@ -87,7 +73,7 @@ __global__ void __launch_bounds__(threads, 3)
       if (parts != nullptr && (path.free >> c & 1) != 0)
         mine.merge(Smooth<float>::tally(r.at[c], out.at[c]));
     }
-    store(with.out, at, path.free, out);
+    store_vector(with.out, at, path.free, out);
     below = centre;
     centre = above;
   }
@@ -99,7 +85,8 @@ __global__ void __launch_bounds__(threads, 3)
 template <class Rule>
 std::optional<Totals> run_walk(Context& context, const Domain& domain, const Operands& operands,
                                const Rule& rule, bool tallied = false) {
-  if (domain.box.extent(0) < narrowest || !suits_tuned_kernels<float>(domain)) return std::nullopt;
+  if (domain.box.extent(0) < Walk<float>::narrowest || !suits_tuned_kernels<float>(domain))
+    return std::nullopt;
   const auto walk = Walk<float>::over(domain, most_planes);
   const dim3 blocks = walk.blocks();
   const unsigned count = blocks.x * blocks.y;

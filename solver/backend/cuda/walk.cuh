@@ -17,6 +17,8 @@ struct Walk {
   static constexpr int lanes = 32;
   static constexpr int rows = 8;
   static constexpr int threads = lanes * rows;
+  /// Shorter rows would leave most of a warp idle.
+  static constexpr int narrowest = 3 * lanes;
 
   Domain domain;
   int vectors;  ///< In a row.
@@ -42,6 +44,21 @@ __device__ Vector<T> load_vector(const View<const T>& field, Index at) {
   Vector<T> vector;
   memcpy(&vector, &bits, sizeof vector);
   return vector;
+}
+
+/// Stores those values whose bit is set in `columns`.
+template <class T>
+__device__ void store_vector(const View<T>& field, Index at, unsigned columns, Vector<T> values) {
+  constexpr unsigned all = (1U << Vector<T>::size) - 1;
+  T* const first = BackendAccess::data(field) + at;
+  if ((columns & all) == all) {
+    *reinterpret_cast<Vector<T>*>(first) = values;
+    return;
+  }
+#pragma unroll
+  for (int c = 0; c < Vector<T>::size; ++c) {
+    if ((columns >> c & 1) != 0) first[c] = values.at[c];
+  }
 }
 
 template <class T>
