@@ -3,6 +3,7 @@
 #include <future>
 
 #include "solver/backend/exchange.hpp"
+#include "solver/backend/host.hpp"
 #include "solver/core/parallel.hpp"
 
 namespace poisson3d {
@@ -123,6 +124,11 @@ Field<double> read_onto(Backend& backend, const Dataset& data, const Box& box) {
   }
   const bool overlaps = backend.is_gpu() && box.size() > chunk_nodes;
   const Index most = overlaps ? larger(chunk_nodes, box.size() / 4) : box.size();
+  const auto send = [&](const StoredValues& stored, const Box& target) {
+    // A new thread's own helpers would fight the reader's for the cores.
+    if (overlaps) set_thread_count(1);
+    upload(backend, stored, target, values);
+  };
   std::future<void> uploading;
   for_each_repeat(data.counts(), box, [&](const Box& source, const Box& target) {
     const Int3 shift{target.lo[0] - source.lo[0], target.lo[1] - source.lo[1],
@@ -130,9 +136,8 @@ Field<double> read_onto(Backend& backend, const Dataset& data, const Box& box) {
     for (const Box& piece : chunks_of(source, most)) {
       StoredValues stored = data.stored_in(piece);
       if (uploading.valid()) uploading.get();
-      uploading =
-          std::async(overlaps ? std::launch::async : std::launch::deferred, upload,
-                     std::ref(backend), std::move(stored), piece.moved(shift), std::ref(values));
+      uploading = std::async(overlaps ? std::launch::async : std::launch::deferred, send,
+                             std::move(stored), piece.moved(shift));
     }
   });
   if (uploading.valid()) uploading.get();
