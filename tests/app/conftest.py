@@ -32,6 +32,8 @@ def call(*words, code=0, launcher=(), **options):
         [*launcher, *command(*words)], capture_output=True, text=True, timeout=300, **options
     )
     assert done.returncode == code, done.stderr
+    # Even a tiny job reports the progress of its set-up if the machine is busy enough.
+    done.stderr = re.sub(r"(?m)^setting up .*: \d+%, after \d+ s\n", "", done.stderr)
     return done
 
 

@@ -178,9 +178,7 @@ def test_a_config_may_come_on_standard_input():
 def test_an_error_is_also_printed_as_json(words, code, cause):
     config("grid: {nodes: 5}")
     plain, with_json = call(*words, code=code), call(*words, "--json", code=code)
-    # A busy machine may print a line of progress before the error.
-    said = [re.sub(r"(?m)^setting up .*\n", "", done.stderr) for done in (plain, with_json)]
-    assert plain.stdout == "" and said[0] == said[1]
+    assert plain.stdout == "" and with_json.stderr == plain.stderr
     error = json.loads(with_json.stdout)
     assert error.keys() == {"status", "message", "hint"} and error["status"] == "error"
     assert cause in error["message"] and error["hint"] in plain.stderr
