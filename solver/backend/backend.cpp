@@ -59,9 +59,7 @@ double Backend::run_pass(const Domain& domain, const AnyPrecision<Pass>& pass, b
   const auto sweep_once = [&]<class Real>(const Pass<Real>& once) {
     const Box box = once.written(domain);
     const UniformSweep<Real> kernel{once.steps[0], once.load, once.walls, once.u, once.next};
-    return run(domain.planes(box.lo[2], box.hi[2]),
-               measure ? Kernel(kernel) : Kernel(Untallied<UniformSweep<Real>>{kernel}))
-        .largest();
+    return run(domain.planes(box.lo[2], box.hi[2]), tallied_if(measure, kernel)).largest();
   };
   return std::visit(sweep_once, pass);
 }

@@ -37,4 +37,10 @@ using Kernel = std::variant<
     VoxelKernel, VoxelBlockKernel<CellScheme>, VoxelBlockKernel<NodeScheme>, GroupKernel,
     SplitKernel<float>, SplitKernel<double>>;
 
+/// The kernel itself if its tally is wanted, and else one that the host need not wait for.
+template <class K>
+Kernel tallied_if(bool is_wanted, const K& kernel) {
+  return is_wanted ? Kernel(kernel) : Kernel(Untallied<K>{kernel});
+}
+
 }  // namespace poisson3d

@@ -82,8 +82,7 @@ class Band {
   Totals sweep(int number, View<const Rough> r, View<const Rough> from, View<Rough> to,
                bool tallied = false) {
     const Smooth<Rough> kernel{packed_.op(), rule(number), own(r), from, to};
-    return backend_->run(domain_of_sweep(number),
-                         tallied ? Kernel(kernel) : Kernel(Untallied<Smooth<Rough>>{kernel}));
+    return backend_->run(domain_of_sweep(number), tallied_if(tallied, kernel));
   }
 
   Backend* backend_;

@@ -41,9 +41,7 @@ struct Smoother {
                                          r,
                                          (from_z ? work->z : work->spare).view(),
                                          (from_z ? work->spare : work->z).view()};
-    return slabs->run(
-        *domain, kernel.z,
-        tallied ? Kernel(kernel) : Kernel(Untallied<Smooth<Rough, Operator>>{kernel}));
+    return slabs->run(*domain, kernel.z, tallied_if(tallied, kernel));
   }
 
   /// From zero into the spare.

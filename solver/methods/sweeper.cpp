@@ -51,8 +51,7 @@ double Sweeper<Real>::relax_nodes(bool measure) {
     const Relax<Operator, Real> sweep{op, static_cast<Real>(weight_),
                                       equations_->rhs().dense.view(), u_->nodes.view(),
                                       spare_.view()};
-    return measure && !system.cut_cells ? Kernel(sweep)
-                                        : Kernel(Untallied<Relax<Operator, Real>>{sweep});
+    return tallied_if(measure && !system.cut_cells, sweep);
   });
   const double change = system.slabs.run(system.domain, u_->nodes.view(), kernel).largest();
   if (system.cut_cells) mend_cut_rows(*system.cut_cells);
