@@ -25,9 +25,9 @@ struct Sweeps {
   int checks = 0;                    ///< With none, `count` sweeps run and the host does not wait.
   /// The batch ends at the first check whose max change is at most this, or is not finite.
   double threshold = -1;
-  /// Asks for `SweepReport::projection`. The load must be dense, and no wall a mirror.
-  bool projects = false;
-  Box unprojected_rows{};  ///< Whole rows that the projection leaves out.
+  /// Asks for `SweepReport::projection`, of all but these whole rows. The load must be dense, and
+  /// no wall a mirror.
+  std::optional<Box> projects_outside{};
 };
 
 struct SweepReport {

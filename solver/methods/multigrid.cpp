@@ -97,11 +97,9 @@ class Multigrid final : public CycleBase<Real, Rough> {
                          from_zero,
                          static_cast<int>(smoothing_weights.size())};
     sweeps.load.dense = r;
-    sweeps.projects = !from_zero && system_->uniform.mirrored == 0;
-    if (band_) {
-      sweeps.unprojected_rows = band_->mended_rows();
-      band_->start_sweeps(r, from_zero ? View<Rough>() : work.z.view());
-    }
+    if (!from_zero && system_->uniform.mirrored == 0)
+      sweeps.projects_outside = band_ ? band_->mended_rows() : Box{};
+    if (band_) band_->start_sweeps(r, from_zero ? View<Rough>() : work.z.view());
     SweepReport report = system_->slabs.sweep(uniform_domain_, system_->free_box, sweeps);
     if (report.swapped) swap(work.z, work.spare);
     if (band_) {

@@ -135,11 +135,11 @@ TEST_CASE("multigrid's sweeps may give the projection of their result", "[backen
                       {0.5, 0.8, 1.7},
                       false,
                       3};
-  batch.projects = true;
-  batch.unprojected_rows = rows.intersection(system.domain.box);
+  const Box left_out = rows.intersection(system.domain.box);
+  batch.projects_outside = left_out;
   const SweepReport report = backend().sweep(system.domain, batch);
   Field<float>& result = (report.swapped ? spare : z).nodes;
-  result.write(batch.unprojected_rows, std::vector<float>(batch.unprojected_rows.size()));
+  result.write(left_out, std::vector<float>(left_out.size()));
   const Totals expected =
       backend().run(system.domain, Project<float>{system.uniform, batch.load.dense, result.view()});
   const Totals found = report.projection.value_or(Totals{});

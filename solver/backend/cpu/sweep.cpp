@@ -249,8 +249,8 @@ double sweep_tiles(const Domain& domain, const Pass<Real>& pass, bool measure,
 template <class Real>
 SweepReport sweep_batch(const Domain& domain, const Sweeps<Real>& batch) {
   std::optional<RowProjections> projections;
-  if (batch.projects && batch.checks == 0 && RowProjections::pays_for(domain.box))
-    projections.emplace(domain.box, batch.unprojected_rows);
+  if (batch.projects_outside && batch.checks == 0 && RowProjections::pays_for(domain.box))
+    projections.emplace(domain.box, *batch.projects_outside);
   int sweeps_left = batch.count;
   SweepReport report = run_passes(
       batch, Tiling::depth_for(domain, sizeof(Real)), [&](const Pass<Real>& pass, bool measure) {

@@ -136,8 +136,8 @@ March<Real> plan_march(const Context& context, const Domain& domain, const Pass<
           order,
           figures.slot,
           figures.measured,
-          figures.unprojected_rows.has_value(),
-          figures.unprojected_rows.value_or(Box{})};
+          figures.projects_outside.has_value(),
+          figures.projects_outside.value_or(Box{})};
 }
 
 }  // namespace poisson3d::gpu

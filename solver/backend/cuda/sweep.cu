@@ -9,7 +9,7 @@ namespace {
 template <class Real>
 std::optional<Totals> launch_pass(Context& context, const Domain& domain, const Pass<Real>& pass,
                                   const CheckSlot& slot,
-                                  const std::optional<Box>& unprojected_rows = {}) {
+                                  const std::optional<Box>& projects_outside = {}) {
   if (pass.depth == 1) {
     launch_single_pass(context, domain, pass, slot);
     return std::nullopt;
@@ -17,7 +17,7 @@ std::optional<Totals> launch_pass(Context& context, const Domain& domain, const 
   const auto march =
       pass.load.dense ? launch_marching_pass<Real, true> : launch_marching_pass<Real, false>;
   const std::optional<Shell> shell = Shell::of<Real>(context, domain, pass.walls);
-  if (!shell) return march(context, domain, pass, {slot, domain.box, unprojected_rows});
+  if (!shell) return march(context, domain, pass, {slot, domain.box, projects_outside});
   Pass<Real> plain = pass;
   plain.walls = {};
   march(context, shell->with_fixed_walls(domain), plain, {slot, shell->inside(domain.box)});
@@ -38,9 +38,7 @@ std::vector<SweepReport> queue_passes(Context& context, const Domain& domain,
                         context, domain, pass,
                         {i > 0 ? changes + i - 1 : nullptr,
                          is_last && batch.checks > 0 ? changes + i : nullptr, batch.threshold},
-                        batch.projects && is_last && batch.checks == 0
-                            ? std::optional(batch.unprojected_rows)
-                            : std::nullopt);
+                        is_last && batch.checks == 0 ? batch.projects_outside : std::nullopt);
                   });
     after.push_back(report);
   }

@@ -80,9 +80,8 @@ void launch_single_pass(Context& context, const Domain& domain, const Pass<Real>
 struct MarchFigures {
   CheckSlot slot;
   Box measured;  ///< The nodes whose changes count.
-  /// Asks for `SweepReport::projection` without these rows. A pass of multigrid's three sweeps can
-  /// give it.
-  std::optional<Box> unprojected_rows{};
+  /// As in `Sweeps`. A pass of multigrid's three sweeps can give the projection.
+  std::optional<Box> projects_outside{};
 };
 
 /// Two or more sweeps, with no face terms. The deepest is what the GPU's shared memory allows.
