@@ -200,16 +200,11 @@ ElectrodeGeometry trace_electrodes(const Scene& scene, const Seams& seams) {
   };
   ElectrodeGeometry geometry{Coverage(scene, concatenated(spans), may_meet), {}, std::move(is_met)};
   const Coverage& coverage = geometry.coverage;
-  const std::size_t first_of_ends = pieces.size();
-  constexpr Index spans_in_a_list = 1024;
-  pieces.resize(first_of_ends + divide_up(std::ssize(coverage.spans()), spans_in_a_list));
-  parallel_for_blocks(std::ssize(coverage.spans()), spans_in_a_list,
-                      [&](Index list, Index first, Index end) {
-                        std::vector<Piece> ends;
-                        for (Index i = first; i < end; ++i)
-                          tracer.add_ends(coverage, coverage.spans()[i], ends);
-                        pieces[first_of_ends + list] = std::move(ends);
-                      });
+  const auto add_ends = [&](Index i, std::vector<Piece>& ends) {
+    tracer.add_ends(coverage, coverage.spans()[i], ends);
+  };
+  std::ranges::move(collect_in_lists<Piece>(std::ssize(coverage.spans()), add_ends),
+                    std::back_inserter(pieces));
   geometry.gaps = gaps_of(scene, tracer, coverage, concatenated(pieces));
   return geometry;
 }

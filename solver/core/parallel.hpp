@@ -62,9 +62,10 @@ HostArray<T> concatenated(std::vector<std::vector<T>>& lists) {
   return all;
 }
 
-/// What `work(i, found)` appends for each i below `count`, in that order. It runs on all threads.
+/// What `work(i, found)` appends for each i below `count`, in that order and in several lists. It
+/// runs on all threads.
 template <class T, class Work>
-HostArray<T> parallel_collect(Index count, Work&& work) {
+std::vector<std::vector<T>> collect_in_lists(Index count, Work&& work) {
   const Index length = std::max<Index>(count / 256, 256);
   std::vector<std::vector<T>> lists(static_cast<std::size_t>(divide_up(count, length)));
   parallel_for_blocks(count, length, [&](Index block, Index first, Index end) {
@@ -72,6 +73,13 @@ HostArray<T> parallel_collect(Index count, Work&& work) {
     for (Index i = first; i < end; ++i) work(i, found);
     lists[block] = std::move(found);
   });
+  return lists;
+}
+
+/// The same as one list.
+template <class T, class Work>
+HostArray<T> parallel_collect(Index count, Work&& work) {
+  std::vector<std::vector<T>> lists = collect_in_lists<T>(count, work);
   return concatenated(lists);
 }
 
