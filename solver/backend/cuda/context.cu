@@ -40,6 +40,12 @@ void deallocate(void* memory) noexcept {
   }
 }
 
+std::shared_ptr<void> allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "pinning host memory");
+  return {memory, cudaFreeHost};
+}
+
 Context::Context(int device) {
   check(cudaSetDevice(device), "starting");
   check(cudaGetDeviceProperties(&properties_, device), "reading its properties");

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <memory>
 
 #include "solver/backend/operations.hpp"
 
@@ -51,6 +52,8 @@ class Context {
 /// Device memory, from Thrust's allocator.
 void* allocate(std::size_t bytes);
 void deallocate(void* memory) noexcept;
+/// Host memory that the GPU copies to and from at the bus's speed.
+std::shared_ptr<void> allocate_pinned(std::size_t bytes);
 
 /// Instantiated for each family of kernels in a file of its own.
 template <class Family>

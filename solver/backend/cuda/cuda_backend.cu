@@ -123,9 +123,7 @@ class CudaBackend final : public Backend {
   void* staging(std::size_t bytes) override {
     if (bytes > staging_bytes_) {
       context_.synchronize();
-      void* memory = nullptr;
-      check(cudaMallocHost(&memory, bytes), "pinning host memory");
-      staging_.reset(memory, cudaFreeHost);
+      staging_ = allocate_pinned(bytes);
       staging_bytes_ = bytes;
     }
     return staging_.get();

@@ -40,9 +40,7 @@ void Uploads::queue(cudaStream_t stream, void* to, const void* from, std::size_t
 
 Uploads::Buffer Uploads::make_buffer() {
   Buffer buffer;
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, buffer_bytes), "pinning host memory");
-  buffer.memory.reset(memory, cudaFreeHost);
+  buffer.memory = allocate_pinned(buffer_bytes);
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   buffer.last_copy.reset(event, cudaEventDestroy);
