@@ -4,6 +4,7 @@
 #include "solver/system/system.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/difference.hpp"
 
 namespace poisson3d::test {
 namespace {
@@ -70,11 +71,8 @@ TEST_CASE("the GPU's tuned passes over a packed level agree with the CPU's gener
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
   const std::vector<double> expected = Level(*cpu, domain).results();
   const std::vector<double> found = Level(backend(), domain).results();
-  double worst = 0;
-  for (std::size_t i = 0; i < found.size(); ++i)
-    worst = larger(worst, magnitude(found[i] - expected[i]));
   // The GPU divides to two units in the last place.
-  CHECK(worst <= 8 * std::numeric_limits<float>::epsilon());
+  CHECK(largest_difference(found, expected) <= 8 * std::numeric_limits<float>::epsilon());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "tests/support/assembled.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/difference.hpp"
 #include "tests/support/solve.hpp"
 
 namespace poisson3d::test {
@@ -39,14 +40,6 @@ Stepped step(Backend& backend, const std::string& yaml, bool on_all_rows) {
       domain, Advance<UniformOperator, double, float>{system.uniform, 0.7, 0.3, p.view(), x.view(),
                                                       r.view(), rounded_r.view()});
   return {x.read(), r.read(), rounded_r.read(), curvature, advance};
-}
-
-template <class T>
-double largest_difference(const std::vector<T>& first, const std::vector<T>& second) {
-  double largest = 0;
-  for (std::size_t i = 0; i < first.size(); ++i)
-    largest = larger<double>(largest, magnitude(first[i] - second[i]));
-  return largest;
 }
 
 // The CPU fuses its products with their sums, so the two round differently.

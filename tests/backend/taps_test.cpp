@@ -4,6 +4,7 @@
 #include "solver/backend/field.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/difference.hpp"
 
 namespace poisson3d::test {
 namespace {
@@ -54,11 +55,8 @@ TEMPLATE_TEST_CASE("the GPU's tuned flows of cut cells agree with the CPU's gene
   const std::unique_ptr<Backend> cpu = make_cpu_backend();
   const std::vector<double> expected = random_flows<TestType>(*cpu, count, stride);
   const std::vector<double> found = random_flows<TestType>(backend(), count, stride);
-  double worst = 0;
-  for (std::size_t i = 0; i < found.size(); ++i)
-    worst = larger(worst, magnitude(found[i] - expected[i]));
   // The flows reach some 100, and their terms are added in another order.
-  CHECK(worst <= 1e-12);
+  CHECK(largest_difference(found, expected) <= 1e-12);
 }
 
 }  // namespace

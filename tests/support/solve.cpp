@@ -4,6 +4,7 @@
 
 #include "solver/core/errors.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/difference.hpp"
 
 namespace poisson3d::test {
 
@@ -62,12 +63,10 @@ std::vector<std::vector<double>> Solved::capacitance() const {
 }
 
 double relative_difference(const std::vector<double>& values, const std::vector<double>& truth) {
-  double difference = values.size() == truth.size() ? 0 : infinity;
+  if (values.size() != truth.size()) return infinity;
+  const double difference = largest_difference(values, truth);
   double largest = 0;
-  for (std::size_t i = 0; i < std::min(values.size(), truth.size()); ++i) {
-    difference = std::max(difference, magnitude(values[i] - truth[i]));
-    largest = std::max(largest, std::fabs(truth[i]));
-  }
+  for (const double value : truth) largest = std::max(largest, std::fabs(value));
   return difference == 0 ? 0 : difference / largest;
 }
 
